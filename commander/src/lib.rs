@@ -1,17 +1,17 @@
 //! The test commander. `docs/architecture.md` shows how these parts fit together.
 
 pub mod cli;
-pub mod cluster;
-pub mod console;
-pub mod engine;
-pub mod expression;
-pub mod generate;
-pub mod input;
-pub mod launch;
-pub mod model;
-pub mod monitor;
-pub mod plan;
-pub mod process;
+mod cluster;
+mod console;
+mod engine;
+mod expression;
+mod generate;
+mod input;
+mod launch;
+mod model;
+mod monitor;
+mod plan;
+mod process;
 pub mod record;
-pub mod report;
-pub mod schedule;
+mod report;
+mod schedule;

@@ -42,10 +42,10 @@ mod watcher;
 
 pub use breakpoint::{cases_as_planned, check_breakpoint};
 pub use inbox::{Inbox, Message, Postbox, Stop};
-pub use opening::{Choice, Opening, OpeningError, copy_inputs, describe_run};
+pub use opening::{Choice, Opening, copy_inputs, describe_run};
 pub use prompt::{Action, Attendance, Bearings, Preview, Prompt, Question, SharedBearings};
 pub use recorder::{Clock, SharedResults};
-pub use resources::{Released, ResourceError, release};
-pub use resume::{Reopened, ResumeError};
-pub use run::{Ending, Engine};
+pub use resources::{Released, release};
+pub use resume::Reopened;
+pub use run::Engine;
 pub use run_monitors::Monitors;

@@ -16,7 +16,7 @@ pub use lookup::{Names, look_up};
 pub use number::Number;
 pub use token::SyntaxError;
 pub use tree::{Arithmetic, Kind, Name, Node, Relation};
-pub use value::{EqualityKey, Value};
+pub use value::Value;
 
 use std::fmt;
 use std::sync::Arc;

@@ -20,7 +20,7 @@ pub use element::Element;
 pub use file::{Input, sha256};
 pub use mistakes::{Complaint, Mistakes};
 pub use redaction::{masked_file, without_secrets};
-pub use requirements::{Requirement, Requirements};
+pub use requirements::Requirements;
 pub use source::{Place, Source};
 pub use table::{Row, Table, TableError};
 pub use text::{closest, counted, printable, printable_bytes, printable_lines, quoted, some_of};

@@ -17,7 +17,7 @@ mod variables;
 pub use crate::input::Input;
 pub use generated::check_blocks;
 pub use outline::{OutlinedStep, Visit};
-pub use selection::{Selection, SelectionError};
+pub use selection::Selection;
 
 use crate::input::{Complaint, Mistakes};
 use crate::schedule::{self, Block, Driver, Fixture, Host, ModelRule, Variable, Xfail};

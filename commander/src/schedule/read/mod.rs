@@ -8,7 +8,6 @@ mod monitors;
 mod processes;
 mod steps;
 
-pub use attributes::{Patterns, expression, identifier, names};
-pub use conditions::{CONDITION_ATTRIBUTES, condition};
+pub use attributes::Patterns;
 pub use declarations::{file, is_built_in};
 pub use steps::assign_segments;

@@ -2,144 +2,15 @@
 
 mod imports;
 mod kits;
+mod launcher;
 mod python;
 pub mod remote;
+mod request;
 mod running;
+mod shell;
 
 pub use crate::process::{Ending, Exit};
 pub use kits::Kits;
+pub use launcher::{Launcher, is_leased, start_remote};
+pub use request::{Program, Request};
 pub use running::{Leftovers, Running};
-
-use crate::process::{self, Command, Job, Pool};
-use remote::{Berth, Hosts};
-use running::Kind;
-use std::ffi::OsString;
-use std::io;
-use std::path::PathBuf;
-use std::sync::Arc;
-use variable_service::Secrets;
-
-const SHELL: [&str; 3] = ["bash", "-euo", "pipefail"];
-/// Put before a `<shell>` script on its first line, so that bash's line numbers are the script's.
-const SHELL_PREFIX: &str = r#"exec 3<&-; source "$COMMANDER_SHELL_KIT"; "#;
-
-pub struct Request {
-    pub program: Program,
-    pub dir: PathBuf,
-    /// On top of the commander's own. `COMMANDER`, `PWD` and the kits' paths are added.
-    pub env: Vec<(OsString, OsString)>,
-    pub stdin: Option<Vec<u8>>,
-    /// Log files, each made, with its folder, only when its first byte comes.
-    pub stdout: PathBuf,
-    pub stderr: PathBuf,
-    /// Standard output is returned, unmasked, if it is no longer than this. 0 asks for none.
-    pub keep_stdout: usize,
-    /// Masked in the logs.
-    pub secrets: Arc<Secrets>,
-}
-
-pub enum Program {
-    Command(Vec<OsString>),
-    Shell(String),
-    Python {
-        script: PathBuf,
-        args: Vec<OsString>,
-        interpreter: Option<OsString>,
-        preload: Vec<String>,
-        warm: bool,
-    },
-}
-
-pub struct Launcher {
-    pub hosts: Hosts,
-    pool: Pool,
-    kits: Kits,
-    own_path: PathBuf,
-    lease: Option<PathBuf>,
-}
-
-impl Launcher {
-    /// Starts the first keeper, without waiting for it. Needs no runtime.
-    pub fn new() -> io::Result<Self> {
-        let pool = Pool::new()?;
-        Ok(Self {
-            hosts: Hosts::new(pool.clone()),
-            pool,
-            kits: Kits::unpack()?,
-            own_path: std::env::current_exe()?,
-            lease: None,
-        })
-    }
-
-    /// Keeps this file locked for as long as any step lives, which can be longer than the commander does.
-    pub fn lease(&mut self, path: PathBuf) {
-        self.lease = Some(path);
-    }
-
-    /// May return before the process exists; a failed start then comes from `wait` as `Ending::Broken`.
-    pub async fn start(&self, request: Request) -> Result<Running, String> {
-        let kind = Kind::of(&request);
-        let mut job = Job {
-            command: self.surroundings(request.dir, request.env),
-            fork_server: None,
-            note_variable: None,
-            stdout: request.stdout.into(),
-            stderr: request.stderr.into(),
-            keep_stdout: request.keep_stdout,
-            lease: self.lease.clone().map(Into::into),
-            secrets: request.secrets.values().to_vec(),
-        };
-        let mut script_text = None;
-        match request.program {
-            Program::Command(arguments) => job.command.arguments = arguments,
-            Program::Shell(script) => {
-                // A file, because an argument is limited in size and standard input is the step's.
-                job.command.arguments = SHELL.into_iter().chain(["/dev/fd/3"]).map(OsString::from).collect();
-                script_text = Some([SHELL_PREFIX, &script].concat().into_bytes());
-            }
-            Program::Python { script, args, interpreter, preload, warm } => {
-                let interpreter = interpreter.unwrap_or_else(|| python::DEFAULT.into());
-                python::prepare_cold(&mut job, &self.kits, &interpreter, &script, args);
-                job.fork_server =
-                    warm.then(|| python::server(&job.command, &self.kits, &script, &preload)).flatten();
-            }
-        }
-        let process =
-            process::Running::start(&self.pool, job, request.stdin.as_deref(), script_text.as_deref())?;
-        Ok(Running::here(process, kind))
-    }
-
-    fn surroundings(&self, dir: PathBuf, own_env: Vec<(OsString, OsString)>) -> Command {
-        let mut env = Vec::with_capacity(own_env.len() + 4);
-        env.push(("COMMANDER".into(), self.own_path.clone().into()));
-        env.push(("COMMANDER_SHELL_KIT".into(), self.kits.shell().into()));
-        env.push(("PWD".into(), dir.clone().into()));
-        env.extend(own_env);
-        let mut command = Command { arguments: Vec::new(), dir: dir.into(), env };
-        let python_path = self.kits.python_path(command.variable("PYTHONPATH"));
-        command.env.push(("PYTHONPATH".into(), python_path));
-        command
-    }
-
-    /// Waits until connections, keepers, warm interpreters and every tree that was dropped are gone.
-    pub async fn shut_down(&self) {
-        self.hosts.shut_down().await;
-        self.pool.shut_down();
-    }
-}
-
-/// As `Launcher::start`, on a host. `is_result` picks the statuses from 129 to 192 that are no signals.
-pub fn start_remote(
-    berth: Berth,
-    request: &Request,
-    detach: bool,
-    is_result: impl Fn(i64) -> bool + 'static,
-) -> Result<Running, String> {
-    Ok(Running::on_host(berth.start(request, detach)?, Box::new(is_result), Kind::of(request)))
-}
-
-/// Whether any step still lives of a launcher that was given this [`Launcher::lease`].
-pub fn is_leased(path: &std::path::Path) -> bool {
-    std::fs::File::open(path)
-        .is_ok_and(|lease| matches!(lease.try_lock(), Err(std::fs::TryLockError::WouldBlock)))
-}

@@ -1,7 +1,8 @@
 //! A step that has started, here or on a host, and what its exit status means.
 
-use super::{Ending, Exit, Program, Request, python, remote};
-use crate::process;
+use super::request::{Program, Request};
+use super::{python, remote};
+use crate::process::{self, Ending, Exit};
 use std::ffi::OsString;
 use std::ops::RangeInclusive;
 use std::sync::Arc;

@@ -1,21 +1,6 @@
 //! Works out a syntax tree. What cannot be worked out is an error, which `not` cannot turn into a pass.
 
-use super::{Arithmetic, Kind, Name, Node, Number, Value};
-
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum EvaluationError {
-    /// Holds the whole dotted name.
-    #[error("{0} is not set")]
-    Unset(String),
-    #[error("{0} is not a number")]
-    NotANumber(String),
-    #[error("{0} is neither true nor false")]
-    NotATruthValue(String),
-    #[error("division by zero")]
-    DivisionByZero,
-    #[error("the result is too large for a number")]
-    Overflow,
-}
+use super::{Arithmetic, EvaluationError, Kind, Name, Node, Number, Value};
 
 /// Gives the value of a whole dotted name, or `None` if it is unset.
 pub trait Reader: Fn(&Name) -> Option<Value> {}

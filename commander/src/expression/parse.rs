@@ -1,7 +1,7 @@
 //! Builds the syntax tree from tokens, by precedence.
 
-use super::token::{self, Dialect, SyntaxError, Token};
-use super::{Arithmetic, Kind, Name, Node, Value};
+use super::token::{self, Dialect, Token};
+use super::{Arithmetic, Kind, Name, Node, SyntaxError, Value};
 use foldhash::HashMap;
 use std::ops::Range;
 

@@ -1,36 +1,11 @@
 //! Splits an expression into tokens, with a hint for the habits of other languages.
 
-use super::{Arithmetic, Number, Relation, Value};
+use super::{Arithmetic, Number, Relation, SyntaxError, Value};
 use std::ops::Range;
 use winnow::combinator::{alt, delimited, opt, repeat};
 use winnow::error::EmptyError;
 use winnow::prelude::*;
 use winnow::token::{one_of, take_till, take_while};
-
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{message}")]
-pub struct SyntaxError {
-    /// In bytes from the start of the expression.
-    pub offset: usize,
-    pub message: String,
-    pub hint: Option<String>,
-}
-
-impl From<SyntaxError> for crate::input::Complaint {
-    fn from(SyntaxError { offset, message, hint }: SyntaxError) -> Self {
-        Self { message, help: hint, offset: Some(offset) }
-    }
-}
-
-impl SyntaxError {
-    pub(super) fn new(offset: usize, message: impl Into<String>) -> Self {
-        Self { offset, message: message.into(), hint: None }
-    }
-
-    pub(super) fn hint(self, hint: &str) -> Self {
-        Self { hint: Some(hint.to_owned()), ..self }
-    }
-}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Dialect {

@@ -1,7 +1,6 @@
 //! The syntax tree. Operator chains are flat, so a tree is only as deep as its brackets.
 
-use super::Value;
-use std::cmp::Ordering;
+use super::{Arithmetic, Relation, Value};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -31,42 +30,6 @@ pub struct Name {
     pub text: Arc<str>,
     /// Its position among the expression's names, for readers that resolve each name once.
     pub index: usize,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Arithmetic {
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-    Remainder,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Relation {
-    Equal,
-    Unequal,
-    Less,
-    LessOrEqual,
-    Greater,
-    GreaterOrEqual,
-}
-
-impl Relation {
-    pub fn accepts(self, ordering: Ordering) -> bool {
-        match self {
-            Self::Equal => ordering.is_eq(),
-            Self::Unequal => ordering.is_ne(),
-            Self::Less => ordering.is_lt(),
-            Self::LessOrEqual => ordering.is_le(),
-            Self::Greater => ordering.is_gt(),
-            Self::GreaterOrEqual => ordering.is_ge(),
-        }
-    }
-
-    pub fn is_equality(self) -> bool {
-        matches!(self, Self::Equal | Self::Unequal)
-    }
 }
 
 impl Node {

@@ -1,6 +1,6 @@
 //! Turns a case into calls of the binding's four blocks, with their times.
 
-use super::Case;
+use super::case::Case;
 use crate::expression::Value;
 use crate::model::{Model, Output, Reaction, Stimulus};
 use std::time::Duration;

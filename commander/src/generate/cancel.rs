@@ -1,8 +1,9 @@
 //! Cases in which an input comes in time to cancel a delayed output.
 
+use super::case::Case;
 use super::observe::Observer;
 use super::target::Subject;
-use super::{Case, wording};
+use super::wording;
 
 const SEARCH_STATES: usize = 20_000;
 

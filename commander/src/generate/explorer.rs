@@ -1,6 +1,6 @@
 //! A model with its start state and opening: what can be sent at any point, and the searches built on that.
 
-use super::GenerateError;
+use super::error::GenerateError;
 use super::search::Search;
 use super::solve::Supply;
 use crate::expression::{EvaluationError, Number, Value};

@@ -1,7 +1,6 @@
 //! What a suite covers, and why it leaves out the rest.
 
 use super::condition::Condition;
-use super::mcdc::is_chasing_the_limit;
 use super::observe::{Mark, Observer};
 use super::survey::Ending;
 use super::target::{Aspect, Subject};
@@ -118,7 +117,7 @@ fn status(observer: &Observer, marks: &BTreeSet<Mark>, target: usize, is_directe
             return Status::Untestable;
         }
         Subject::Cancellation(_) => (targets.firings[probe.rule], Status::NotReached),
-        _ if evidence.is_some_and(|evidence| is_chasing_the_limit(survey, evidence)) => {
+        _ if evidence.is_some_and(|evidence| survey.is_chasing_the_limit(evidence)) => {
             return Status::NotReached;
         }
         _ => (target, Status::NotObserved),

@@ -1,8 +1,9 @@
 //! Improves random cases by crossover and mutation.
 
+use super::case::Case;
+use super::error::GenerateError;
 use super::observe::{Observer, Showing};
 use super::random::{self, Gene};
-use super::{Case, GenerateError};
 use crate::expression::{Number, Value};
 use crate::model::{Domain, Field};
 use rand::seq::IndexedRandom;

@@ -1,10 +1,10 @@
 //! Builds a short case for each target, then drops the cases that others make needless.
 
+use super::case::Case;
 use super::observe::{Mark, Observer};
 use super::reveal::{replay, reveal};
-use super::survey::{Ending, Evidence, Survey};
 use super::target::{Aspect, Subject};
-use super::{Case, wording};
+use super::wording;
 use crate::model::dependency;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -19,7 +19,7 @@ pub fn cases(observer: &Observer, shown: &mut BTreeSet<Mark>) -> Vec<Case> {
     let mut found: Vec<_> = (0..targets.all.len())
         .filter_map(|target| Some((target, survey.evidence(targets, target)?)))
         .collect();
-    found.retain(|(_, (_, evidence))| !is_chasing_the_limit(survey, evidence));
+    found.retain(|(_, (_, evidence))| !survey.is_chasing_the_limit(evidence));
     // A deep case shows much on its way, and a boundary shows its condition too.
     found.sort_by_key(|(target, (_, evidence))| {
         let depth = evidence.best().map(|witness| survey.search.depth(witness.node));
@@ -53,12 +53,6 @@ pub fn cases(observer: &Observer, shown: &mut BTreeSet<Mark>) -> Vec<Case> {
         ..case
     };
     built.into_iter().map(with_notes).collect()
-}
-
-/// Whether the trial is only the furthest that the search got on its way to a boundary beyond its limit.
-pub fn is_chasing_the_limit(survey: &Survey, evidence: &Evidence) -> bool {
-    let is_late = evidence.best().is_some_and(|witness| 2 * witness.node > survey.search.size());
-    survey.ending == Ending::CutShort && evidence.distance > 1.0 && is_late
 }
 
 fn drop_needless(observer: &Observer, built: &mut Built) {

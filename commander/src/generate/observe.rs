@@ -1,6 +1,6 @@
 //! Which targets a case shows: those whose trial it follows with an output, or a silence, that depends on it.
 
-use super::Case;
+use super::case::Case;
 use super::explorer::Explorer;
 use super::survey::Survey;
 use super::target::{Aspect, Context, Contrast, Targets};

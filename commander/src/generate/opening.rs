@@ -1,6 +1,6 @@
 //! Reads `--start` and `--prefix`: where every case begins, and with what.
 
-use super::GenerateError;
+use super::error::GenerateError;
 use super::explorer::Explorer;
 use crate::expression::Value;
 use crate::model::{Input, Model, State, Stimulus, UNSET, literal};

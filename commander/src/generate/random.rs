@@ -1,7 +1,8 @@
 //! Cases of stimuli drawn at random.
 
+use super::case::Case;
+use super::error::GenerateError;
 use super::explorer::Explorer;
-use super::{Case, GenerateError};
 use crate::expression::Value;
 use crate::model::{Field, Output, Stimulus};
 use rand::seq::SliceRandom;

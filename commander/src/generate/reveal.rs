@@ -1,6 +1,6 @@
 //! Finds stimuli that make a difference in the state show in the outputs.
 
-use super::Case;
+use super::case::Case;
 use super::observe::{Mark, Observer};
 use super::survey::Witness;
 use super::target::Contrast;

@@ -1,7 +1,7 @@
 //! What `commander generate` prints.
 
-use super::Suite;
 use super::findings::{Finding, Kind, Status};
+use super::suite::Suite;
 use crate::input::counted;
 use crate::model::Model;
 use serde::Serialize;

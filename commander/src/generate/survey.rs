@@ -81,6 +81,12 @@ impl Survey {
             && !self.is_unreachable(targets, target)
     }
 
+    /// Whether the trial is only the furthest that the search got on its way to a boundary beyond its limit.
+    pub fn is_chasing_the_limit(&self, evidence: &Evidence) -> bool {
+        let is_late = evidence.best().is_some_and(|witness| 2 * witness.node > self.search.size());
+        self.ending == Ending::CutShort && evidence.distance > 1.0 && is_late
+    }
+
     pub fn firing(&self, targets: &Targets, rule: usize) -> Option<&Witness> {
         self.evidence(targets, targets.firings[rule])?.1.best()
     }

@@ -1,6 +1,6 @@
 //! Explores the model from its start, to find where each target can be tried, and any fault in the model.
 
-use super::GenerateError;
+use super::error::GenerateError;
 use super::explorer::Explorer;
 use super::frontier::Frontier;
 use super::solve::{Aim, Question, Solution};

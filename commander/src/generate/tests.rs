@@ -1,11 +1,16 @@
 //! What the generator claims of small random models, against trying every input in every state.
 
-use super::*;
+use super::case::Case;
+use super::findings::{self, Status};
+use super::suite::Suite;
+use super::{Criterion, Generated, Options, generate};
 use crate::expression::Value;
 use crate::input::{Input, Mistakes};
+use crate::model::{Model, Stimulus};
 use proptest::prelude::*;
 use proptest::strategy::Strategy as Arbitrary;
 use proptest::test_runner::RngSeed;
+use std::collections::BTreeSet;
 
 /// More values than the generator tries one by one, so that it has to solve.
 const LARGEST: i64 = 19;

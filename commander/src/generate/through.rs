@@ -1,8 +1,11 @@
 //! One case that fires given rules in a given order.
 
+use super::case::Case;
+use super::error::GenerateError;
 use super::explorer::Explorer;
+use super::findings::Status;
 use super::observe::Observer;
-use super::{Case, GenerateError, Status, wording};
+use super::wording;
 use crate::model::Stimulus;
 use std::cmp::Reverse;
 

@@ -1,10 +1,11 @@
 //! Fires every reachable rule in as few cases, and then as few stimuli, as can be found.
 
+use super::case::Case;
 use super::explorer::Explorer;
 use super::observe::Observer;
 use super::postman::{self, Edge};
 use super::survey::{Survey, Witness};
-use super::{Case, wording};
+use super::wording;
 use crate::model::{Graph, State, Stimulus};
 use rand::{Rng, RngExt};
 use std::cell::Cell;

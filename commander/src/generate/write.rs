@@ -1,7 +1,8 @@
 //! Writes a suite as a schedule that people can read.
 
 use super::calls::{self, Call};
-use super::{Case, Suite};
+use super::case::Case;
+use super::suite::Suite;
 use crate::input::{as_word, printable};
 use crate::model::Model;
 use indexmap::IndexSet;

@@ -1,6 +1,6 @@
 //! Which rule takes a stimulus, and what it does: the one evaluator behind every strategy and the monitor.
 
-use super::{Content, Formula, Model, Output, Rule, Scope, State};
+use super::{Content, Formula, Model, Output, Rule, Scope, State, UNSET};
 use crate::expression::{EvaluationError, Value};
 use std::sync::Arc;
 
@@ -58,6 +58,11 @@ impl Model {
             state.clone_from(&reaction.effect.state);
             Some(reaction)
         })
+    }
+
+    pub fn state_as_json(&self, state: &[Value]) -> String {
+        let set = self.declared_variables().filter(|(index, _)| state[*index] != UNSET);
+        json_object(set.map(|(index, variable)| (variable.name.as_str(), &state[index])))
     }
 
     pub fn data_as_json(&self, stimulus: &Stimulus) -> String {
@@ -162,7 +167,7 @@ impl Effect<'_> {
 }
 
 /// Written here because a JSON library's numbers have neither 128 bits nor the digits that `Value` shows.
-pub(super) fn json_object<'a>(members: impl Iterator<Item = (&'a str, &'a Value)>) -> String {
+fn json_object<'a>(members: impl Iterator<Item = (&'a str, &'a Value)>) -> String {
     let quoted = |text: &str| serde_json::Value::from(text).to_string();
     let members: Vec<String> = members
         .map(|(name, value)| match value {

@@ -151,10 +151,3 @@ fn target(step: &Step) -> Option<(&Step, &'static str, &str)> {
         _ => None,
     }
 }
-
-impl Schedule {
-    /// The block that a `<call>` names, unless it is only chosen at run time.
-    pub fn block(&self, name: &Template) -> Option<&Block> {
-        self.blocks.get(name.plain()?)
-    }
-}

@@ -1,10 +1,9 @@
 //! Starting values: as declared across a schedule's files, and as expectations and `--set` override them.
 
-use super::{Plan, Schedule};
+use super::Schedule;
 use crate::input::{Complaint, Mistakes, Place, quoted};
 use crate::schedule::Variable;
 use std::collections::HashMap;
-use variable_service::glob;
 
 #[derive(Default)]
 pub struct Declared {
@@ -74,7 +73,7 @@ pub fn set(
 ) -> Result<(), Complaint> {
     let mut is_declared = false;
     for Schedule { variables, .. } in schedules.iter_mut() {
-        let covering = || variables.iter().filter(|variable| covers(variable, name));
+        let covering = || variables.iter().filter(|variable| variable.covers(name));
         if covering().next().is_none() {
             continue;
         }
@@ -95,19 +94,4 @@ pub fn set(
     let known = schedules.iter().flat_map(|schedule| &schedule.variables).map(|variable| &*variable.name);
     let message = format!("no schedule declares a variable {}", quoted(name));
     Err(mistakes.unknown(message, name, known, "declare it with <variable name=\"…\"/>"))
-}
-
-impl Plan {
-    pub fn is_secret(&self, name: &str) -> bool {
-        let mut declared = self.schedules.iter().flat_map(|schedule| &schedule.variables);
-        declared.any(|variable| variable.secret && covers(variable, name))
-    }
-
-    pub fn has_secrets(&self) -> bool {
-        self.schedules.iter().flat_map(|schedule| &schedule.variables).any(|variable| variable.secret)
-    }
-}
-
-fn covers(variable: &Variable, name: &str) -> bool {
-    variable.name == name || glob::matches(variable.name.as_bytes(), name.as_bytes())
 }

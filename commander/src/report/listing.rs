@@ -161,7 +161,7 @@ fn write_step(
     let margin = "  ".repeat(depth + 1);
     let action = step.action.describe(known);
     let (first_line, later_lines) = if action.contains('\n') { ("", &*action) } else { (&*action, "") };
-    let summary = format!("{} {}", step.action.element_name(), printable(first_line));
+    let summary = format!("{} {}", step.action.kind().name(), printable(first_line));
     let name = step
         .name
         .as_ref()
@@ -189,7 +189,7 @@ fn step_json(&OutlinedStep { id, depth, step, known }: &OutlinedStep) -> Value {
     json!({
         "id": id,
         "depth": depth,
-        "kind": step.action.element_name(),
+        "kind": step.action.kind().name(),
         "name": step.name.as_ref().map(|name| name.fill_known(known)),
         "action": step.action.describe(known),
         "details": details.collect::<Vec<_>>(),

@@ -6,6 +6,7 @@ use crate::input::Place;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
+use variable_service::glob;
 
 /// One file, before its includes are followed.
 pub struct File {
@@ -141,6 +142,13 @@ pub struct Case {
     pub steps: Vec<Step>,
     /// It stands for a `<monitor>` of the schedule, which is its one step.
     pub is_monitor: bool,
+}
+
+impl Variable {
+    /// Whether it declares this name, outright or by its glob.
+    pub fn covers(&self, name: &str) -> bool {
+        self.name == name || glob::matches(self.name.as_bytes(), name.as_bytes())
+    }
 }
 
 impl Fixture {

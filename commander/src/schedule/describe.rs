@@ -7,27 +7,6 @@ use std::fmt;
 use std::time::Duration;
 
 impl Action {
-    pub fn element_name(&self) -> &'static str {
-        match self {
-            Self::Process(process) if matches!(process.program, Program::Shell(_)) => "shell",
-            Self::Process(_) => "step",
-            Self::Service { .. } => "service",
-            Self::Stop { .. } => "stop",
-            Self::Call { .. } => "call",
-            Self::Set { .. } => "set",
-            Self::Check(_) => "check",
-            Self::Wait { .. } => "wait",
-            Self::Hold { .. } => "hold",
-            Self::Sleep(_) => "sleep",
-            Self::Manual { .. } => "manual",
-            Self::Monitor(_) => "monitor",
-            Self::Parallel(_) => "parallel",
-            Self::Sequence(_) => "sequence",
-            Self::Repeat { .. } => "repeat",
-            Self::Poll { .. } => "poll",
-        }
-    }
-
     /// What follows the element's name. A `${name}` that has no value yet stays as it was written.
     pub fn describe(&self, known: &Lookup) -> String {
         let text = |template: &Template| template.fill_known(known);

@@ -1,6 +1,6 @@
 //! The attributes of a step that a reviewer of the procedure needs beside its action.
 
-use super::{Action, Late, Lookup, OnFailure, OutputTest, Process, Step, Template};
+use super::{Action, Late, Lookup, OutputTest, Process, Step, Template};
 use std::fmt;
 use std::time::Duration;
 
@@ -71,11 +71,5 @@ impl Details<'_> {
 
     fn timeout(&mut self, limit: &Option<Late<Duration>>) {
         self.add("timeout", limit.as_ref().map(|limit| limit.describe(self.known)));
-    }
-}
-
-impl fmt::Display for OnFailure {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(if *self == Self::Stop { "stop" } else { "continue" })
     }
 }

@@ -1,6 +1,6 @@
 //! Attributes that are checked at load where they can be, and otherwise when their step starts.
 
-use super::{Lookup, OnFailure, Template, Unset};
+use super::{Lookup, Template, Unset};
 use crate::expression::Number;
 use crate::input::{self, Complaint, quoted};
 use std::time::Duration;
@@ -80,15 +80,5 @@ impl FromAttribute for Number {
     fn from_attribute(text: &str) -> Result<Self, String> {
         Number::parse(text.trim())
             .ok_or_else(|| format!("{} is not a number such as 5, 27.5 or 0x1F", quoted(text)))
-    }
-}
-
-impl FromAttribute for OnFailure {
-    fn from_attribute(text: &str) -> Result<Self, String> {
-        match text.trim() {
-            "stop" => Ok(Self::Stop),
-            "continue" => Ok(Self::Continue),
-            _ => Err(format!("{} is neither `stop` nor `continue`", quoted(text))),
-        }
     }
 }

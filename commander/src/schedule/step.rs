@@ -1,8 +1,10 @@
 //! The kinds of step.
 
-use super::{Expect, Late, Monitor, Observation, Pattern, Template, WrittenCondition};
+use super::{Expect, FromAttribute, Late, Monitor, Observation, Pattern, Template, WrittenCondition};
 use crate::expression::Expression;
-use crate::input::Place;
+use crate::input::{Place, quoted};
+use crate::record::StepKind;
+use std::fmt;
 use std::time::Duration;
 
 #[derive(Debug)]
@@ -24,6 +26,22 @@ pub struct Step {
 pub enum OnFailure {
     Stop,
     Continue,
+}
+
+impl FromAttribute for OnFailure {
+    fn from_attribute(text: &str) -> Result<Self, String> {
+        match text.trim() {
+            "stop" => Ok(Self::Stop),
+            "continue" => Ok(Self::Continue),
+            _ => Err(format!("{} is neither `stop` nor `continue`", quoted(text))),
+        }
+    }
+}
+
+impl fmt::Display for OnFailure {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(if *self == Self::Stop { "stop" } else { "continue" })
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -129,6 +147,29 @@ pub enum ReadySign {
     Variable(WrittenCondition),
     Port(Late<u16>),
     Output(Late<Pattern>),
+}
+
+impl Action {
+    pub fn kind(&self) -> StepKind {
+        match self {
+            Self::Process(process) if matches!(process.program, Program::Shell(_)) => StepKind::Shell,
+            Self::Process(_) => StepKind::Step,
+            Self::Service { .. } => StepKind::Service,
+            Self::Stop { .. } => StepKind::Stop,
+            Self::Call { .. } => StepKind::Call,
+            Self::Set { .. } => StepKind::Set,
+            Self::Check(_) => StepKind::Check,
+            Self::Wait { .. } => StepKind::Wait,
+            Self::Hold { .. } => StepKind::Hold,
+            Self::Sleep(_) => StepKind::Sleep,
+            Self::Manual { .. } => StepKind::Manual,
+            Self::Monitor(_) => StepKind::Monitor,
+            Self::Parallel(_) => StepKind::Parallel,
+            Self::Sequence(_) => StepKind::Sequence,
+            Self::Repeat { .. } => StepKind::Repeat,
+            Self::Poll { .. } => StepKind::Poll,
+        }
+    }
 }
 
 impl Step {

@@ -185,7 +185,7 @@ impl Opened {
     fn add(&mut self, id: String, outlined: &OutlinedStep) -> std::io::Result<()> {
         let OutlinedStep { step, known, depth, .. } = outlined;
         let name = step.name.as_ref().map(|name| name.fill_known(known));
-        let gist = gist(step.action.element_name(), name.as_deref(), &step.action.describe(known));
+        let gist = gist(step.action.kind().name(), name.as_deref(), &step.action.describe(known));
         let hazard = if step.confirm.is_some() { "[CONFIRM] " } else { "" };
         self.by_id.insert(id.clone(), self.rows.len());
         self.rows.push(StepRow {

@@ -1,6 +1,6 @@
 //! What a stimulus is wanted for, put so that a whole range of stimuli can be judged at once.
 
-use super::Assessment;
+use super::halving::Assessment;
 use super::span::{self, Answer, Lever, Span};
 use crate::expression::{Node, Value};
 use crate::model::{Assignment, Formula, Rule, Scope};

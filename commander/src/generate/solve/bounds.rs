@@ -1,7 +1,8 @@
 //! Bounds that no sequence of inputs takes a variable past. They prove a target unreachable without a search.
 
+use super::aim::Aim;
+use super::halving::{Assessment, Dimension, Solution, solve, spans, whole_box};
 use super::span::{self, Interval, Lever, Span};
-use super::{Aim, Dimension, Solution, solve, spans, whole_box};
 use crate::expression::{Number, Value};
 use crate::model::{Domain, Formula, Model, Rule, Scope, Slot};
 use std::collections::BTreeSet;
@@ -49,7 +50,7 @@ impl<'m> Bounds<'m> {
         let aim_only = |all: &[Span]| {
             let (state, data) = all.split_at(self.variables.len());
             let assessment = aim.assess(&self.state(state), data);
-            super::Assessment { distance: 0.0, distance_lever: Lever::default(), ..assessment }
+            Assessment { distance: 0.0, distance_lever: Lever::default(), ..assessment }
         };
         solve(&dimensions, aim_only)
     }

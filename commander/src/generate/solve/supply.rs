@@ -1,7 +1,9 @@
 //! The few stimuli worth sending in a state, out of all that its inputs allow.
 
+use super::aim::{Aim, Demand};
+use super::bounds::Bounds;
+use super::halving::{Assessment, Dimension, Solution, preferred_point, solve, spans, whole_box};
 use super::span::{self, Answer, Span};
-use super::{Aim, Assessment, Bounds, Demand, Dimension, Solution, preferred_point, solve, spans, whole_box};
 use crate::expression::Value;
 use crate::model::{Domain, Model, Rule, Scope, Stimulus, dependency};
 use foldhash::HashMap;

@@ -1,8 +1,9 @@
 //! The solver against trying every value.
 
-use super::*;
-use crate::expression::Expression;
-use crate::model::{Formula, Scope, Slot};
+use super::halving::{Dimension, solve};
+use super::{Aim, Demand, Gap, Solution};
+use crate::expression::{Expression, Value};
+use crate::model::{Domain, Formula, Scope, Slot};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use std::cmp::Ordering;

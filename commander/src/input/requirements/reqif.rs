@@ -1,6 +1,7 @@
 //! Requirements from ReqIF, under the ids that their authors see, never the file's own identifiers.
 
-use super::{ID_HEADINGS, Requirements, TEXT_HEADINGS, no_ids, plain};
+use super::Requirements;
+use super::headings::{ID_HEADINGS, TEXT_HEADINGS, no_ids, plain};
 use crate::input::file::read_within_limit;
 use crate::input::{Complaint, Input, Place, quoted, xml};
 use foldhash::HashMap;

@@ -1,6 +1,7 @@
 //! Requirements from the rows of a table, or of every sheet that lists some.
 
-use super::{ID_HEADINGS, Requirements, TEXT_HEADINGS, no_ids, plain};
+use super::Requirements;
+use super::headings::{ID_HEADINGS, TEXT_HEADINGS, no_ids, plain};
 use crate::input::table::WORKBOOK_SIGNATURE;
 use crate::input::{Row, Table, TableError, quoted};
 

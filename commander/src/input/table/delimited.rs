@@ -1,6 +1,7 @@
 //! Streams the rows of text whose cells are separated by commas, semicolons or tabs.
 
-use super::{Row, Rows, Table, TableError};
+use super::Table;
+use super::row::{Row, Rows, TableError};
 use crate::input::limits;
 use csv_core::ReadFieldResult;
 use encoding_rs_io::DecodeReaderBytesBuilder;

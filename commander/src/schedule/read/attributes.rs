@@ -7,6 +7,9 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
+pub const EVERY_STEP: &[&str] =
+    &["id", "name", "if", "xfail", "xfail-matches", "retries", "on-failure", "confirm"];
+
 /// A compiled pattern takes many kilobytes. Later ones are checked, and compiled again when their step starts.
 const MOST_PATTERNS_KEPT: usize = 500;
 
@@ -86,6 +89,18 @@ pub fn names(text: &str) -> Result<Vec<String>, Complaint> {
 /// The name of a variable, driver, block, host or step, where a step refers to one.
 pub fn reference(text: &str) -> Result<Template, Complaint> {
     Template::parse(text.trim())
+}
+
+/// Whether the commander itself gives this name its value.
+pub fn is_built_in(name: &str) -> bool {
+    ["here", "case.id", "case.dir", "case.verdict", "run.dir"].contains(&name) || name.starts_with("env.")
+}
+
+pub fn variable_to_write(text: &str) -> Result<Template, Complaint> {
+    if is_built_in(text.trim()) {
+        return Err(Complaint::new(format!("{} is built in", quoted(text)), "choose another name"));
+    }
+    reference(text)
 }
 
 /// A file that is read at load.

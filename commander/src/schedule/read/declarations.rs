@@ -1,9 +1,11 @@
 //! Reads the root of a schedule file and what it declares.
 
-use super::attributes::{self, Patterns, fixed, names, no_time, reference, time_limit};
+use super::attributes::{
+    self, EVERY_STEP, Patterns, fixed, is_built_in, names, no_time, reference, time_limit,
+};
 use super::cases::{case, description};
 use super::monitors;
-use super::steps::{EVERY_STEP, assign_segments, body};
+use super::steps::{assign_segments, body};
 use crate::input::{self, Complaint, Element, Input, Mistakes, quoted};
 use crate::schedule::{
     Block, Code, CodeVerdict, Declaration, Driver, DriverProgram, Expect, File, FromAttribute, Host, Late,
@@ -41,11 +43,6 @@ pub fn file(input: &Input, patterns: &mut Patterns, mistakes: &Mistakes) -> Opti
             declarations: children.filter_map(|child| declaration(child, patterns)).collect(),
         }
     })
-}
-
-/// Whether the commander itself gives this name its value.
-pub fn is_built_in(name: &str) -> bool {
-    ["here", "case.id", "case.dir", "case.verdict", "run.dir"].contains(&name) || name.starts_with("env.")
 }
 
 fn declaration(element: Element, patterns: &mut Patterns) -> Option<Declaration> {

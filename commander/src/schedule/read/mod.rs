@@ -8,6 +8,6 @@ mod monitors;
 mod processes;
 mod steps;
 
-pub use attributes::Patterns;
-pub use declarations::{file, is_built_in};
+pub use attributes::{Patterns, is_built_in};
+pub use declarations::file;
 pub use steps::assign_segments;

@@ -1,8 +1,7 @@
 //! Reads the steps that start a process: `<step>`, `<shell>` and `<service>`.
 
-use super::attributes::{Patterns, reference, time_limit};
+use super::attributes::{EVERY_STEP, Patterns, reference, time_limit, variable_to_write};
 use super::conditions::{CONDITION_ATTRIBUTES, condition};
-use super::steps::{EVERY_STEP, variable_to_write};
 use crate::input::{Complaint, Element};
 use crate::schedule::{Action, Late, OutputTest, Process, Program, Ready, ReadySign, Template, words};
 

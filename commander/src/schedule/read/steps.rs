@@ -1,15 +1,14 @@
 //! Reads steps, and gives each its part of a full id.
 
-use super::attributes::{self, Patterns, expression, identifier, only_if, reference};
+use super::attributes::{
+    self, EVERY_STEP, Patterns, expression, identifier, only_if, reference, variable_to_write,
+};
 use super::conditions::{CONDITION_ATTRIBUTES, observation};
-use super::{is_built_in, monitors, processes};
+use super::{monitors, processes};
 use crate::expression::Expression;
 use crate::input::{Complaint, Element, Mistakes, quoted};
 use crate::schedule::{Action, Assigned, Late, Step, Template};
 use std::collections::HashMap;
-
-pub const EVERY_STEP: &[&str] =
-    &["id", "name", "if", "xfail", "xfail-matches", "retries", "on-failure", "confirm"];
 
 const KINDS: &[&str] = &[
     "step", "shell", "call", "set", "check", "wait", "hold", "sleep", "manual", "service", "stop",
@@ -65,13 +64,6 @@ pub fn assign_segments(steps: &mut [Step], prefix: &str, mistakes: &Mistakes) {
             mistakes.add(&step.place.attribute("id"), Complaint::new(message, help));
         }
     }
-}
-
-pub fn variable_to_write(text: &str) -> Result<Template, Complaint> {
-    if is_built_in(text.trim()) {
-        return Err(Complaint::new(format!("{} is built in", quoted(text)), "choose another name"));
-    }
-    reference(text)
 }
 
 fn step(element: Element, patterns: &mut Patterns) -> Step {

@@ -1,0 +1,82 @@
+//! A whole expression: its text, its syntax tree and the names in it.
+
+use super::lookup::{self, Names, look_up};
+use super::token::Dialect;
+use super::{EvaluationError, Name, Node, SyntaxError, Value, parse};
+use std::fmt;
+use std::sync::Arc;
+
+/// A parsed expression. Cloning one is cheap.
+#[derive(Clone, Debug)]
+pub struct Expression(Arc<Parsed>);
+
+#[derive(Debug)]
+struct Parsed {
+    text: Box<str>,
+    root: Node,
+    names: Vec<Name>,
+}
+
+impl Expression {
+    pub fn parse(text: &str) -> Result<Self, SyntaxError> {
+        Self::parse_in(Dialect::Words, text)
+    }
+
+    /// Like [`parse`](Self::parse), but refuses what can never be true or false, such as `x + 1`.
+    pub fn parse_condition(text: &str) -> Result<Self, SyntaxError> {
+        let expression = Self::parse(text)?;
+        parse::require_truth(expression.root(), text)?;
+        Ok(expression)
+    }
+
+    /// Also takes JavaScript's `&&`, `||`, `!`, `===` and `!==`.
+    pub fn parse_script(text: &str) -> Result<Self, SyntaxError> {
+        Self::parse_in(Dialect::Script, text)
+    }
+
+    fn parse_in(dialect: Dialect, text: &str) -> Result<Self, SyntaxError> {
+        let (root, names) = parse::parse(text, dialect)?;
+        Ok(Self(Arc::new(Parsed { text: text.into(), root, names })))
+    }
+
+    pub fn evaluate(&self, names: &dyn Names) -> Result<Value, EvaluationError> {
+        self.root().evaluate(&|name: &Name| look_up(names, &name.text))
+    }
+
+    pub fn holds(&self, names: &dyn Names) -> Result<bool, EvaluationError> {
+        self.root().holds(&|name: &Name| look_up(names, &name.text))
+    }
+
+    /// Whether values for the variables that are still unset could make it true.
+    pub fn could_hold(&self, names: &dyn Names) -> bool {
+        let is_awaited = |name: &str| lookup::prefixes(name).all(|prefix| names.value(prefix).is_none());
+        self.root().could_be(true, &|name: &Name| look_up(names, &name.text), &is_awaited)
+    }
+
+    /// Every variable that it could read: each name and its dotted prefixes, without repeats.
+    pub fn candidate_names(&self) -> Vec<String> {
+        let mut seen = foldhash::HashSet::default();
+        let prefixes = self.names().iter().flat_map(|name| lookup::prefixes(&name.text));
+        prefixes.filter(|prefix| seen.insert(*prefix)).map(str::to_owned).collect()
+    }
+
+    pub fn root(&self) -> &Node {
+        &self.0.root
+    }
+
+    /// The names as written, each once, at the position that its `index` gives.
+    pub fn names(&self) -> &[Name] {
+        &self.0.names
+    }
+
+    /// The source text, which a node's `span` points into.
+    pub fn text(&self) -> &str {
+        &self.0.text
+    }
+}
+
+impl fmt::Display for Expression {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(self.text())
+    }
+}

@@ -1,0 +1,36 @@
+//! Why no suite can be made: a fault in the model, or an option that names what it lacks.
+
+use super::wording;
+use crate::model::{Fault, Model, Stimulus};
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct GenerateError(pub(super) String);
+
+impl GenerateError {
+    pub(super) fn faulty(model: &Model, fault: &Fault, path: &[Stimulus]) -> Self {
+        let runs = path.chunk_by(|first, second| first == second).map(|run| match run.len() {
+            count @ 4.. => format!("{} ({count} times)", model.describe(&run[0])),
+            count => vec![model.describe(&run[0]); count].join(" "),
+        });
+        Self(format!(
+            "{}\nthese inputs get there: {}",
+            model.explain(fault),
+            runs.collect::<Vec<_>>().join(" ")
+        ))
+    }
+
+    pub(super) fn unknown<'a>(
+        option: &str,
+        kind: &str,
+        name: &str,
+        known: impl Iterator<Item = &'a str>,
+    ) -> Self {
+        let known: indexmap::IndexSet<&str> = known.collect();
+        let hint = match wording::some_of(&Vec::from_iter(known)) {
+            list if list.is_empty() => list,
+            list => format!("; there are {list}"),
+        };
+        Self(format!("{option}: there is no {kind} '{name}'{hint}"))
+    }
+}

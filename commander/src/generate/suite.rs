@@ -1,0 +1,145 @@
+//! Makes a suite: explores the model, lets the chosen strategy build cases, and finds what they cover.
+
+use super::case::Case;
+use super::error::GenerateError;
+use super::explorer::Explorer;
+use super::findings::{self, Finding};
+use super::genetic::{self, Fitness};
+use super::observe::Observer;
+use super::solve::Supply;
+use super::survey::{Ending, Survey};
+use super::target::{Criterion, Targets};
+use super::{cancel, mcdc, opening, random, surveyor, through, tour};
+use crate::model::{Model, State};
+use rand::SeedableRng;
+use rand::rngs::Xoshiro256PlusPlus;
+use sha2::{Digest, Sha256};
+use std::collections::BTreeSet;
+
+/// An input with so few values is tried with all of them.
+const FEW_VALUES: u128 = 16;
+/// The same on a second try, which can prove unreachable what solving did not reach.
+const MANY_VALUES: u128 = 1024;
+
+pub struct Options {
+    pub strategy: Strategy,
+    pub criterion: Criterion,
+    pub start: Vec<(String, String)>,
+    pub prefix: String,
+    pub seed: u64,
+    pub max_states: usize,
+}
+
+pub enum Strategy {
+    Cover,
+    Through(Vec<String>),
+    Random { count: usize, length: usize },
+    Genetic { count: usize, length: usize, fitness: Fitness },
+}
+
+pub struct Suite {
+    /// A word for how it was made, which keeps case ids apart from those of the model's other suites.
+    pub(super) label: String,
+    pub(super) start: State,
+    pub(super) cases: Vec<Case>,
+    pub(super) findings: Vec<Finding>,
+}
+
+pub enum Generated {
+    Suite(Suite),
+    /// Why `--through` has no case.
+    NoPath(String),
+}
+
+pub fn generate(model: &Model, options: &Options) -> Result<Generated, GenerateError> {
+    // A graph's guards say where a walk may go. They have no other outcome to test.
+    let is_for_rules = model.graph.is_some() || matches!(options.strategy, Strategy::Through(_));
+    let targets = Targets::new(model, if is_for_rules { Criterion::Rules } else { options.criterion });
+    let (explorer, survey) = explore(&targets, options)?;
+    let observer = Observer { explorer: &explorer, targets: &targets, survey: &survey };
+    // Named, because the library's default generator may change, and a seed's file with it.
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(options.seed);
+    let mut marks = BTreeSet::new();
+    let (label, mut cases) = match options.strategy {
+        Strategy::Cover if targets.criterion == Criterion::Rules => {
+            ("rules", tour::cases(&observer, &mut random))
+        }
+        Strategy::Cover if targets.criterion == Criterion::UniqueCause => {
+            ("unique-cause", mcdc::cases(&observer, &mut marks))
+        }
+        Strategy::Cover => ("mcdc", mcdc::cases(&observer, &mut marks)),
+        Strategy::Through(ref ids) => match through::case(&observer, ids)? {
+            Ok(case) => ("through", vec![case]),
+            Err(why) => return Ok(Generated::NoPath(why)),
+        },
+        Strategy::Random { count, length } => {
+            ("random", random::cases(&explorer, count, length, &mut random)?)
+        }
+        Strategy::Genetic { count, length, fitness } => {
+            let cases = random::cases(&explorer, count, length, &mut random)?;
+            ("genetic", genetic::evolve(&observer, cases, (fitness, length), &mut random)?)
+        }
+    };
+    let is_directed = matches!(options.strategy, Strategy::Cover);
+    if is_directed {
+        cases.extend(cancel::cases(&observer));
+    }
+    if cases.is_empty() {
+        cases.push(silent_case(&explorer));
+    }
+    for case in &mut cases {
+        let showing = observer.showing(case);
+        marks.extend(showing.marks);
+        case.telling = showing.telling;
+    }
+    let is_usual = is_directed && options.start.is_empty() && options.prefix.is_empty();
+    let label = if is_usual { label.to_owned() } else { format!("{label}-{}", digest(&explorer, &cases)) };
+    let findings = findings::findings(&observer, &marks, is_directed);
+    Ok(Generated::Suite(Suite { label, start: explorer.start.clone(), cases, findings }))
+}
+
+fn explore<'m>(targets: &Targets<'m>, options: &Options) -> Result<(Explorer<'m>, Survey), GenerateError> {
+    let model = targets.model;
+    let start = opening::start_state(model, &options.start)?;
+    // Even a suite that only fires rules has to store data that lies at their boundaries.
+    let all = Targets::new(model, Criterion::Masking);
+    let aims: Vec<_> = all.distinct_aims().collect();
+    let explorer = |few, opening| {
+        let supply = Supply::new(model, &start, &aims, few);
+        Explorer { model, start: start.clone(), opening, supply, max_states: options.max_states }
+    };
+    let mut solving = explorer(FEW_VALUES, Vec::new());
+    solving.opening = opening::stimuli(&solving, &options.prefix)?;
+    let survey = surveyor::survey(&solving, targets)?;
+    let lacking =
+        |survey: &Survey| (0..targets.all.len()).filter(|target| survey.lacks(targets, *target)).count();
+    if survey.ending == Ending::RanDry && lacking(&survey) > 0 {
+        let trying = explorer(MANY_VALUES, solving.opening.clone());
+        if (0..model.inputs.len())
+            .any(|input| trying.supply.is_complete(input) != solving.supply.is_complete(input))
+        {
+            let second = surveyor::survey(&trying, targets)?;
+            if lacking(&second) < lacking(&survey) {
+                return Ok((trying, second));
+            }
+        }
+    }
+    Ok((solving, survey))
+}
+
+/// For a model in which nothing can fire, since a schedule needs a case.
+fn silent_case(explorer: &Explorer) -> Case {
+    let state = explorer.state_after(&explorer.opening);
+    let mut moves = explorer.moves(&state, explorer.opening.len());
+    moves.retain(|stimulus| explorer.react(&state, stimulus).is_some_and(|reaction| reaction.rule.is_none()));
+    moves.dedup_by_key(|stimulus| stimulus.input);
+    Case::new("No rule fires".to_owned(), [&explorer.opening[..], &moves].concat())
+}
+
+/// Keeps the ids of different suites apart, so that a later pass of one cannot stand in for a failure of another.
+fn digest(Explorer { model, start, .. }: &Explorer, cases: &[Case]) -> String {
+    let stimuli = cases.iter().flat_map(|case| &case.stimuli).map(|stimulus| model.describe(stimulus));
+    let hash =
+        stimuli.chain([model.state_as_json(start)]).fold(Sha256::new(), Sha256::chain_update).finalize();
+    hash[..3].iter().map(|byte| format!("{byte:02x}")).collect()
+}

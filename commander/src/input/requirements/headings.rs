@@ -1,0 +1,53 @@
+//! The names that tools and people give to the id and the text of a requirement.
+
+use crate::input::quoted;
+
+/// Headings of ids and of texts, as `plain` spells them, the surest first.
+pub const ID_HEADINGS: &[&str] = &[
+    "requirementid",
+    "requirementidentifier",
+    "reqid",
+    "iepuid",
+    "puid",
+    "id",
+    "identifier",
+    "objectidentifier",
+    "objectid",
+    "reqifforeignid",
+    "uid",
+    "requirementnumber",
+    "requirementno",
+    "reqno",
+    "issuekey",
+    "key",
+];
+pub const TEXT_HEADINGS: &[&str] = &[
+    "reqiftext",
+    "requirementtext",
+    "objecttext",
+    "text",
+    "primarytext",
+    "statement",
+    "requirement",
+    "description",
+    "reqifdescription",
+    "summary",
+    "title",
+    "reqifchaptername",
+    "name",
+    "reqifname",
+];
+
+/// `Req. ID`, `req_id` and `ReqID` are one heading.
+pub fn plain(heading: &str) -> String {
+    heading.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+/// `kind` is what the format calls a field: a column or an attribute.
+pub fn no_ids<'a>(kind: &str, asked: Option<&str>, names: impl Iterator<Item = &'a str>) -> String {
+    let names = names.filter(|name| !name.is_empty()).take(40).map(quoted).collect::<Vec<_>>().join(", ");
+    match asked {
+        Some(asked) => format!("no {kind} is called {}; there are: {names}", quoted(asked)),
+        None => format!("no {kind} is recognisable as the id; name one with --id-column: {names}"),
+    }
+}

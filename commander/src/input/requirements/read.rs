@@ -1,0 +1,25 @@
+//! Reads a file of requirements in whichever format its content shows.
+
+use super::{Requirements, reqif, table};
+use crate::input::{Input, printable};
+use std::path::Path;
+
+impl Requirements {
+    /// `id_column` names the column, or the ReqIF attribute, that holds the ids.
+    pub fn read(path: &Path, id_column: Option<&str>) -> Result<Self, String> {
+        let input = Input::read(path).map_err(|cause| format!("cannot read {}: {cause}", path.display()))?;
+        Self::parse(&input, id_column).map_err(|cause| format!("{}: {}", path.display(), printable(&cause)))
+    }
+
+    fn parse(input: &Input, id_column: Option<&str>) -> Result<Self, String> {
+        let mut found = Self::default();
+        let documents = reqif::documents(input)?;
+        if documents.is_empty() {
+            table::read(&input.bytes, id_column, &mut found)?;
+        }
+        for (number, document) in documents.iter().enumerate() {
+            reqif::read(document, number, id_column, &mut found)?;
+        }
+        if found.list.is_empty() { Err("it lists no requirements".into()) } else { Ok(found) }
+    }
+}

@@ -1,0 +1,51 @@
+//! A row of a table, or why there is none.
+
+use std::{fmt, io};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Row {
+    /// Where it starts in the file or sheet, counted from 1.
+    pub line: u64,
+    /// One for each column of the table.
+    pub cells: Vec<String>,
+    /// How many cells its line lacked. They are in `cells`, empty.
+    pub missing_cells: usize,
+}
+
+impl Row {
+    pub(super) fn filled_cells(&self) -> impl Iterator<Item = &String> {
+        self.cells.iter().filter(|cell| !cell.is_empty())
+    }
+}
+
+#[derive(Debug)]
+pub struct TableError {
+    pub line: Option<u64>,
+    pub message: String,
+}
+
+impl TableError {
+    pub fn at(line: u64, message: impl Into<String>) -> Self {
+        Self { line: Some(line), message: message.into() }
+    }
+
+    pub fn whole(message: impl Into<String>) -> Self {
+        Self { line: None, message: message.into() }
+    }
+}
+
+impl From<io::Error> for TableError {
+    fn from(cause: io::Error) -> Self {
+        Self::whole(cause.to_string())
+    }
+}
+
+/// Meant to follow the file's name and a colon.
+impl fmt::Display for TableError {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.line.iter().try_for_each(|line| write!(formatter, "line {line}: "))?;
+        formatter.write_str(&self.message)
+    }
+}
+
+pub(super) type Rows<'a> = Box<dyn Iterator<Item = Result<Row, TableError>> + 'a>;

@@ -1,0 +1,45 @@
+//! Makes a plan of the files that a command names, one stage after another.
+
+use super::includes::Files;
+use super::{Plan, expansion, expectations, generated, monitors, needs, references, variables};
+use crate::input::{Complaint, Mistakes};
+use std::path::PathBuf;
+
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
+pub struct Request {
+    pub schedules: Vec<PathBuf>,
+    /// From `--set`.
+    pub settings: Vec<(String, String)>,
+    pub expectations: Option<PathBuf>,
+}
+
+/// Reads and checks everything, and runs nothing.
+pub fn load(request: &Request) -> Result<Plan, Mistakes> {
+    let mistakes = Mistakes::default();
+    let mut files = Files::new(&mistakes);
+    let drafts = files.assemble(&request.schedules);
+    if !files.are_all_readable() {
+        // What the missing file declares would be reported as unknown wherever it is used.
+        return Err(mistakes);
+    }
+    drafts.iter().for_each(|draft| references::check(draft, &mistakes));
+    drafts.iter().for_each(|draft| generated::check_rules(draft, &mistakes));
+    let cases = expansion::expand(&drafts, &mut files, &mistakes);
+    for draft in drafts.iter().filter(|draft| !draft.has_cases && mistakes.is_empty()) {
+        let help = "add a <case>, or name the schedule that includes this file";
+        mistakes.add(&draft.place, Complaint::new("this schedule has nothing to run", help));
+    }
+    let schedules = drafts.into_iter().map(|draft| draft.schedule).collect();
+    let Some(cases) = cases else { return Err(mistakes) };
+
+    let mut plan = Plan { schedules, cases, inputs: Vec::new(), expectations: None };
+    needs::link(&mut plan.cases, &mistakes);
+    if let Some(path) = &request.expectations {
+        expectations::apply(path, &mut plan, &mut files, &mistakes);
+    }
+    variables::apply_settings(&request.settings, &mut plan.schedules, &mistakes);
+    monitors::link(&mut plan, &mistakes);
+    plan.inputs = files.into_inputs();
+    monitors::add_models(&mut plan);
+    mistakes.or(plan)
+}

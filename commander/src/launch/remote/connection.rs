@@ -37,25 +37,26 @@ pub struct Destination {
     pub folder: PathBuf,
 }
 
-/// Shared by the connections of a site, which stand and fall together.
+/// The end of all connections to a host, which comes as soon as one of them ends.
 #[derive(Default)]
-pub struct Fate {
-    sealed: CancellationToken,
+pub struct Disconnection {
+    announced: CancellationToken,
     why: OnceCell<String>,
 }
 
-impl Fate {
-    pub fn seal(&self, why: String) {
+impl Disconnection {
+    /// The first reason stands.
+    pub fn announce(&self, why: String) {
         self.why.get_or_init(|| why);
-        self.sealed.cancel();
+        self.announced.cancel();
     }
 
     pub fn why(&self) -> Option<&String> {
         self.why.get()
     }
 
-    pub async fn sealed(&self) -> String {
-        self.sealed.cancelled().await;
+    pub async fn wait(&self) -> String {
+        self.announced.cancelled().await;
         self.why().cloned().unwrap_or_default()
     }
 }
@@ -98,12 +99,12 @@ impl Master {
         self.folder.path().join("socket")
     }
 
-    /// Keeps the connection until its fate is sealed, and seals it if the connection ends first.
-    pub fn watch(mut self, host: String, fate: Rc<Fate>) -> JoinHandle<()> {
+    /// Keeps the connection until a disconnection, and announces one if the connection ends first.
+    pub fn watch(mut self, host: String, disconnection: Rc<Disconnection>) -> JoinHandle<()> {
         tokio::task::spawn_local(async move {
             tokio::select! {
-                why = self.end() => fate.seal(format!("the connection to {host} was lost: {why}")),
-                _ = fate.sealed() => {}
+                why = self.end() => disconnection.announce(format!("the connection to {host} was lost: {why}")),
+                _ = disconnection.wait() => {}
             }
             self.process.terminate();
             self.process.wait().await;

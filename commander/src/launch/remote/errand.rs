@@ -1,7 +1,7 @@
 //! Calls one function of `files.sh` or `tree.sh` on a host, in a session of its own.
 
+use super::link::{Link, Session};
 use super::script::{self, Script};
-use super::site::{Session, Site};
 use rustix::fs::MemfdFlags;
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
@@ -30,17 +30,17 @@ impl Errand {
     /// `converse` has the function's input and output, on a thread of its own.
     pub async fn run<T: Send + 'static>(
         self,
-        site: &Site,
+        link: &Link,
         converse: impl FnOnce(PipeWriter, &mut dyn Read) -> io::Result<T> + Send + 'static,
     ) -> Result<T, String> {
-        let done = self.attempt(site, converse).await?;
+        let done = self.attempt(link, converse).await?;
         if done.status == 0 { Ok(done.value) } else { Err(done.complaint) }
     }
 
     /// As `run`, but leaves the exit status to the caller.
     pub async fn attempt<T: Send + 'static>(
         self,
-        site: &Site,
+        link: &Link,
         converse: impl FnOnce(PipeWriter, &mut dyn Read) -> io::Result<T> + Send + 'static,
     ) -> Result<Done<T>, String> {
         let mark = script::unique();
@@ -48,7 +48,7 @@ impl Errand {
             Script::of(script::FILES).call("echo", [&mark])?.call(self.function, self.words)?.finish();
         let stderr = rustix::fs::memfd_create(c"errand", MemfdFlags::CLOEXEC);
         let stderr = File::from(stderr.map_err(|cause| cause.to_string())?);
-        let Session { mut stdin, stdout, mut seat } = site.open_session(stderr.as_fd()).await?;
+        let Session { mut stdin, stdout, mut handle } = link.open_session(stderr.as_fd()).await?;
         let talk = tokio::task::spawn_blocking(move || {
             let mut stdout = BufReader::new(stdout);
             stdin.write_all(&script)?;
@@ -57,7 +57,7 @@ impl Errand {
             io::copy(&mut stdout, &mut io::sink()).map(|_| value)
         });
         let value = talk.await.unwrap_or_else(|cause| Err(cause.into()));
-        let status = site.explained(seat.control.exit_status().await).await?;
+        let status = link.explained(handle.control.exit_status().await).await?;
         let complaint = complaint(&stderr);
         match value {
             Ok(value) => {

@@ -66,7 +66,7 @@ impl Mirror {
             "receive",
             [self.there.clone()].into_iter().chain(gone.iter().map(|name| dotted(name))),
         );
-        errand.run(site, move |stdin, _| archive::pack_from(stdin, &here, &names)).await?;
+        errand.run(&site.link, move |stdin, _| archive::pack_from(stdin, &here, &names)).await?;
         gone.iter().for_each(|name| drop(self.alike.remove(name)));
         let mut listing = self.list(site).await?;
         for (name, version) in changed {
@@ -113,7 +113,8 @@ impl Mirror {
             let mut listing = Vec::new();
             stdout.read_to_end(&mut listing).map(|_| listing)
         };
-        parse_listing(&errand.run(site, read).await?).ok_or_else(|| "its list of files cannot be read".into())
+        parse_listing(&errand.run(&site.link, read).await?)
+            .ok_or_else(|| "its list of files cannot be read".into())
     }
 
     /// What a step there has removed goes here too, unless it has been changed here.
@@ -147,7 +148,7 @@ impl Mirror {
         if files.clone().next().is_some() {
             let errand = Errand::new("send", [self.there.clone(), flags.into()].into_iter().chain(files));
             let folder = aside.path().to_owned();
-            let done = errand.attempt(site, move |_, stdout| archive::unpack(stdout, &folder)).await?;
+            let done = errand.attempt(&site.link, move |_, stdout| archive::unpack(stdout, &folder)).await?;
             complaint = done.complaint;
             outcome = if done.status <= FILE_CHANGED { Ok(()) } else { Err(complaint.clone()) };
         }
@@ -156,7 +157,7 @@ impl Mirror {
             outcome = outcome.and(match *listed != Listed::Folder && Version::at(&arrived).is_none() {
                 true => Err(format!("{} did not come: {complaint}", name.display())),
                 false => self
-                    .place(&arrived, name, listed, &site.destination.name)
+                    .place(&arrived, name, listed, site.link.host())
                     .map_err(|cause| format!("cannot keep {}: {cause}", name.display())),
             });
         }

@@ -1,12 +1,18 @@
 //! Runs steps on other hosts, through the system's OpenSSH client and the scripts in `drivers/remote`.
 //!
-//! A *site* is this run's private folder on a host, with the master connections that reach it. A *visit*
-//! is one attempt's case folder there. Each step is one session of `sh`, which reads all that it needs
-//! from standard input. When a connection is lost its site is given up, and the next step founds another.
+//! | Word | Means |
+//! |---|---|
+//! | link | The master connections to a host. When one is lost, the next step makes a new link and site. |
+//! | site | This run's private folder on a host. |
+//! | visit | One attempt's case folder in a site. |
+//! | berth | A session of `sh` that is open for one step, and reads all that it needs from standard input. |
+//! | errand | A session that does our own work, such as copying files. |
 
 mod archive;
+mod berth;
 mod connection;
 mod errand;
+mod link;
 mod mirror;
 mod modules;
 mod mux;
@@ -16,10 +22,11 @@ mod site;
 mod step;
 mod visit;
 
+pub use berth::Berth;
 pub use connection::Destination;
 pub use modules::modules_beside;
 pub use step::Running;
-pub use visit::{Berth, Results, Visit, Visits};
+pub use visit::{Results, Visit, Visits};
 
 use crate::process::Pool;
 use futures_util::future::join_all;
@@ -65,10 +72,10 @@ impl Hosts {
     /// Connects, copies files and opens a session. Nothing of the step has run if this fails.
     pub async fn prepare(&self, needs: &Needs<'_>, visits: &Visits) -> Result<Berth, String> {
         let site = self.reach(needs).await?;
-        match visits.at(&site, needs.case_folder).berth(needs.driver_files).await {
+        match Berth::open(visits.at(&site, needs.case_folder), needs.driver_files).await {
             // The link may have been dead for a while, with no step there to notice.
-            Err(_) if site.is_lost() => {
-                visits.at(&self.reach(needs).await?, needs.case_folder).berth(needs.driver_files).await
+            Err(_) if site.link.is_lost() => {
+                Berth::open(visits.at(&self.reach(needs).await?, needs.case_folder), needs.driver_files).await
             }
             berth => berth,
         }
@@ -78,17 +85,17 @@ impl Hosts {
         let (host, asked) = (self.host(needs.destination), Instant::now());
         let mut contact = host.contact.lock().await;
         match &*contact {
-            Contact::Made(site) if !site.is_lost() => return Ok(site.clone()),
+            Contact::Made(site) if !site.link.is_lost() => return Ok(site.clone()),
             // Steps that waited for the same try share its failure.
             Contact::Failed(when, why) if *when > asked => return Err(why.clone()),
             _ => {}
         }
-        let founded = Site::found(&self.pool, needs.destination, needs.variable_service).await.map(Rc::new);
-        *contact = match &founded {
+        let opened = Site::open(&self.pool, needs.destination, needs.variable_service).await.map(Rc::new);
+        *contact = match &opened {
             Ok(site) => Contact::Made(site.clone()),
             Err(why) => Contact::Failed(Instant::now(), why.clone()),
         };
-        founded
+        opened
     }
 
     fn host(&self, destination: &Destination) -> Rc<Host> {

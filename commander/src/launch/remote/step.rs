@@ -1,12 +1,12 @@
 //! Follows one step on a host: keeps its output, hears the reports of `step.sh`, and gives it orders.
 
+use super::link::{Session, SessionHandle};
 use super::reports::Stream;
-use super::site::{Seat, Session};
-use super::visit::{Berth, Visit};
+use super::visit::Visit;
 use crate::launch::Request;
 use crate::process::{Ending, Exit, Log};
 use bytes::{Buf, BytesMut};
-use std::io;
+use std::io::{self, PipeReader};
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
@@ -42,8 +42,15 @@ pub struct Running {
 }
 
 impl Running {
-    pub(super) fn start(berth: Berth, mark: &str, script: Vec<u8>, request: &Request) -> io::Result<Self> {
-        let Berth { visit, session: Session { stdin, stdout, seat }, stderr, .. } = berth;
+    pub(super) fn start(
+        visit: Rc<Visit>,
+        session: Session,
+        stderr: PipeReader,
+        mark: &str,
+        script: Vec<u8>,
+        request: &Request,
+    ) -> io::Result<Self> {
+        let Session { stdin, stdout, handle } = session;
         let ((orders, inbox), (news, progress)) =
             (mpsc::unbounded_channel(), watch::channel(Progress::default()));
         let log = |path: &std::path::Path, keep| Log::new(path.into(), &request.secrets, keep);
@@ -60,8 +67,8 @@ impl Running {
             phase: Phase::Running,
             give_up_at: None,
         };
-        follower.visit.occupants.update(|count| count + 1);
-        tokio::task::spawn_local(follower.follow(stdin, script, inbox, seat));
+        follower.visit.note_step_started();
+        tokio::task::spawn_local(follower.follow(stdin, script, inbox, handle));
         Ok(Self { orders, progress, is_ending: false })
     }
 
@@ -135,7 +142,7 @@ impl Follower {
         mut stdin: pipe::Sender,
         script: Vec<u8>,
         mut inbox: mpsc::UnboundedReceiver<Order>,
-        _seat: Seat,
+        _handle: SessionHandle,
     ) {
         let (site, mut script) = (self.visit.site.clone(), &script[..]);
         let why = loop {
@@ -164,7 +171,7 @@ impl Follower {
                 if matches!(self.phase, Phase::Over | Phase::Detached) {
                     break String::new();
                 }
-                if let Some(why) = site.loss().await {
+                if let Some(why) = site.link.loss().await {
                     break why;
                 }
                 if self.stdout.has_begun {
@@ -281,10 +288,7 @@ impl Follower {
 
     fn tell_gone(&mut self, ending: Ending, may_have_left_files: bool) {
         self.tell_exit(ending);
-        self.visit.occupants.update(|count| count - 1);
-        if may_have_left_files || self.visit.has_held_files.get() {
-            self.visit.changes.update(|count| count + 1);
-        }
+        self.visit.note_step_gone(may_have_left_files);
         self.news.send_modify(|progress| progress.gone = Some(std::mem::take(&mut self.heard.left)));
     }
 }

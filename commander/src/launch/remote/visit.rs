@@ -1,17 +1,11 @@
-//! An attempt's case folder on a host, and the start of a step in it.
+//! An attempt's case folder on a host.
 
 use super::connection::private_folder;
 use super::mirror::Mirror;
-use super::script::{self, Script};
-use super::site::{Session, Site};
-use super::step::Running;
-use crate::launch::shell::{SHELL, SHELL_PREFIX};
-use crate::launch::{Program, Request, kits, python};
+use super::site::Site;
 use futures_util::future::join_all;
 use std::cell::{Cell, RefCell};
 use std::ffi::{OsStr, OsString};
-use std::io::{self, PipeReader};
-use std::os::fd::AsFd;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -25,23 +19,15 @@ pub struct Visits(RefCell<Vec<Rc<Visit>>>);
 pub struct Visit {
     pub(super) site: Rc<Site>,
     here: PathBuf,
-    there: PathBuf,
+    pub(super) there: PathBuf,
     mirror: Mutex<Mirror>,
-    /// Steps that have processes there now.
-    pub(super) occupants: Cell<usize>,
+    /// The number of steps that have processes there now.
+    occupants: Cell<usize>,
     /// Counts the steps that have ended and may have changed the folder.
-    pub(super) changes: Cell<u64>,
+    changes: Cell<u64>,
     changes_seen: Cell<u64>,
     /// Even an empty folder is news then, as its files were removed.
-    pub(super) has_held_files: Cell<bool>,
-}
-
-/// A session in which a step can start.
-pub struct Berth {
-    pub visit: Rc<Visit>,
-    pub(super) session: Session,
-    pub(super) stderr: PipeReader,
-    driver_files: Vec<PathBuf>,
+    has_held_files: Cell<bool>,
 }
 
 /// A copy of the JUnit files that a step is to write on a host.
@@ -102,20 +88,28 @@ impl Visit {
         }
     }
 
-    pub(super) async fn berth(self: Rc<Self>, driver_files: &[PathBuf]) -> Result<Berth, String> {
-        self.site.copy_drivers(driver_files).await?;
+    /// Copies to the host what has changed here.
+    pub(super) async fn send_changes(&self) -> Result<(), String> {
         let mut mirror = self.mirror.lock().await;
         let pushed = mirror.push(&self.site).await;
         self.has_held_files.set(self.has_held_files.get() || !mirror.is_empty());
-        drop(mirror);
-        pushed.map_err(|why| format!("cannot copy the case folder to {}: {why}", self.host()))?;
-        let (stderr, far_stderr) = io::pipe().map_err(|cause| format!("cannot start a process: {cause}"))?;
-        let session = self.site.open_session(far_stderr.as_fd()).await?;
-        Ok(Berth { visit: self, session, stderr, driver_files: driver_files.into() })
+        pushed.map_err(|why| format!("cannot copy the case folder to {}: {why}", self.host()))
+    }
+
+    pub(super) fn note_step_started(&self) {
+        self.occupants.update(|count| count + 1);
+    }
+
+    /// Once its whole tree is gone.
+    pub(super) fn note_step_gone(&self, may_have_left_files: bool) {
+        self.occupants.update(|count| count - 1);
+        if may_have_left_files || self.has_held_files.get() {
+            self.changes.update(|count| count + 1);
+        }
     }
 
     pub fn host(&self) -> &str {
-        &self.site.destination.name
+        self.site.link.host()
     }
 
     /// Costs nothing unless a step there may have changed the folder. Each loss is told once.
@@ -132,7 +126,7 @@ impl Visit {
     }
 
     pub async fn accepts_connections(&self, port: u16) -> bool {
-        self.site.accepts_connections(port).await
+        self.site.link.accepts_connections(port).await
     }
 
     /// Begins with what is there before the step, so that stale results can be told.
@@ -150,7 +144,7 @@ impl Visit {
     }
 
     /// The case folder's path is the host's own, however it came into the text.
-    fn translate(&self, text: &OsStr) -> OsString {
+    pub(super) fn translate(&self, text: &OsStr) -> OsString {
         replace(text, self.here.as_os_str(), self.there.as_os_str())
     }
 }
@@ -162,65 +156,7 @@ impl Results {
     }
 }
 
-impl Berth {
-    /// The request's `dir` is relative to the case folder. `detach` readies it to outlive the connection.
-    pub(in crate::launch) fn start(self, request: &Request, detach: bool) -> Result<Running, String> {
-        let (mark, visit) = (script::unique(), &self.visit);
-        let file = |ending: &str| visit.site.root.join(format!("steps/{mark}.{ending}")).into_os_string();
-        let mut script = self.surroundings(Script::of(script::STEP).code("surround() {\n"), request)?;
-        if let Some(stdin) = &request.stdin {
-            script = script.store(visit.translate(OsStr::from_bytes(stdin)).as_bytes(), file("in"))?;
-            script = script.code("exec <").word(file("in"))?.code("\n");
-        }
-        let mut words: Vec<OsString> = vec![
-            visit.site.root.clone().into(),
-            mark.clone().into(),
-            visit.there.clone().into(),
-            visit.there.join(visit.translate(request.dir.as_os_str())).into(),
-            if detach { "detached" } else { "attached" }.into(),
-        ];
-        match &request.program {
-            Program::Command(command) => words.extend(command.iter().map(|word| self.word(word))),
-            Program::Shell(text) => {
-                script = script.store([SHELL_PREFIX, text].concat().as_bytes(), file("sh"))?;
-                words.extend(SHELL.map(OsString::from).into_iter().chain([file("sh")]));
-            }
-            Program::Python { script: path, args, interpreter, .. } => {
-                script = script.code("export COMMANDER_NOTE=").word(file("note"))?.code("\n");
-                words.push(visit.translate(interpreter.as_deref().unwrap_or(python::DEFAULT.as_ref())));
-                words.extend([visit.site.kits().join(kits::PYTHON_STARTER).into(), "cold".into()]);
-                words.push(self.word(path.as_os_str()));
-                words.extend(args.iter().map(|word| visit.translate(word)));
-            }
-        }
-        let script = script.code("}\n").call("supervise", words)?.finish();
-        Running::start(self, &mark, script, request)
-            .map_err(|cause| format!("cannot start a process: {cause}"))
-    }
-
-    fn surroundings(&self, script: Script, request: &Request) -> Result<Script, String> {
-        let site = &self.visit.site;
-        let mut script = script.code("export COMMANDER_SHELL_KIT=").word(site.kits().join(kits::SHELL))?;
-        for (name, value) in &request.env {
-            let value = match name == "COMMANDER_VARS" {
-                true => replace(value, site.tunnel[0].as_ref(), site.tunnel[1].as_ref()),
-                false => self.visit.translate(value),
-            };
-            script = script.code(" ").word([name.as_os_str(), &value].join(OsStr::new("=")))?;
-        }
-        script = script.code("\nexport PYTHONPATH=\"${PYTHONPATH:+$PYTHONPATH:}\"").word(site.kits())?;
-        Ok(script.code("\n"))
-    }
-
-    fn word(&self, word: &OsStr) -> OsString {
-        match self.driver_files.iter().find(|file| file.as_os_str() == word) {
-            Some(file) => self.visit.site.copy_of(file).into(),
-            None => self.visit.translate(word),
-        }
-    }
-}
-
-fn replace(text: &OsStr, old: &OsStr, new: &OsStr) -> OsString {
+pub(super) fn replace(text: &OsStr, old: &OsStr, new: &OsStr) -> OsString {
     let (text, mut replaced, mut done) = (text.as_bytes(), Vec::new(), 0);
     for start in memchr::memmem::find_iter(text, old.as_bytes()) {
         replaced.extend([&text[done..start], new.as_bytes()].concat());

@@ -173,6 +173,15 @@ fn skipping_a_retry_does_not_wipe_out_the_failure() {
 }
 
 #[test]
+fn a_retry_judges_an_if_that_could_not_be_judged_before() {
+    for (armed, trail, verdict) in [("false", "", "A=error"), ("true", "fire", "A=flaky")] {
+        let workspace = workspace(r#"<case id="A"><mark fire if="armed"/></case>"#);
+        drive(&workspace, &["--step"], &format!("next\nset armed {armed}\nretry\ncontinue\n"));
+        assert_eq!((workspace.trail().as_str(), workspace.report().cases().as_str()), (trail, verdict));
+    }
+}
+
+#[test]
 fn declining_a_retry_does_not_wipe_out_the_failure() {
     for (of_case, of_step) in [(r#"retries="1""#, ""), ("", r#"retries="1""#)] {
         let workspace = workspace(&format!(

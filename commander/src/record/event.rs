@@ -1,14 +1,9 @@
 //! Everything that can happen in a run. One event is one line of the journal.
 
-use super::{Header, StepInfo, StepKey, StepOutcome, Verdict, is_default};
+use super::{Header, Owner, Seconds, StepInfo, StepKey, StepOutcome, Verdict, is_default};
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
-use std::borrow::Cow;
 use std::sync::Arc;
-use variable_service::Secrets;
-
-/// On the monotonic clock. As a point in time it counts from the start of the run.
-pub type Seconds = f64;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entry {
@@ -113,20 +108,12 @@ pub enum Event {
     Resumed {
         version: String,
         host: String,
-        /// The run's own clock stood still meanwhile.
+        /// The time of day, from which later times of day are worked out.
         at: DateTime<Utc>,
     },
     /// In a merged run, that shard's events follow. Their times may lie before those of the shard before.
     ShardJoined(JoinedShard),
     RunFinished,
-}
-
-/// Whose steps: a case's, by its id, or the set-up and teardown of a schedule, by its position.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Owner {
-    Case(Arc<str>),
-    Schedule(usize),
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -184,6 +171,12 @@ impl Cause {
     }
 }
 
+impl From<&Cause> for StepOutcome {
+    fn from(cause: &Cause) -> Self {
+        Self::because(cause.verdict, &cause.message)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct HashedFile {
     pub path: String,
@@ -210,72 +203,4 @@ pub struct OperatorAction {
     /// The full id of the step at which the run stood.
     #[serde(default, skip_serializing_if = "is_default")]
     pub at: Option<String>,
-}
-
-impl Event {
-    pub fn mask(&mut self, secrets: &Secrets) {
-        if !secrets.is_empty() {
-            self.for_each_text(&mut |text| {
-                if let Cow::Owned(masked) = secrets.mask_text(text) {
-                    *text = masked;
-                }
-            });
-        }
-    }
-
-    /// Visits every text that could quote a variable's value, so that secrets can be masked.
-    fn for_each_text(&mut self, visit: &mut impl FnMut(&mut String)) {
-        match self {
-            Self::RunStarted(header) => {
-                header.labels.values_mut().for_each(&mut *visit);
-                header.invocation.settings.iter_mut().flat_map(|setting| &mut setting.value).for_each(visit);
-            }
-            Self::CasePlanned(case) | Self::CaseLeftOut(case) => {
-                let cells = case.parameters.iter_mut().map(|(_, value)| value);
-                cells.chain(&mut case.name).chain(&mut case.description).for_each(visit);
-            }
-            Self::StepStarted(info) => visit_info(info, visit),
-            Self::StepFinished { outcome, .. } | Self::MonitorProgressed { outcome, .. } => {
-                visit_outcome(outcome, visit)
-            }
-            Self::StepOmitted { info, outcome } => {
-                visit_info(info, visit);
-                visit_outcome(outcome, visit);
-            }
-            Self::Halted { cause, .. } => visit(&mut cause.message),
-            Self::AttemptFinished { leftovers, .. } => leftovers.iter_mut().for_each(visit),
-            Self::CaseFinished { message, .. } => message.iter_mut().for_each(visit),
-            Self::Operator(action) => action.text.iter_mut().for_each(visit),
-            Self::Notice { message } | Self::Trouble { message } => visit(message),
-            Self::AttemptStarted { .. }
-            | Self::PlanComplete
-            | Self::TeardownOwed { .. }
-            | Self::StepsRetried { .. }
-            | Self::DriverHashed(_)
-            | Self::Stopping { .. }
-            | Self::Interrupted { .. }
-            | Self::Resumed { .. }
-            | Self::ShardJoined(_)
-            | Self::RunFinished => {}
-        }
-    }
-}
-
-fn visit_info(info: &mut StepInfo, visit: &mut impl FnMut(&mut String)) {
-    visit(&mut info.action);
-    info.name.iter_mut().chain(&mut info.reads).for_each(visit);
-}
-
-fn visit_outcome(outcome: &mut StepOutcome, visit: &mut impl FnMut(&mut String)) {
-    let StepOutcome { message, known_problem, expected, actual, measurement, tests, observed, .. } = outcome;
-    observed.iter_mut().flat_map(|observed| observed.texts()).for_each(&mut *visit);
-    [message, known_problem, expected, actual].into_iter().flatten().for_each(&mut *visit);
-    if let Some(seen) = measurement {
-        let texts = [&mut seen.variable, &mut seen.value].into_iter();
-        texts.chain(&mut seen.min).chain(&mut seen.max).chain(&mut seen.unit).for_each(&mut *visit);
-    }
-    for test in tests {
-        let texts = [&mut test.name, &mut test.class].into_iter();
-        texts.chain(&mut test.message).chain(&mut test.details).for_each(&mut *visit);
-    }
 }

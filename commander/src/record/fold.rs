@@ -121,9 +121,7 @@ impl Results {
         match info.parent {
             Some(parent) => {
                 self.step(parent)?.children.push(key);
-                if std::iter::successors(Some(parent), |&outer| self[outer].info.parent).count()
-                    > DEEPEST_STEP
-                {
+                if self.lineage(parent).count() > DEEPEST_STEP {
                     return Err(Inconsistency(format!("step {} is nested too deeply", info.id)));
                 }
             }

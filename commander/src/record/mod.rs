@@ -5,24 +5,30 @@ mod fold;
 mod folder;
 mod header;
 mod journal;
+mod masking;
 mod observed;
+mod owner;
 mod results;
 mod rules;
 mod step;
 mod verdict;
 
-pub use event::{CaseInfo, Cause, Entry, Event, HashedFile, JoinedShard, OperatorAction, Owner, Seconds};
+pub use event::{CaseInfo, Cause, Entry, Event, HashedFile, JoinedShard, OperatorAction};
 pub use fold::Inconsistency;
 pub use folder::{Excerpt, FolderError, RunFolder};
 pub use header::{FORMAT, Header, InputInfo, Invocation, RuleInfo, ScheduleInfo, Setting, Shard, Share};
 pub use journal::{Journal, JournalError, read_entries};
 pub use observed::{Moment, Observed, Sight, Witness};
+pub use owner::{Owner, join_id};
 pub use results::{Attempt, CaseResult, Results, RunVerdict, ScheduleResult, StepResult, Timed};
 pub use rules::Conclusion;
 pub use step::{
     ImportedTest, Measurement, Phase, ProcessOutcome, Skip, StepInfo, StepKey, StepKind, StepOutcome, Stream,
 };
 pub use verdict::Verdict;
+
+/// On the monotonic clock. As a point in time it counts from the start of the run.
+pub type Seconds = f64;
 
 /// Keeps default values out of the journal.
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

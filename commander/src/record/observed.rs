@@ -1,6 +1,6 @@
 //! What a monitor has seen: how its instances ended, and some of them in full.
 
-use super::{CaseResult, Owner, Results, Seconds, StepKind, StepResult, Verdict, is_default};
+use super::{Seconds, Verdict, is_default};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -75,36 +75,5 @@ impl Sight {
             Self::Violation => "violation",
             Self::NeverSeen => "never-seen",
         }
-    }
-}
-
-impl Results {
-    /// The step that began last. A monitor runs all along, and counts only while it waits for something.
-    pub fn foremost_step(&self) -> Option<&StepResult> {
-        let is_waiting = |step: &StepResult| step.outcome.observed.as_ref().is_some_and(|seen| seen.open > 0);
-        let mut running = self.running.iter().map(|&key| &self[key]);
-        running.rfind(|step| step.info.kind != StepKind::Monitor || is_waiting(step))
-    }
-
-    /// Its step's id or, if it stands in a schedule, its own.
-    pub fn name_of_monitor<'a>(&self, step: &'a StepResult) -> &'a str {
-        match &step.info.owner {
-            Owner::Case(id) if self.case(id).is_some_and(|case| case.info.is_monitor) => id,
-            _ => &step.info.id,
-        }
-    }
-
-    /// What a case says of one of its requirements. Its pass does not speak for a monitor that was left out.
-    pub fn verdict_on(&self, case: &CaseResult, requirement: &String) -> Verdict {
-        let mut steps = case.attempts.last().into_iter().flat_map(|attempt| self.standing(&attempt.steps));
-        let is_unshown = |step: &StepResult| step.omitted && step.info.verifies.contains(requirement);
-        if case.verdict.is_pass() && steps.any(is_unshown) { Verdict::Skipped } else { case.verdict }
-    }
-}
-
-impl Observed {
-    pub(super) fn texts(&mut self) -> impl Iterator<Item = &mut String> {
-        let moments = self.witnesses.iter_mut().flat_map(|witness| &mut witness.moments);
-        moments.flat_map(|moment| moment.value.iter_mut().chain([&mut moment.rule])).chain(&mut self.waiting)
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{
     CaseInfo, Cause, HashedFile, Header, JoinedShard, OperatorAction, Owner, Seconds, StepInfo, StepKey,
-    StepOutcome, Verdict,
+    StepKind, StepOutcome, Verdict,
 };
 use chrono::{DateTime, TimeDelta, Utc};
 use foldhash::HashMap;
@@ -160,6 +160,26 @@ impl Results {
         let (since, start) =
             resumed.map_or((0.0, self.header.started), |resumed| (resumed.time, resumed.what));
         start.checked_add_signed(TimeDelta::microseconds(((time - since) * 1e6) as i64)).unwrap_or(start)
+    }
+
+    /// The step that began last. A monitor runs all along, and counts only while it waits for something.
+    pub fn foremost_step(&self) -> Option<&StepResult> {
+        let is_waiting = |step: &StepResult| step.outcome.observed.as_ref().is_some_and(|seen| seen.open > 0);
+        let mut running = self.running.iter().map(|&key| &self[key]);
+        running.rfind(|step| step.info.kind != StepKind::Monitor || is_waiting(step))
+    }
+
+    /// Its step's id or, if it stands in a schedule, its own.
+    pub fn name_of_monitor<'a>(&self, step: &'a StepResult) -> &'a str {
+        match &step.info.owner {
+            Owner::Case(id) if self.case(id).is_some_and(|case| case.info.is_monitor) => id,
+            _ => &step.info.id,
+        }
+    }
+
+    /// The step, then each that holds it.
+    pub fn lineage(&self, step: StepKey) -> impl Iterator<Item = StepKey> {
+        std::iter::successors(Some(step), |&inner| self[inner].info.parent)
     }
 
     /// Those of these steps that were not tried again.

@@ -88,6 +88,13 @@ impl Results {
         }
     }
 
+    /// What a case says of one of its requirements. Its pass does not speak for a monitor that was left out.
+    pub fn verdict_on(&self, case: &CaseResult, requirement: &String) -> Verdict {
+        let mut steps = case.attempts.last().into_iter().flat_map(|attempt| self.standing(&attempt.steps));
+        let is_unshown = |step: &StepResult| step.omitted && step.info.verifies.contains(requirement);
+        if case.verdict.is_pass() && steps.any(is_unshown) { Verdict::Skipped } else { case.verdict }
+    }
+
     /// The innermost steps that went wrong, first cause first. A known problem is not among them.
     pub fn wrong_steps<'a>(&'a self, steps: &'a [StepKey]) -> Vec<&'a StepResult> {
         let mut found = Vec::new();

@@ -135,26 +135,24 @@ impl Stream {
 impl StepInfo {
     /// An outermost step of the body, which gets its key when it is recorded.
     pub fn new(id: String, owner: Owner, kind: StepKind, place: String) -> Self {
-        let (parent, phase, name, action, retry, round, limit, driver, host, reads, log) = Default::default();
-        let key = StepKey(u32::MAX);
         Self {
-            key,
+            key: StepKey(u32::MAX),
             id,
             owner,
-            parent,
-            phase,
+            parent: None,
+            phase: Phase::Body,
             kind,
-            name,
+            name: None,
             place,
-            action,
-            retry,
-            round,
-            limit,
-            driver,
-            host,
-            reads,
+            action: String::new(),
+            retry: 0,
+            round: None,
+            limit: None,
+            driver: None,
+            host: None,
+            reads: Vec::new(),
             verifies: Vec::new(),
-            log,
+            log: None,
         }
     }
 

@@ -1,0 +1,193 @@
+//! The monitors that stand in schedules. They see every write of the run, and each is reported as a case.
+
+use super::live_panel::LivePanel;
+use crate::engine::state::only_if;
+use crate::engine::state::run::Run;
+use crate::engine::step::known_problem::{self, KnownProblem};
+use crate::input::TableError;
+use crate::monitor::{self, Judge, Marker, Panel};
+use crate::plan::{Case, Plan};
+use crate::record::{Event, Owner, StepInfo, StepKey, StepKind, StepOutcome, Verdict};
+use crate::schedule::Unresolved;
+use bytes::Bytes;
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::Read;
+
+/// The selected monitors, filled in from starting values alone, as a replay also can.
+pub struct Monitors {
+    panel: Panel,
+    /// What has judged each shard of a merged run's trace, in place of `panel`.
+    of_shards: BTreeMap<u32, Panel>,
+    /// The position of each in the plan, with its position in the panel or why it does not watch.
+    members: Vec<(usize, Result<usize, Idle>)>,
+}
+
+/// The verdict of a monitor that does not watch, and the reason.
+type Idle = (Verdict, String);
+
+impl Monitors {
+    pub fn of(plan: &Plan, is_selected: impl Fn(usize) -> bool) -> Self {
+        let mut panel = Panel::default();
+        let cases =
+            plan.cases.iter().enumerate().filter(|(at, case)| case.written.is_monitor && is_selected(*at));
+        let members = cases.map(|(at, case)| (at, add(plan, case, &mut panel))).collect();
+        Self { panel, of_shards: BTreeMap::new(), members }
+    }
+
+    pub fn replay(&mut self, plan: &Plan, trace: impl Read + Send) -> Result<(), TableError> {
+        let fresh = || Self::of(plan, |at| self.members.iter().any(|(member, _)| *member == at)).panel;
+        self.of_shards = monitor::replay(trace, &mut self.panel, fresh)?;
+        Ok(())
+    }
+
+    /// Records what a replay has found.
+    pub fn record(self, run: &Run) {
+        let watching = self.start(run);
+        let outcome = |position| {
+            let of_shards = self.of_shards.iter().map(|(&number, panel)| (number, panel.outcome(position)));
+            monitor::shards::combine(of_shards.collect()).unwrap_or_else(|| self.panel.outcome(position))
+        };
+        finish(run, watching, (0..).map(outcome));
+    }
+
+    /// Watches while `schedules` run. In a resumed run it first judges the earlier part again.
+    pub async fn watch(run: &Run, schedules: impl Future<Output = ()>) {
+        let is_selected = |at: usize| run.recorder.results.lock().case(&run.plan.cases[at].id).is_some();
+        let mut monitors = Self::of(&run.plan, is_selected);
+        if monitors.members.is_empty() || !has_work_left(run) {
+            return schedules.await;
+        }
+        if run.leftover.is_resumed
+            && let Err(cause) = File::open(run.folder.trace())
+                .map_err(TableError::from)
+                .and_then(|trace| monitors.replay(&run.plan, trace))
+        {
+            run.trouble(format!("cannot judge the earlier part of the run from variables.jsonl: {cause}"));
+        }
+        let note = |marker: Marker| run.variables.note(marker.text());
+        let (watching, began) = (monitors.start(run), note(Marker::MonitoringBegan));
+        monitors.panel.mark(Marker::MonitoringBegan, crate::input::micros(began.time()));
+        let keys = watching.iter().map(|(_, key)| *key).collect();
+        let mut live = LivePanel::new(run, monitors.panel, keys, run.variables.writes_since(&began));
+        let handshake = &run.monitors;
+        handshake.begin_watching();
+        let steps = async {
+            schedules.await;
+            handshake.await_monitors().await;
+        };
+        let judging = async {
+            live.during(handshake.steps_done()).await;
+            finish(run, watching, live.finish(&run.stopping, note).await);
+            handshake.all_decided();
+        };
+        tokio::join!(steps, judging);
+    }
+
+    /// Returns the case and the step of each monitor of the panel.
+    fn start<'a>(&self, run: &'a Run) -> Vec<(&'a Case, StepKey)> {
+        let mut watching = Vec::new();
+        for (at, member) in &self.members {
+            let (case, recorder) = (&run.plan.cases[*at], &run.recorder);
+            let judge = match member {
+                Ok(position) => self.panel.judge(*position),
+                Err((verdict, why)) => {
+                    recorder.emit(Event::CaseFinished {
+                        case: case.id.as_str().into(),
+                        verdict: *verdict,
+                        message: Some(why.clone()),
+                    });
+                    continue;
+                }
+            };
+            let (owner, key) = (Owner::Case(case.id.as_str().into()), recorder.next_key());
+            let again = !recorder.results.lock().attempts(&owner).is_empty();
+            recorder.queue(Event::AttemptStarted { owner: owner.clone(), folder: String::new(), again });
+            let info = StepInfo::new(
+                format!("{}/1", case.id),
+                owner,
+                StepKind::Monitor,
+                case.written.place.to_string(),
+            );
+            recorder.emit(Event::StepStarted(StepInfo {
+                key,
+                action: judge.wording(),
+                reads: judge.variables().to_vec(),
+                ..info
+            }));
+            watching.push((case, key));
+        }
+        watching
+    }
+}
+
+fn add(plan: &Plan, case: &Case, panel: &mut Panel) -> Result<usize, Idle> {
+    let lookup = |name: &str| starting_value(plan, case, name);
+    if let Some(reason) = &case.expected.skip {
+        return Err((Verdict::Skipped, reason.clone()));
+    }
+    if let Some(objection) = only_if::objection(&case.written.condition, &lookup, |fault| fault.to_string()) {
+        return Err(objection);
+    }
+    let (_, written) = case.written.monitors().next().expect("a monitor's case holds its one step");
+    let judge = monitor::judge_for(written, &lookup).map_err(|why| match why {
+        Unresolved::Unset(name) => {
+            format!("{name} has no starting value, and a schedule's monitor reads no other")
+        }
+        Unresolved::Invalid(sentence) => sentence,
+    });
+    let judge = judge
+        .and_then(|judge| refuse_secrets(plan, &*judge).map(|()| judge))
+        .map_err(|why| (Verdict::Error, why))?;
+    Ok(panel.add(&case.id, judge, written.armed_by.as_deref()))
+}
+
+fn starting_value(plan: &Plan, case: &Case, name: &str) -> Option<Bytes> {
+    let declared = plan.schedules[case.schedule].variables.iter().find(|variable| variable.name == name);
+    let value = declared.and_then(|variable| variable.value.clone());
+    value.or_else(|| std::env::var(name.strip_prefix("env.")?).ok()).map(Bytes::from)
+}
+
+/// The loader refuses those that are named outright. This is for names that were filled in.
+pub fn refuse_secrets(plan: &Plan, judge: &dyn Judge) -> Result<(), String> {
+    match judge.variables().iter().find(|name| plan.is_secret(name)) {
+        Some(name) => Err(format!("{name} is secret, and cannot be monitored")),
+        None => Ok(()),
+    }
+}
+
+fn has_work_left(run: &Run) -> bool {
+    let results = run.recorder.results.lock();
+    results.cases.iter().any(|case| {
+        run.leftover.is_due(&results, case) || (case.info.is_monitor && case.verdict == Verdict::Aborted)
+    })
+}
+
+fn finish(run: &Run, watching: Vec<(&Case, StepKey)>, outcomes: impl IntoIterator<Item = StepOutcome>) {
+    for ((case, step), mut outcome) in watching.into_iter().zip(outcomes) {
+        let lookup = |name: &str| starting_value(&run.plan, case, name);
+        let of_its_step =
+            case.expected.xfails.iter().filter(|(step, _)| step.is_some()).map(|(_, mark)| &**mark);
+        let marks = known_problem::marks_on(case)
+            .chain(of_its_step)
+            .filter_map(|mark| KnownProblem::resolve(mark, &lookup).ok());
+        known_problem::apply(run, step, &marks.collect::<Vec<_>>(), &mut outcome);
+        let (id, recorder) = (std::sync::Arc::<str>::from(case.id.as_str()), &run.recorder);
+        let is_partial = recorder.results.lock().header.invocation.is_partial();
+        let (verdict, message) = match outcome.verdict {
+            so_far if is_partial && !monitor::shards::is_conclusive(&outcome) => (
+                Verdict::Skipped,
+                Some(format!("only the merged run decides it; by this shard alone it is {so_far}")),
+            ),
+            verdict => (verdict, None),
+        };
+        recorder.queue(Event::StepFinished { step, outcome });
+        recorder.queue(Event::AttemptFinished {
+            owner: Owner::Case(id.clone()),
+            verdict,
+            files: Vec::new(),
+            leftovers: Vec::new(),
+        });
+        recorder.emit(Event::CaseFinished { case: id, verdict, message });
+    }
+}

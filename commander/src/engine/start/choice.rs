@@ -1,0 +1,75 @@
+//! Which cases of the plan a run takes, and how often.
+
+use crate::engine::step::known_problem::{marks_on, reason_for};
+use crate::plan::{Case, Plan};
+use crate::record::{CaseInfo, Event};
+use std::sync::Arc;
+
+const MOST_CASE_RUNS: usize = 5_000_000;
+
+#[derive(Debug, thiserror::Error)]
+pub enum RepeatError {
+    #[error("--repeat would run more than the limit of 5 million cases")]
+    TooMany,
+    #[error("--repeat cannot be used with the case {0}, because `#` in an id marks a later round")]
+    RoundMarkInId(String),
+}
+
+pub struct Choice {
+    /// One for each case of the plan.
+    pub selected: Vec<bool>,
+    pub rounds: u32,
+}
+
+impl Choice {
+    /// Gives the event for each case of the plan, in the order in which they run.
+    pub fn announce(&self, plan: &Plan, mut take: impl FnMut(Event)) {
+        let cases: Vec<(&Case, bool)> = plan.cases.iter().zip(self.selected.iter().copied()).collect();
+        for of_one_schedule in cases.chunk_by(|(one, _), (next, _)| one.schedule == next.schedule) {
+            for round in 1..=self.rounds {
+                for &(case, selected) in of_one_schedule {
+                    if selected && (round == 1 || !case.written.is_monitor) {
+                        take(Event::CasePlanned(describe_case(case, round)));
+                    } else if round == 1 {
+                        let (id, verifies, tags) =
+                            (case.id.as_str().into(), case.verifies.clone(), case.tags.clone());
+                        let info =
+                            CaseInfo { id, verifies, tags, schedule: case.schedule, ..CaseInfo::default() };
+                        take(Event::CaseLeftOut(info));
+                    }
+                }
+            }
+        }
+    }
+
+    pub fn check(&self, plan: &Plan) -> Result<(), RepeatError> {
+        let chosen = || plan.cases.iter().zip(&self.selected).filter(|(_, selected)| **selected);
+        if self.rounds == 1 {
+            Ok(())
+        } else if chosen().count().saturating_mul(self.rounds as usize) > MOST_CASE_RUNS {
+            Err(RepeatError::TooMany)
+        } else if let Some((case, _)) = chosen().find(|(case, _)| case.id.contains('#')) {
+            Err(RepeatError::RoundMarkInId(case.id.clone()))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+fn describe_case(case: &Case, round: u32) -> CaseInfo {
+    let repeats: Option<Arc<str>> = (round > 1).then(|| case.id.as_str().into());
+    CaseInfo {
+        id: if round > 1 { format!("{}#{round}", case.id).into() } else { case.id.as_str().into() },
+        schedule: case.schedule,
+        name: case.name.clone(),
+        description: case.written.description.clone(),
+        place: case.written.place.to_string(),
+        verifies: case.verifies.clone(),
+        exercises: case.written.exercises.clone(),
+        tags: case.tags.clone(),
+        parameters: case.parameters.iter().map(|(name, value)| (name.to_string(), value.clone())).collect(),
+        known_problem: marks_on(case).next().map(|mark| reason_for(case, mark)),
+        repeats,
+        is_monitor: case.written.is_monitor,
+    }
+}

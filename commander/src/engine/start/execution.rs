@@ -1,0 +1,146 @@
+//! One run from its first schedule to its last, with the messages that reach it meanwhile.
+
+use crate::engine::monitors::of_run::Monitors;
+use crate::engine::operator::presence::Operator;
+use crate::engine::operator::prompt::Attendance;
+use crate::engine::state::actions::interject;
+use crate::engine::state::inbox::{Inbox, Message, Postbox, Stop};
+use crate::engine::state::recorder::{Clock, SharedResults};
+use crate::engine::state::run::Run;
+use crate::engine::walk::schedule::run_schedule;
+use crate::plan::Plan;
+use crate::record::{Cause, Event, RunFolder, Verdict};
+use std::rc::Rc;
+use std::sync::Arc;
+use variable_service::Store;
+
+/// A run that is recorded and ready to go.
+pub struct Engine {
+    pub(super) run: Run,
+    pub(super) inbox: Inbox,
+    /// What `observe` has found, which is recorded in place of running anything.
+    pub(super) replayed: Option<Monitors>,
+}
+
+/// What the caller needs for the reports and the exit code.
+pub struct Ending {
+    pub folder: RunFolder,
+    pub results: SharedResults,
+    pub stop: Option<Stop>,
+    /// Holds the journal's lock, so that the run counts as alive until its reports are written.
+    run: Rc<Run>,
+}
+
+impl Ending {
+    /// Does `meanwhile`, and returns once the whole journal is on the disk.
+    pub fn sync_during<T>(&self, meanwhile: impl FnOnce() -> T) -> (T, Result<(), String>) {
+        self.run.recorder.sync_during(meanwhile)
+    }
+}
+
+impl Engine {
+    pub fn folder(&self) -> &RunFolder {
+        &self.run.folder
+    }
+
+    pub fn plan(&self) -> &Arc<Plan> {
+        &self.run.plan
+    }
+
+    pub fn results(&self) -> SharedResults {
+        self.run.recorder.results.clone()
+    }
+
+    pub fn clock(&self) -> Clock {
+        self.run.recorder.clock
+    }
+
+    pub fn variables(&self) -> Store {
+        self.run.variables.clone()
+    }
+
+    pub fn postbox(&self) -> Postbox {
+        self.inbox.postbox()
+    }
+
+    pub fn recording_only(self, replayed: Monitors) -> Self {
+        Self { replayed: Some(replayed), ..self }
+    }
+
+    /// Must be polled inside a `LocalSet`.
+    pub async fn execute(self, attendance: Option<Attendance>) -> Ending {
+        let Self { run, mut inbox, replayed } = self;
+        let run = Rc::new(Run { operator: attendance.map(Operator::new), ..run });
+        let schedules = async {
+            for position in 0..run.plan.schedules.len() {
+                run_schedule(&run, position).await;
+            }
+        };
+        let work = async {
+            match replayed {
+                Some(monitors) => monitors.record(&run),
+                None => Monitors::watch(&run, schedules).await,
+            }
+            bring_back_late_files(&run).await;
+            run.launcher.shut_down().await;
+        };
+        let messages = async {
+            loop {
+                receive(&run, inbox.next().await);
+            }
+        };
+        tokio::select! {
+            biased;
+            () = messages => {}
+            () = run.recorder.flushing(work) => {}
+        }
+        run.case_folders.remove_spares();
+        run.variables.flush();
+        let _ = std::fs::remove_file(run.folder.service_url());
+        read_last_messages(&run, &mut inbox);
+        run.recorder.emit(Event::RunFinished);
+        read_last_messages(&run, &mut inbox);
+        Ending {
+            folder: run.folder.clone(),
+            results: run.recorder.results.clone(),
+            stop: run.stop.get(),
+            run,
+        }
+    }
+}
+
+fn receive(run: &Run, message: Message) {
+    match message {
+        Message::Signal(libc::SIGQUIT) => {
+            let stop = Stop::Signal(libc::SIGQUIT);
+            run.stop(stop);
+            run.stop.set(Some(stop));
+            run.abandoning.trigger(Cause::new(Verdict::Aborted, "teardown was cut short by SIGQUIT"));
+        }
+        Message::Signal(libc::SIGHUP) => {
+            run.stop(Stop::Signal(libc::SIGHUP));
+            run.operator.iter().for_each(Operator::hang_up);
+        }
+        Message::Signal(_) if run.stop.get().is_some() => {
+            run.notice("teardown is running; SIGQUIT (Ctrl-\\) would cut it short".into());
+        }
+        Message::Signal(number) => run.stop(Stop::Signal(number)),
+        Message::Operator(action) => {
+            run.operator.iter().for_each(|operator| interject(run, operator, &action))
+        }
+        Message::Trouble(message) => run.trouble(message),
+    }
+}
+
+/// Trouble with the very last writes must still fail the run.
+fn read_last_messages(run: &Run, inbox: &mut Inbox) {
+    std::iter::from_fn(|| inbox.next_waiting()).for_each(|message| receive(run, message));
+}
+
+/// The verdicts of the cases that detached these processes stand.
+async fn bring_back_late_files(run: &Run) {
+    let losses = run.fetching(run.launcher.hosts.bring_back_late_files()).await;
+    for loss in losses.unwrap_or_else(|why| vec![why]) {
+        run.notice(format!("a detached process may have left files, but {loss}"));
+    }
+}

@@ -1,0 +1,168 @@
+//! Sets a run up: its folder, its variable service, and the journal's account of what will be run.
+
+use super::choice::{Choice, RepeatError};
+use super::execution::Engine;
+use super::origin::{copy_inputs, describe_run};
+use crate::engine::state::folders::CaseFolders;
+use crate::engine::state::inbox::{Inbox, Message};
+use crate::engine::state::leftover::Leftover;
+use crate::engine::state::recorder::{Clock, Recorder};
+use crate::engine::state::run::Run;
+use crate::launch::Launcher;
+use crate::plan::Plan;
+use crate::record::{Event, FolderError, Invocation, Journal, Results, RunFolder};
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, Write};
+use std::net::{Ipv4Addr, TcpListener};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+use variable_service::{Options, Server, Store};
+
+#[derive(Debug, thiserror::Error)]
+pub enum OpeningError {
+    #[error(transparent)]
+    Folder(#[from] FolderError),
+    #[error("cannot {0}: {1}")]
+    System(&'static str, io::Error),
+    #[error(transparent)]
+    Repeat(#[from] RepeatError),
+}
+
+/// A run that is about to begin.
+pub struct Opening {
+    pub plan: Arc<Plan>,
+    pub choice: Choice,
+    pub out: Option<PathBuf>,
+    pub labels: BTreeMap<String, String>,
+    pub invocation: Invocation,
+    pub launcher: Launcher,
+}
+
+impl Opening {
+    /// Needs a runtime.
+    pub fn open(self) -> Result<Engine, OpeningError> {
+        let Self { plan, choice, out, labels, invocation, launcher } = self;
+        choice.check(&plan)?;
+        let inbox = open_inbox()?;
+        let (folder, journal) = RunFolder::create(out.as_deref())?;
+        let header = describe_run(&plan, labels, invocation.clone());
+        let record = Record {
+            folder,
+            journal,
+            results: Results::default(),
+            clock: Clock::starting_at(Duration::ZERO),
+        };
+        let engine = record.into_engine(plan, launcher, inbox, &invocation)?;
+        let run = &engine.run;
+        let copies = copy_inputs(&run.plan, &run.variables.secrets(), &run.folder, &header.inputs);
+        run.recorder.queue(Event::RunStarted(Box::new(header)));
+        announce_cases(run, &choice);
+        if let Err(cause) = copies {
+            run.trouble(format!("cannot copy the inputs into the run folder: {cause}"));
+        }
+        Ok(engine)
+    }
+}
+
+/// The record that a run adds to: a new one, or that of the run being resumed.
+pub struct Record {
+    pub folder: RunFolder,
+    pub journal: Journal,
+    pub results: Results,
+    pub clock: Clock,
+}
+
+impl Record {
+    pub fn into_engine(
+        self,
+        plan: Arc<Plan>,
+        mut launcher: Launcher,
+        inbox: Inbox,
+        invocation: &Invocation,
+    ) -> Result<Engine, OpeningError> {
+        let Self { folder, journal, results, clock } = self;
+        let variables = open_store(&folder, clock, &inbox).map_err(system("open variables.jsonl"))?;
+        declare_variables(&plan, &variables);
+        launcher.lease(folder.path().to_owned());
+        let server = serve(&folder, &variables).map_err(system("start the variable service"))?;
+        let run = Run {
+            case_folders: CaseFolders::new(&folder, &results),
+            recorder: Recorder::new(journal, results, clock, variables.clone(), inbox.postbox()),
+            plan,
+            folder,
+            variables,
+            server,
+            launcher,
+            jobs: invocation.jobs.max(1),
+            fail_fast: invocation.fail_fast,
+            leftover: Leftover::default(),
+            operator: None,
+            monitors: Default::default(),
+            driver_hashes: Default::default(),
+            stopping: Default::default(),
+            abandoning: Default::default(),
+            stop: Default::default(),
+            first_failure: Default::default(),
+            under_way: Default::default(),
+        };
+        Ok(Engine { run, inbox, replayed: None })
+    }
+}
+
+pub fn open_inbox() -> Result<Inbox, OpeningError> {
+    Inbox::open().map_err(system("listen for signals"))
+}
+
+fn system(what: &'static str) -> impl Fn(io::Error) -> OpeningError {
+    move |cause| OpeningError::System(what, cause)
+}
+
+fn open_store(folder: &RunFolder, clock: Clock, inbox: &Inbox) -> io::Result<Store> {
+    let trace = File::options().read(true).append(true).create(true).open(folder.trace())?;
+    let postbox = inbox.postbox();
+    let on_trace_error = move |cause: &io::Error| {
+        postbox.send(Message::Trouble(format!("cannot write variables.jsonl: {cause}")));
+    };
+    Ok(Store::new(Options {
+        trace: Some(trace),
+        origin: clock.origin,
+        offset: clock.offset,
+        on_trace_error: Box::new(on_trace_error),
+    }))
+}
+
+/// Secrets get their values now, so that they are masked from the journal's first line on.
+fn declare_variables(plan: &Plan, store: &Store) {
+    let declared = plan.schedules.iter().flat_map(|schedule| &schedule.variables);
+    for variable in declared.filter(|variable| variable.secret) {
+        store.make_secret(&variable.name);
+        if let Some(value) = &variable.value {
+            // A value past the limit is reported when its schedule starts and sets it again.
+            let _ = store.root().set(&variable.name, value.clone().into(), "schedule");
+        }
+    }
+}
+
+fn serve(folder: &RunFolder, store: &Store) -> io::Result<Server> {
+    let server = Server::start(store.clone(), TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?)?;
+    let mut file =
+        File::options().write(true).create(true).truncate(true).mode(0o600).open(folder.service_url())?;
+    file.write_all(format!("{}\n", server.url(&store.root().with_writer("var --run"))).as_bytes())?;
+    Ok(server)
+}
+
+fn announce_cases(run: &Run, choice: &Choice) {
+    const CASES_PER_WRITE: usize = 512;
+    let mut announced = 0;
+    choice.announce(&run.plan, |event| {
+        run.recorder.queue(event);
+        announced += 1;
+        if announced % CASES_PER_WRITE == 0 {
+            run.recorder.flush();
+        }
+    });
+    run.recorder.emit(Event::PlanComplete);
+}

@@ -1,0 +1,70 @@
+//! What a run was made from: the journal's header, and the copies of its inputs.
+
+use crate::input::without_secrets;
+use crate::plan::Plan;
+use crate::record::{FORMAT, Header, InputInfo, Invocation, RuleInfo, RunFolder, ScheduleInfo};
+use chrono::Utc;
+use std::collections::BTreeMap;
+use std::{fs, io};
+use variable_service::Secrets;
+
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+pub fn host_name() -> String {
+    rustix::system::uname().nodename().to_string_lossy().into_owned()
+}
+
+pub fn describe_run(plan: &Plan, labels: BTreeMap<String, String>, invocation: Invocation) -> Header {
+    let schedules = plan.schedules.iter().map(|schedule| {
+        let input = &plan.inputs[schedule.input];
+        let rules = schedule.rules.iter().map(|rule| RuleInfo {
+            model: rule.model.clone(),
+            id: rule.id.clone(),
+            verifies: rule.verifies.clone(),
+            reference: rule.reference.clone(),
+        });
+        ScheduleInfo {
+            name: schedule.name.clone(),
+            file: input.shown.clone(),
+            sha256: input.sha256.clone(),
+            rules: rules.collect(),
+        }
+    });
+    let mut copies = std::collections::HashSet::new();
+    let inputs = plan.inputs.iter().enumerate().map(|(position, input)| {
+        let name = input.path.file_name().unwrap_or_default().to_string_lossy();
+        let plain = format!("inputs/{name}");
+        let copy =
+            if copies.insert(plain.to_lowercase()) { plain } else { format!("inputs/{position}/{name}") };
+        InputInfo { path: input.path.clone(), sha256: input.sha256.clone(), copy }
+    });
+    Header {
+        format: FORMAT,
+        version: VERSION.into(),
+        started: Utc::now(),
+        host: host_name(),
+        labels,
+        schedules: schedules.collect(),
+        inputs: inputs.collect(),
+        expectations: plan.expectations.clone(),
+        invocation,
+    }
+}
+
+pub fn copy_inputs(
+    plan: &Plan,
+    secrets: &Secrets,
+    folder: &RunFolder,
+    described: &[InputInfo],
+) -> io::Result<()> {
+    for (input, info) in plan.inputs.iter().zip(described) {
+        let copy = folder.path().join(&info.copy);
+        fs::create_dir_all(copy.parent().unwrap_or(folder.path()))?;
+        if plan.has_secrets() {
+            fs::write(copy, without_secrets(input, secrets, |name| plan.is_secret(name)))?;
+        } else {
+            fs::write(copy, &input.bytes)?;
+        }
+    }
+    Ok(())
+}

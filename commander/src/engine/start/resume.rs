@@ -1,0 +1,184 @@
+//! Takes up a stopped or killed run: what it left undone, and whether it is still the same run.
+
+use super::execution::Engine;
+use super::opening::{OpeningError, Record, open_inbox};
+use super::origin::{VERSION, host_name};
+use crate::engine::state::leftover::{Leftover, MissedTeardown};
+use crate::engine::state::recorder::Clock;
+use crate::engine::state::resource_file::ResourceError;
+use crate::engine::state::resources::withdraw_settled_claims;
+use crate::launch::{Launcher, is_leased};
+use crate::plan::Plan;
+use crate::record::{
+    Attempt, Entry, Event, Header, Journal, JournalError, Results, RunFolder, StepKey, StepKind, Verdict,
+};
+use chrono::Utc;
+use foldhash::{HashMap, HashSet};
+use std::cell::RefCell;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+/// Three times the grace period that a step has to end in.
+const LONGEST_DEATH: Duration = Duration::from_secs(15);
+
+#[derive(Debug, thiserror::Error)]
+pub enum ResumeError {
+    #[error("{} has changed since this run began; its copy as it was run is {}", .0.display(), .1.display())]
+    Changed(PathBuf, PathBuf),
+    #[error("the schedules no longer read the same files as when this run began")]
+    OtherInputs,
+    #[error("the run was killed before it began, so there is nothing to resume; run it again")]
+    NeverBegan,
+    #[error("steps of the run are still alive, although it is not; try again once they have ended")]
+    StepsAlive,
+    #[error("the schedules no longer hold the case {0}")]
+    MissingCase(String),
+    #[error("cannot restore the variables from variables.jsonl: {0}")]
+    Variables(std::io::Error),
+    #[error(transparent)]
+    Resource(#[from] ResourceError),
+    #[error(transparent)]
+    Opening(#[from] OpeningError),
+}
+
+/// A dead run whose journal is now ours. Nothing has been added to it yet.
+pub struct Reopened {
+    folder: RunFolder,
+    journal: Journal,
+    results: Results,
+}
+
+impl Reopened {
+    pub fn open(folder: RunFolder) -> Result<Self, JournalError> {
+        let mut results = Results::default();
+        let take = |entry: Entry| results.apply(entry).map_err(|cause| cause.to_string());
+        let journal = Journal::reopen(&folder.journal(), take)?;
+        Ok(Self { folder, journal, results })
+    }
+
+    pub fn header(&self) -> &Header {
+        &self.results.header
+    }
+
+    pub fn results(&self) -> &Results {
+        &self.results
+    }
+
+    /// Needs a runtime.
+    pub fn resume(
+        self,
+        plan: Arc<Plan>,
+        launcher: Launcher,
+        retry_aborted: bool,
+    ) -> Result<Engine, ResumeError> {
+        if !self.results.plan_is_complete {
+            return Err(ResumeError::NeverBegan);
+        }
+        self.check_unchanged(&plan)?;
+        let Self { folder, mut journal, mut results } = self;
+        await_end_of_old_steps(&folder)?;
+        let inbox = open_inbox()?;
+        if !results.finished {
+            // Dated to the last sign of life, so that the hours in between count for no step.
+            let entry = Entry { time: results.duration, event: Event::killed() };
+            journal.append(&entry);
+            results.apply(entry).expect("any run can be interrupted");
+        }
+        // The time of day says how long the run lay still, unless that clock was set back.
+        let since_start = (Utc::now() - results.header.started).to_std().unwrap_or_default();
+        let recorded = Duration::try_from_secs_f64(results.duration).unwrap_or_default();
+        let clock = Clock::starting_at(since_start.max(recorded));
+        let invocation = results.header.invocation.clone();
+        let record = Record { folder, journal, results, clock };
+        let mut engine = record.into_engine(plan, launcher, inbox, &invocation)?;
+        let teardowns = missed_teardowns(&engine).map_err(ResumeError::Variables)?;
+        withdraw_settled_claims(&engine.run)?;
+        engine.run.leftover =
+            Leftover { is_resumed: true, retry_aborted, teardowns: RefCell::new(teardowns) };
+        engine.run.recorder.emit(Event::Resumed {
+            version: VERSION.into(),
+            host: host_name(),
+            at: Utc::now(),
+        });
+        Ok(engine)
+    }
+
+    fn check_unchanged(&self, plan: &Plan) -> Result<(), ResumeError> {
+        let header = self.header();
+        for (now, then) in plan.inputs.iter().zip(&header.inputs) {
+            if now.sha256 != then.sha256 {
+                return Err(ResumeError::Changed(now.path.clone(), self.folder.shown().join(&then.copy)));
+            }
+        }
+        if plan.inputs.len() != header.inputs.len() || plan.schedules.len() != header.schedules.len() {
+            return Err(ResumeError::OtherInputs);
+        }
+        let known: HashSet<&str> = plan.cases.iter().map(|case| case.id.as_str()).collect();
+        match self.results.cases.iter().find(|case| !known.contains(case.info.id_in_schedule())) {
+            Some(case) => Err(ResumeError::MissingCase(case.info.id.to_string())),
+            None => Ok(()),
+        }
+    }
+}
+
+/// The steps of a killed run are given a grace period, and a teardown must not race with them.
+fn await_end_of_old_steps(folder: &RunFolder) -> Result<(), ResumeError> {
+    let deadline = Instant::now() + LONGEST_DEATH;
+    while is_leased(folder.path()) {
+        if Instant::now() > deadline {
+            return Err(ResumeError::StepsAlive);
+        }
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    Ok(())
+}
+
+/// Also brings back the variables that all cases see.
+fn missed_teardowns(engine: &Engine) -> std::io::Result<HashMap<Arc<str>, MissedTeardown>> {
+    let (run, plan) = (&engine.run, &engine.run.plan);
+    let results = run.recorder.results.lock();
+    let holds_resources: HashSet<&str> = (plan.cases.iter())
+        .filter(|case| !case.written.uses.is_empty() || !plan.schedules[case.schedule].uses.is_empty())
+        .map(|case| case.id.as_str())
+        .collect();
+    let mut missed = Vec::new();
+    for case in &results.cases {
+        let Some(attempt) = case.attempts.last() else { continue };
+        let mut owed = results.teardown_owed(attempt);
+        if owed.is_empty() {
+            continue;
+        }
+        // A step that went wrong is worth running twice only to make a resource safe.
+        let settled = settled_steps(&results, attempt, !holds_resources.contains(case.info.id_in_schedule()));
+        owed.retain(|id| !settled.contains(*id));
+        if !owed.is_empty() {
+            missed.push((case, owed.into_iter().map(String::from).collect(), settled));
+        }
+    }
+    let attempts: Vec<_> =
+        missed.iter().map(|(case, ..)| (case.info.id.to_string(), case.attempts.len() as u32)).collect();
+    let scopes = run.variables.restore(&run.folder.trace(), &attempts)?;
+    let missed = missed.into_iter().zip(scopes);
+    Ok(missed
+        .map(|((case, owed, settled), variables)| {
+            (case.info.id.clone(), MissedTeardown { variables, owed, settled })
+        })
+        .collect())
+}
+
+fn settled_steps(results: &Results, attempt: &Attempt, faults_settle: bool) -> HashSet<String> {
+    let mut settled = HashSet::default();
+    let mut pending: Vec<StepKey> = attempt.steps.clone();
+    while let Some(key) = pending.pop() {
+        let step = &results[key];
+        let cut_short = || results.descend(&[key]).any(|inner| inner.verdict() == Verdict::Aborted);
+        if step.is_done() || (faults_settle && !step.retried && step.verdict().is_fault() && !cut_short()) {
+            settled.insert(step.info.id.clone());
+        } else if !step.retried && !matches!(step.info.kind, StepKind::Repeat | StepKind::Poll) {
+            // The rounds of a loop share their ids, so a loop is taken up from its start.
+            pending.extend(&step.children);
+        }
+    }
+    settled
+}

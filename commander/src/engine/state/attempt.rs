@@ -1,0 +1,178 @@
+//! What lives as long as one attempt of a case, or one set-up and teardown of a schedule.
+
+use super::folders::CaseFolder;
+use super::halt::Halt;
+use super::leftover::MissedTeardown;
+use super::logs::Logs;
+use super::run::Run;
+use super::services::Services;
+use super::stopwatch::Stopwatch;
+use crate::launch::Leftovers;
+use crate::launch::remote::Visits;
+use crate::record::{Cause, Event, Owner, StepKey, Verdict, join_id};
+use crate::schedule::Step;
+use foldhash::{HashMap, HashSet};
+use futures_util::future::join_all;
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use std::sync::Arc;
+use variable_service::{Mark, Scope};
+
+pub struct Attempt {
+    pub owner: Owner,
+    pub variables: Scope,
+    pub folder: CaseFolder,
+    /// Ends its set-up and body, never its teardown.
+    pub halt: Halt,
+    pub stopwatch: Stopwatch,
+    /// Each step's start must be on the disk before the step starts.
+    pub is_hazardous: bool,
+    /// After `resume`, the teardown steps that have run already.
+    pub settled: HashSet<String>,
+    pub services: Services,
+    /// Its case folder on other hosts.
+    pub visits: Visits,
+    /// From where `fresh` counts.
+    pub last_stimulus: RefCell<Mark>,
+    /// From where `since` counts, by full step id.
+    pub marks: RefCell<HashMap<String, Mark>>,
+    /// The case's own `xfail` covers one failure only.
+    pub known_problem_seen: Cell<bool>,
+    /// The steps that went wrong, and that the operator chose to go on after.
+    pub waived: RefCell<Vec<StepKey>>,
+    leftovers: RefCell<Vec<Leftovers>>,
+    /// Those that may hold a value which only later becomes secret.
+    logs: RefCell<Vec<Logs>>,
+}
+
+impl Attempt {
+    pub fn of_schedule(run: &Run, position: usize) -> Rc<Self> {
+        let (owner, variables) = (Owner::Schedule(position), run.variables.root());
+        let attempt = Self::new(owner, variables, run.case_folders.allot("schedule"), &run.stopping);
+        Self { is_hazardous: !run.plan.schedules[position].uses.is_empty(), ..attempt }.announce(run)
+    }
+
+    /// `outer` halts it too.
+    pub fn of_case(run: &Run, id: &Arc<str>, outer: &Halt, is_hazardous: bool) -> Rc<Self> {
+        let owner = Owner::Case(id.clone());
+        let earlier = run.recorder.results.lock().attempts(&owner).len();
+        let variables = run.variables.open_case(id, earlier as u32 + 1);
+        Self { is_hazardous, ..Self::new(owner, variables, run.case_folders.allot(id), outer) }.announce(run)
+    }
+
+    /// The case's last attempt from before `resume`, to finish its teardown.
+    pub fn taken_up(run: &Run, owner: Owner, missed: MissedTeardown, is_hazardous: bool) -> Rc<Self> {
+        let recorded =
+            run.recorder.results.lock().attempts(&owner).last().map(|attempt| attempt.folder.clone());
+        let folder = run.case_folders.reopen(recorded.unwrap_or_default());
+        let attempt = Self::new(owner, missed.variables, folder, &run.stopping);
+        Self { is_hazardous, settled: missed.settled, ..attempt }.register(run)
+    }
+
+    fn new(owner: Owner, variables: Scope, folder: CaseFolder, outer: &Halt) -> Self {
+        Self {
+            last_stimulus: RefCell::new(variables.mark()),
+            owner,
+            variables,
+            folder,
+            halt: outer.inner(),
+            stopwatch: Stopwatch::start(),
+            is_hazardous: false,
+            settled: HashSet::default(),
+            services: Services::default(),
+            visits: Visits::default(),
+            marks: RefCell::default(),
+            known_problem_seen: Cell::new(false),
+            waived: RefCell::default(),
+            leftovers: RefCell::default(),
+            logs: RefCell::default(),
+        }
+    }
+
+    fn announce(self, run: &Run) -> Rc<Self> {
+        let again = !run.recorder.results.lock().attempts(&self.owner).is_empty();
+        let folder = self.folder.relative().to_owned();
+        run.recorder.queue(Event::AttemptStarted { owner: self.owner.clone(), folder, again });
+        self.register(run)
+    }
+
+    fn register(self, run: &Run) -> Rc<Self> {
+        run.under_way.borrow_mut().push((self.owner.clone(), self.variables.clone()));
+        Rc::new(self)
+    }
+
+    pub fn owe_teardown(&self, run: &Run, teardown: &[Step]) {
+        if !teardown.is_empty() {
+            let steps = teardown.iter().map(|step| join_id(self.owner.path(), &step.segment)).collect();
+            run.recorder.queue(Event::TeardownOwed { owner: self.owner.clone(), steps });
+        }
+    }
+
+    /// Records why its steps were not all run.
+    pub fn record_halt(&self, run: &Run) {
+        self.record_cause(run, self.halt.cause());
+    }
+
+    pub fn record_abandonment(&self, run: &Run) {
+        self.record_cause(run, run.abandoning.cause());
+    }
+
+    /// A case loses a service of its schedule even if it had no step left to be halted.
+    pub fn note_death_of(&self, run: &Run, schedule: &Self) {
+        self.record_cause(run, schedule.services.first_death());
+    }
+
+    pub fn record_cause(&self, run: &Run, cause: Option<&Cause>) {
+        let Some(cause) = cause else { return };
+        let results = run.recorder.results.lock();
+        let known = results.attempts(&self.owner).last().is_some_and(|attempt| attempt.halts.contains(cause));
+        drop(results);
+        if !known {
+            run.recorder.emit(Event::Halted { owner: self.owner.clone(), cause: cause.clone() });
+        }
+    }
+
+    /// Each says why files could not be brought back from a host.
+    pub fn record_losses(&self, run: &Run, losses: Vec<String>) {
+        for loss in losses {
+            self.record_cause(run, Some(&Cause::new(Verdict::Error, loss)));
+        }
+    }
+
+    /// Keeps what a step left running until this attempt ends.
+    pub fn adopt(&self, leftovers: Leftovers, logs: Logs) {
+        self.leftovers.borrow_mut().push(leftovers);
+        self.logs.borrow_mut().push(logs);
+    }
+
+    /// A later step may take a secret out of what this one printed, so its logs are looked at again at the end.
+    pub fn keep_masked(&self, run: &Run, mut logs: Logs) {
+        if run.plan.has_secrets() {
+            logs.mask_new_secrets(run);
+            self.logs.borrow_mut().push(logs);
+        }
+    }
+
+    /// Ends all that it still has running, and records its verdict.
+    pub async fn finish(&self, run: &Run) -> Verdict {
+        self.services.stop_all().await;
+        let ending = self.leftovers.take().into_iter().map(|left| left.end(run.abandoning.is_triggered()));
+        let leftovers = join_all(ending).await.concat();
+        if !self.visits.is_empty() {
+            let losses = run.fetching(run.launcher.hosts.leave(&self.visits)).await;
+            self.record_losses(run, losses.unwrap_or_else(|why| vec![why]));
+        }
+        self.logs.take().iter_mut().for_each(|logs| logs.mask_new_secrets(run));
+        if self.owner.case().is_some() {
+            self.variables.close();
+        }
+        run.under_way.borrow_mut().retain(|(owner, _)| *owner != self.owner);
+        let files = run.case_folders.collect(&self.folder);
+        let results = run.recorder.results.lock();
+        let verdict = results.attempts(&self.owner).last().map(|attempt| results.conclude(attempt).verdict);
+        drop(results);
+        let verdict = verdict.unwrap_or_default();
+        run.recorder.queue(Event::AttemptFinished { owner: self.owner.clone(), verdict, files, leftovers });
+        verdict
+    }
+}

@@ -1,0 +1,53 @@
+//! Records which version of each driver file was run.
+
+use super::recorder::Recorder;
+use crate::launch::Program;
+use crate::record::{Event, HashedFile};
+use foldhash::HashMap;
+use std::cell::RefCell;
+use std::ffi::OsString;
+use std::path::Path;
+use std::time::SystemTime;
+
+/// A first argument with one of these endings is the driver, and the program only its interpreter.
+const SCRIPT_ENDINGS: [&str; 10] = ["py", "sh", "bash", "js", "tcl", "pl", "rb", "jar", "java", "robot"];
+
+/// Each file's length and time when it was hashed, so that it is read again only after an edit.
+#[derive(Default)]
+pub struct DriverHashes(RefCell<HashMap<OsString, (u64, Option<SystemTime>)>>);
+
+impl DriverHashes {
+    pub fn record(&self, recorder: &Recorder, program: &Program, dir: &Path) {
+        match program {
+            Program::Python { script, .. } => self.record_file(recorder, script),
+            Program::Command(words) => {
+                let mut paths = words.iter().map(Path::new);
+                paths
+                    .next()
+                    .filter(|program| program.is_absolute())
+                    .inspect(|program| self.record_file(recorder, program));
+                let is_script = |path: &&Path| {
+                    SCRIPT_ENDINGS.iter().any(|ending| path.extension().is_some_and(|own| own == *ending))
+                };
+                paths.find(is_script).inspect(|script| self.record_file(recorder, &dir.join(script)));
+            }
+            Program::Shell(_) => {}
+        }
+    }
+
+    /// A file that cannot be read gets no hash, and its step will say what is wrong with it.
+    pub fn record_file(&self, recorder: &Recorder, path: &Path) {
+        let Some(metadata) = path.metadata().ok().filter(|metadata| metadata.is_file()) else { return };
+        let version = (metadata.len(), metadata.modified().ok());
+        if self.0.borrow().get(path.as_os_str()) == Some(&version) {
+            return;
+        }
+        self.0.borrow_mut().insert(path.into(), version);
+        if let Ok(sha256) =
+            std::fs::File::open(path).map(std::io::BufReader::new).and_then(crate::input::sha256)
+        {
+            recorder
+                .emit(Event::DriverHashed(HashedFile { path: path.to_string_lossy().into_owned(), sha256 }));
+        }
+    }
+}

@@ -1,0 +1,236 @@
+//! Where a step stands: its case, phase, parent and parameters, and so what its names mean.
+
+use super::attempt::Attempt;
+use super::halt::Halt;
+use super::only_if;
+use super::recorder::seconds;
+use super::run::Run;
+use super::stage::Stage;
+use crate::expression::EvaluationError;
+use crate::plan::Case;
+use crate::record::{Measurement, Phase, Skip, StepInfo, StepKey, StepOutcome, Verdict};
+use crate::schedule::{FromAttribute, Late, Lookup, Step, Template, Unresolved, Unset};
+use bytes::Bytes;
+use std::borrow::Cow;
+use std::cell::{OnceCell, RefCell};
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
+use std::path::Path;
+use std::rc::Rc;
+use variable_service::{Mark, Scope, Value};
+
+/// Longer values are cut short in the journal. `variables.jsonl` has them whole.
+const LONGEST_SHOWN: usize = 4096;
+
+#[derive(Clone, Copy)]
+pub struct Frame<'a> {
+    pub run: &'a Rc<Run>,
+    pub stage: &'a Stage<'a>,
+    pub attempt: &'a Rc<Attempt>,
+    pub case: Option<&'a Case>,
+    pub phase: Phase,
+    pub halt: &'a Halt,
+    pub parent: Option<StepKey>,
+    /// The parent's full id.
+    pub path: &'a str,
+    pub round: Option<u32>,
+    pub depth: usize,
+    /// Inside a block, its arguments. Outside, the parameters are the case's row.
+    pub arguments: Option<&'a [(&'a str, Bytes)]>,
+    /// The folder of the file in which the step is written.
+    pub here: &'a Path,
+    /// A step that goes wrong does not end the list, as in teardown.
+    pub goes_on: bool,
+    /// A failure here is not the last word: an outer step may retry it or know it as a problem.
+    pub provisional: bool,
+    /// Within `<parallel>`, the last stimulus of this branch, which other branches do not move.
+    pub branch_stimulus: Option<&'a RefCell<Option<Mark>>>,
+}
+
+impl<'a> Frame<'a> {
+    pub fn outermost(
+        stage: &'a Stage<'a>,
+        attempt: &'a Rc<Attempt>,
+        case: Option<&'a Case>,
+        phase: Phase,
+        halt: &'a Halt,
+    ) -> Self {
+        Self {
+            run: stage.run,
+            stage,
+            attempt,
+            case,
+            phase,
+            halt,
+            parent: None,
+            path: attempt.owner.path(),
+            round: None,
+            depth: 0,
+            arguments: None,
+            here: case.map_or(Path::new(""), |case| &case.written.place.source.folder),
+            goes_on: phase == Phase::Teardown,
+            provisional: false,
+            branch_stimulus: None,
+        }
+    }
+
+    /// A parameter, a built-in name or a variable.
+    pub fn value(&self, name: &str) -> Option<Bytes> {
+        self.constant(name).or_else(|| Some(self.attempt.variables.get(name)?.bytes))
+    }
+
+    /// A parameter or a built-in name. It hides a variable of the same name.
+    pub fn constant(&self, name: &str) -> Option<Bytes> {
+        self.parameter(name).or_else(|| match name {
+            "case.dir" => self.run.case_folders.make(&self.attempt.folder).ok().map(path_bytes),
+            "case.verdict" => {
+                let results = self.run.recorder.results.lock();
+                let so_far = results.conclude(results.attempts(&self.attempt.owner).last()?).verdict;
+                Some(Bytes::from_static(so_far.name().as_bytes()))
+            }
+            _ => built_in(self.run, self.case, self.here, name),
+        })
+    }
+
+    pub fn parameter(&self, name: &str) -> Option<Bytes> {
+        match self.arguments {
+            Some(arguments) => arguments.iter().find(|(own, _)| *own == name).map(|(_, value)| value.clone()),
+            None => self.case?.cell(name),
+        }
+    }
+
+    pub fn fill(&self, template: &Template) -> Result<Vec<u8>, String> {
+        template.fill(&|name| self.value(name)).map_err(|Unset(name)| self.unset(&name))
+    }
+
+    pub fn text(&self, template: &Template) -> Result<String, String> {
+        self.fill(template).map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+    }
+
+    pub fn word(&self, template: &Template) -> Result<OsString, String> {
+        self.fill(template).map(OsString::from_vec)
+    }
+
+    pub fn resolve<T: FromAttribute + Clone>(&self, attribute: &Late<T>) -> Result<T, String> {
+        self.resolving(|lookup| attribute.resolve(lookup))
+    }
+
+    pub fn optional<T: FromAttribute + Clone>(
+        &self,
+        attribute: &Option<Late<T>>,
+    ) -> Result<Option<T>, String> {
+        attribute.as_ref().map(|attribute| self.resolve(attribute)).transpose()
+    }
+
+    pub fn optional_text(&self, template: &Option<Template>) -> Result<Option<String>, String> {
+        template.as_ref().map(|template| self.text(template)).transpose()
+    }
+
+    /// A complaint quotes only a part of a long value, and part of a secret would escape its mask.
+    pub fn resolving<T>(&self, resolve: impl FnOnce(&Lookup) -> Result<T, Unresolved>) -> Result<T, String> {
+        let secret = OnceCell::new();
+        let lookup = |name: &str| {
+            let is_secret = |value: &Bytes| matches!(self.run.variables.secrets().mask(value), Cow::Owned(_));
+            self.value(name).inspect(|value| drop(is_secret(value).then(|| secret.set(name.to_owned()))))
+        };
+        resolve(&lookup).map_err(|why| match (why, secret.get()) {
+            (Unresolved::Unset(name), _) => self.unset(&name),
+            (Unresolved::Invalid(_), Some(name)) => {
+                format!("the value of {name}, which is secret, is not valid here")
+            }
+            (Unresolved::Invalid(sentence), None) => sentence,
+        })
+    }
+
+    pub fn unset(&self, name: &str) -> String {
+        explain_unset(&self.attempt.variables, name)
+    }
+
+    /// The step's outcome, if its `if` keeps it from running.
+    pub fn objection_to(&self, step: &Step) -> Option<StepOutcome> {
+        let names = |name: &str| self.value(name);
+        Some(match only_if::objection(&step.condition, &names, |fault| self.explain(fault))? {
+            (Verdict::Skipped, why) => StepOutcome::skipped(Skip::NotApplicable, why),
+            (verdict, why) => StepOutcome::because(verdict, why),
+        })
+    }
+
+    pub fn explain(&self, fault: EvaluationError) -> String {
+        explain_fault(&self.attempt.variables, fault)
+    }
+
+    /// A value as the journal quotes it. Secrets are masked first, since a cut could leave half of one.
+    pub fn shown(&self, value: &[u8]) -> String {
+        let secrets = self.run.variables.secrets();
+        let masked = secrets.mask(value);
+        match masked.split_at_checked(LONGEST_SHOWN) {
+            Some((start, [_, ..])) => format!("{}… ({} bytes)", String::from_utf8_lossy(start), value.len()),
+            _ => String::from_utf8_lossy(&masked).into_owned(),
+        }
+    }
+
+    /// For showing to the operator, which does not go through the recorder.
+    pub fn masked(&self, info: StepInfo) -> StepInfo {
+        let secrets = self.run.variables.secrets();
+        let mask = |text: &str| secrets.mask_text(text).into_owned();
+        StepInfo { action: mask(&info.action), name: info.name.as_deref().map(mask), ..info }
+    }
+
+    pub fn measure(&self, variable: String, value: &Value) -> Measurement {
+        let age = seconds(self.run.recorder.clock.elapsed().saturating_sub(value.time));
+        Measurement { variable, value: self.shown(&value.bytes), age, ..Measurement::default() }
+    }
+
+    /// A process or manual step begins, so earlier writes are no longer fresh.
+    pub fn note_stimulus(&self) -> Mark {
+        let mark = self.attempt.variables.mark();
+        self.attempt.last_stimulus.replace(mark.clone());
+        self.branch_stimulus.map(|branch| branch.replace(Some(mark.clone())));
+        mark
+    }
+
+    pub fn last_stimulus(&self) -> Mark {
+        let own = self.branch_stimulus.and_then(|branch| branch.borrow().clone());
+        own.unwrap_or_else(|| self.attempt.last_stimulus.borrow().clone())
+    }
+}
+
+/// A case's `if`, which is judged before the case has variables of its own.
+pub fn objection_to_case(stage: &Stage, case: &Case) -> Option<(Verdict, String)> {
+    case.written.condition.as_ref()?;
+    let (root, here) = (stage.run.variables.root(), &case.written.place.source.folder);
+    let names = |name: &str| {
+        case.cell(name)
+            .or_else(|| built_in(stage.run, Some(case), here, name))
+            .or_else(|| Some(root.get(name)?.bytes))
+    };
+    only_if::objection(&case.written.condition, &names, |fault| explain_fault(&root, fault))
+}
+
+fn built_in(run: &Run, case: Option<&Case>, here: &Path, name: &str) -> Option<Bytes> {
+    match name {
+        "here" => Some(path_bytes(here)),
+        "run.dir" => Some(path_bytes(run.folder.path())),
+        "case.id" => case.map(|case| Bytes::copy_from_slice(case.id.as_bytes())),
+        _ => Some(std::env::var_os(name.strip_prefix("env.")?)?.into_vec().into()),
+    }
+}
+
+fn path_bytes(path: &Path) -> Bytes {
+    Bytes::copy_from_slice(path.as_os_str().as_encoded_bytes())
+}
+
+fn explain_fault(scope: &Scope, fault: EvaluationError) -> String {
+    match fault {
+        EvaluationError::Unset(name) => explain_unset(scope, &name),
+        other => other.to_string(),
+    }
+}
+
+fn explain_unset(scope: &Scope, name: &str) -> String {
+    let prefixes = name.match_indices('.').map(|(end, _)| &name[..end]);
+    match [name].into_iter().chain(prefixes).find_map(|name| scope.why_unset(name)) {
+        Some(why) => format!("{name} is not set: {why}"),
+        None => format!("{name} is not set"),
+    }
+}

@@ -1,0 +1,33 @@
+//! Holds the last schedule's teardown back until the run's monitors have decided their open deadlines.
+
+use std::cell::Cell;
+use tokio::sync::Notify;
+
+#[derive(Default)]
+pub struct Handshake {
+    is_watching: Cell<bool>,
+    steps_done: Notify,
+    decided: Notify,
+}
+
+impl Handshake {
+    /// For the schedule, after its last case. Returns at once if no monitor is watching.
+    pub async fn await_monitors(&self) {
+        if self.is_watching.replace(false) {
+            self.steps_done.notify_one();
+            self.decided.notified().await;
+        }
+    }
+
+    pub fn begin_watching(&self) {
+        self.is_watching.set(true);
+    }
+
+    pub async fn steps_done(&self) {
+        self.steps_done.notified().await;
+    }
+
+    pub fn all_decided(&self) {
+        self.decided.notify_one();
+    }
+}

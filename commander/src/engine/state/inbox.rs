@@ -1,0 +1,84 @@
+//! The one way into a running engine: signals, the operator's requests, and trouble found elsewhere.
+
+use crate::engine::operator::prompt::Action;
+use crate::process::is_signal_ignored;
+use crate::schedule::signal_name;
+use std::io;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
+
+#[derive(Debug)]
+pub enum Message {
+    Signal(i32),
+    /// What an operator may do while no question is open: pause, quit, note, set or break.
+    Operator(Action),
+    /// Evidence can no longer be kept, so the run stops and fails.
+    Trouble(String),
+}
+
+/// Why a run was stopped from outside.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stop {
+    Signal(i32),
+    Operator,
+    Trouble,
+}
+
+/// Posts to the inbox from any thread.
+#[derive(Clone, Debug)]
+pub struct Postbox(UnboundedSender<Message>);
+
+impl Postbox {
+    pub fn send(&self, message: Message) {
+        // After the run has ended there is nothing left to stop.
+        let _ = self.0.send(message);
+    }
+}
+
+pub struct Inbox {
+    postbox: Postbox,
+    messages: UnboundedReceiver<Message>,
+}
+
+impl Inbox {
+    /// From now on the stopping signals arrive here instead of ending the process. Needs a runtime.
+    pub fn open() -> io::Result<Self> {
+        let (sender, messages) = unbounded_channel();
+        let postbox = Postbox(sender);
+        // Under nohup a hang-up is meant to go unnoticed.
+        let hang_up = (!is_signal_ignored(libc::SIGHUP)).then_some(libc::SIGHUP);
+        for number in [libc::SIGINT, libc::SIGTERM, libc::SIGQUIT].into_iter().chain(hang_up) {
+            let (mut arrivals, postbox) = (signal(SignalKind::from_raw(number))?, postbox.clone());
+            tokio::spawn(async move {
+                while arrivals.recv().await.is_some() {
+                    postbox.send(Message::Signal(number));
+                }
+            });
+        }
+        // Caught, a file size limit is a write error like a full disk, and teardown still runs.
+        let _caught_from_now_on = signal(SignalKind::from_raw(libc::SIGXFSZ))?;
+        Ok(Self { postbox, messages })
+    }
+
+    pub fn postbox(&self) -> Postbox {
+        self.postbox.clone()
+    }
+
+    pub async fn next(&mut self) -> Message {
+        self.messages.recv().await.expect("the inbox holds a sender itself")
+    }
+
+    pub fn next_waiting(&mut self) -> Option<Message> {
+        self.messages.try_recv().ok()
+    }
+}
+
+impl Stop {
+    pub fn reason(self) -> String {
+        match self {
+            Self::Signal(number) => format!("stopped by {}", signal_name(number)),
+            Self::Operator => "stopped by the operator".into(),
+            Self::Trouble => "stopped because evidence could not be kept".into(),
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! What every part of the engine shares during one run, and whether that run is stopping.
+
+use super::driver_hashes::DriverHashes;
+use super::folders::CaseFolders;
+use super::halt::Halt;
+use super::handshake::Handshake;
+use super::inbox::Stop;
+use super::leftover::Leftover;
+use super::recorder::Recorder;
+use crate::engine::operator::presence::Operator;
+use crate::launch::Launcher;
+use crate::plan::Plan;
+use crate::record::{Cause, Event, Owner, RunFolder, Verdict};
+use std::cell::{Cell, RefCell};
+use std::sync::Arc;
+use std::time::Duration;
+use variable_service::{Scope, Server, Store};
+
+/// How long evidence is still waited for once the run is being abandoned.
+const LAST_CHANCE: Duration = Duration::from_secs(5);
+
+pub struct Run {
+    pub plan: Arc<Plan>,
+    pub folder: RunFolder,
+    pub recorder: Recorder,
+    pub variables: Store,
+    pub server: Server,
+    pub launcher: Launcher,
+    pub jobs: usize,
+    pub fail_fast: bool,
+    /// What an earlier part of this run left undone.
+    pub leftover: Leftover,
+    pub operator: Option<Operator>,
+    pub monitors: Handshake,
+    pub case_folders: CaseFolders,
+    pub driver_hashes: DriverHashes,
+    /// Ends everything but teardown.
+    pub stopping: Halt,
+    /// Ends teardown too.
+    pub abandoning: Halt,
+    pub stop: Cell<Option<Stop>>,
+    /// Under `--fail-fast`, the case after which no other begins.
+    pub first_failure: RefCell<Option<Arc<str>>>,
+    /// The attempts that have begun and not finished, oldest first, each with its variables.
+    pub under_way: RefCell<Vec<(Owner, Scope)>>,
+}
+
+impl Run {
+    pub fn notice(&self, message: String) {
+        self.recorder.emit(Event::Notice { message });
+    }
+
+    pub fn trouble(&self, message: String) {
+        self.recorder.emit(Event::Trouble { message });
+        self.stop(Stop::Trouble);
+    }
+
+    pub fn stop(&self, stop: Stop) {
+        if self.stop.get().is_none() {
+            self.stop.set(Some(stop));
+            self.recorder.emit(Event::Stopping { reason: stop.reason() });
+            self.stopping.trigger(Cause::new(Verdict::Aborted, stop.reason()));
+        }
+    }
+
+    /// Why no further case may begin, if that is so.
+    pub fn reason_to_begin_nothing(&self) -> Option<String> {
+        let failed =
+            || self.first_failure.borrow().as_ref().map(|id| format!("--fail-fast ended the run at {id}"));
+        self.stopping.cause().map(|cause| cause.message.clone()).or_else(failed)
+    }
+
+    /// Waits for files to come back from a host, but not for long once the run is being abandoned.
+    pub async fn fetching<T>(&self, work: impl Future<Output = T>) -> Result<T, String> {
+        let too_late = async {
+            self.abandoning.triggered().await;
+            tokio::time::sleep(LAST_CHANCE).await;
+        };
+        tokio::select! {
+            biased;
+            done = Box::pin(work) => Ok(done),
+            () = too_late => Err("the run was cut short before its files were brought back from its host".into()),
+        }
+    }
+}

@@ -1,0 +1,27 @@
+//! Enters a step in the record, as started or as left out.
+
+use crate::engine::state::folders::log_stem;
+use crate::engine::state::frame::Frame;
+use crate::record::{Event, StepInfo, StepKey, StepOutcome};
+
+/// Returns the step as it was recorded.
+pub fn start(frame: &Frame, mut info: StepInfo, has_logs: bool) -> StepInfo {
+    let recorder = &frame.run.recorder;
+    info.key = recorder.next_key();
+    info.log = has_logs.then(|| log_stem(info.key, &info.id));
+    frame.attempt.marks.borrow_mut().insert(info.id.clone(), frame.attempt.variables.mark());
+    recorder.emit(Event::StepStarted(info.clone()));
+    if frame.attempt.is_hazardous {
+        recorder.sync();
+    }
+    info
+}
+
+pub fn omit(frame: &Frame, mut info: StepInfo, outcome: StepOutcome) -> StepKey {
+    let key = frame.run.recorder.next_key();
+    info.key = key;
+    // `since` must not count from an earlier round in which it did run.
+    frame.attempt.marks.borrow_mut().remove(&info.id);
+    frame.run.recorder.emit(Event::StepOmitted { info, outcome });
+    key
+}

@@ -1,0 +1,142 @@
+//! Whether a failure is the known problem that an `xfail` mark names.
+
+use crate::engine::state::frame::Frame;
+use crate::engine::state::run::Run;
+use crate::engine::work::output::log_matches;
+use crate::plan::Case;
+use crate::record::{
+    ImportedTest, Phase, Results, StepInfo, StepKey, StepKind, StepOutcome, Stream, Verdict,
+};
+use crate::schedule::{Expect, Lookup, Pattern, Step, Unresolved, Unset, Xfail};
+
+/// An `xfail` with its values filled in.
+pub struct KnownProblem {
+    reason: String,
+    codes: Option<Expect>,
+    pattern: Option<Pattern>,
+}
+
+impl KnownProblem {
+    pub fn resolve(written: &Xfail, lookup: &Lookup) -> Result<Self, Unresolved> {
+        let reason = written.reason.fill(lookup).map_err(|Unset(name)| Unresolved::Unset(name))?;
+        Ok(Self {
+            reason: String::from_utf8_lossy(&reason).into_owned(),
+            codes: written.codes.as_ref().map(|codes| codes.resolve(lookup)).transpose()?,
+            pattern: written.matches.as_ref().map(|pattern| pattern.resolve(lookup)).transpose()?,
+        })
+    }
+
+    /// The step's own mark, then those of the expectations.
+    pub fn all_on(frame: &Frame, step: &Step, id: &str) -> Result<Vec<Self>, String> {
+        let within_case = id.get(frame.attempt.owner.path().len() + 1..);
+        let expected = frame.case.iter().flat_map(|case| &case.expected.xfails);
+        let expected = expected.filter(|(step, _)| step.is_some() && step.as_deref() == within_case);
+        let written = step.xfail.as_deref().into_iter().chain(expected.map(|(_, mark)| &**mark));
+        // A table may give the reason, and leave it empty in the rows that have no known problem.
+        written
+            .map(|mark| frame.resolving(|lookup| Self::resolve(mark, lookup)))
+            .filter(|mark| !mark.as_ref().is_ok_and(Self::is_blank))
+            .collect()
+    }
+
+    fn is_blank(&self) -> bool {
+        self.reason.trim().is_empty()
+    }
+
+    /// Every failure inside the step must be the known one, so that it hides no other.
+    fn covers(&self, run: &Run, results: &Results, key: StepKey, outcome: &StepOutcome) -> bool {
+        let within = results.wrong_steps(&results[key].children);
+        // A <poll> or <hold> that fails aborts the step that it was running.
+        if within.iter().any(|step| !matches!(step.verdict(), Verdict::Failed | Verdict::Aborted)) {
+            return false;
+        }
+        let innermost = within.iter().filter(|step| results.wrong_steps(&step.children).is_empty());
+        let failed: Vec<_> = innermost.filter(|step| step.verdict() == Verdict::Failed).collect();
+        let own = &results[key].info;
+        let all_fit = || failed.iter().all(|step| self.fits(run, &step.info, &step.outcome));
+        match self.fits(run, own, outcome) {
+            // The tries of a <poll> are its failure, but a step that fails inside a <hold> is one more.
+            true => own.kind == StepKind::Poll || all_fit(),
+            false => {
+                !failed.is_empty() && (own.kind == StepKind::Poll || outcome.message.is_none()) && all_fit()
+            }
+        }
+    }
+
+    fn fits(&self, run: &Run, step: &StepInfo, outcome: &StepOutcome) -> bool {
+        let code = outcome.process.as_ref().and_then(|process| process.code);
+        let matches = |pattern: &Pattern| {
+            let is_in = |text: &String| pattern.regex().is_match(text.as_bytes());
+            let names = |test: &ImportedTest| {
+                [&test.name, &test.class].into_iter().chain(&test.message).chain(&test.details).any(is_in)
+            };
+            let failed_tests = || outcome.tests.iter().filter(|test| test.verdict.went_wrong());
+            // The step's message and output speak of them all, so one known failure would hide the rest.
+            if failed_tests().count() > 1 {
+                return failed_tests().all(names);
+            }
+            failed_tests().any(names)
+                || outcome.message.iter().chain(&outcome.actual).any(is_in)
+                || Stream::BOTH.into_iter().any(|stream| log_matches(run, step, stream, pattern.regex()))
+        };
+        self.codes.as_ref().is_none_or(|codes| code.is_some_and(|code| codes.accepts_code(code)))
+            && self.pattern.as_ref().is_none_or(matches)
+    }
+}
+
+/// Turns a failure that a mark covers into `xfail`, and a pass into `xpass`.
+pub fn apply(run: &Run, key: StepKey, marks: &[KnownProblem], outcome: &mut StepOutcome) {
+    let Some(first) = marks.first() else { return };
+    match outcome.verdict {
+        Verdict::Failed => {
+            let results = run.recorder.results.lock();
+            let covering = marks.iter().find(|mark| mark.covers(run, &results, key, outcome));
+            let has_stale_mark =
+                results.standing(&results[key].children).any(|step| step.verdict() == Verdict::Xpass);
+            if covering.is_some() && has_stale_mark {
+                *outcome = StepOutcome::of(Verdict::Xpass);
+            } else if let Some(mark) = covering {
+                let inner = || results.wrong_steps(&results[key].children).first()?.outcome.message.clone();
+                outcome.message = outcome.message.take().or_else(inner);
+                (outcome.verdict, outcome.known_problem) = (Verdict::Xfail, Some(mark.reason.clone()));
+            } else if let Some(message) = &mut outcome.message {
+                message.push_str(&format!(" (this is not the known problem {})", first.reason));
+            }
+        }
+        Verdict::Passed | Verdict::Flaky => {
+            outcome.message = Some(format!("it passed, but is marked xfail for {}", first.reason));
+            (outcome.verdict, outcome.known_problem) = (Verdict::Xpass, Some(first.reason.clone()));
+        }
+        _ => {}
+    }
+}
+
+/// Whether the mark on the case as a whole has taken this failure, as it does only the first of the body.
+pub fn apply_of_case(frame: &Frame, key: StepKey, outcome: &mut StepOutcome) -> bool {
+    let applies = outcome.verdict == Verdict::Failed && frame.phase == Phase::Body && !frame.provisional;
+    let Some(case) = frame.case.filter(|_| applies && !frame.attempt.known_problem_seen.get()) else {
+        return false;
+    };
+    let as_the_case_sees_it = Frame { arguments: None, ..*frame };
+    let marks = marks_on(case)
+        .filter_map(|mark| KnownProblem::resolve(mark, &|name| as_the_case_sees_it.value(name)).ok());
+    apply(frame.run, key, &marks.collect::<Vec<_>>(), outcome);
+    frame.attempt.known_problem_seen.set(outcome.verdict == Verdict::Xfail);
+    outcome.verdict == Verdict::Xfail
+}
+
+/// The marks on a case as a whole: its own, then those of the expectations.
+pub fn marks_on(case: &Case) -> impl Iterator<Item = &Xfail> {
+    let expected = case.expected.xfails.iter().filter(|(step, _)| step.is_none()).map(|(_, mark)| &**mark);
+    case.written
+        .xfail
+        .as_deref()
+        .into_iter()
+        .chain(expected)
+        .filter(|mark| !reason_for(case, mark).trim().is_empty())
+}
+
+/// As far as the case's row can fill it in.
+pub fn reason_for(case: &Case, mark: &Xfail) -> String {
+    mark.reason.fill_known(&|name| case.cell(name))
+}

@@ -1,0 +1,11 @@
+//! What goes on around the work of a step: values, pauses, tries, known problems, and what follows it.
+
+pub mod entry;
+pub mod flow;
+pub mod groups;
+pub mod known_problem;
+pub mod order;
+pub mod pauses;
+pub mod perform;
+pub mod prepare;
+pub mod tries;

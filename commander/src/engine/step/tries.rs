@@ -1,0 +1,167 @@
+//! What every step goes through: its condition, pauses, tries, known problems, and what comes after it.
+
+use super::entry::{omit, start};
+use super::flow::{Flow, Performed, flow_after};
+use super::known_problem;
+use super::order::{is_halted, run_in_order};
+use super::pauses::{self, Review};
+use super::perform::perform;
+use super::prepare::{Controls, Prepared, Work, blank_info, prepare};
+use crate::engine::state::frame::Frame;
+use crate::engine::work::questions::{self, Consent};
+use crate::record::{Event, StepKey, StepOutcome, Verdict, join_id};
+use crate::schedule::Step;
+use futures_util::future::LocalBoxFuture;
+use std::ops::ControlFlow;
+
+/// A try as it was recorded.
+struct Tried {
+    key: StepKey,
+    verdict: Verdict,
+    flow: Flow,
+    may_retry: bool,
+    /// The operator has been shown the step inside it that went wrong.
+    reviewed_within: bool,
+}
+
+pub async fn run_steps(frame: &Frame<'_>, steps: &[Step]) -> Flow {
+    run_in_order(frame, steps, run_step).await
+}
+
+fn run_step<'a>(frame: &'a Frame<'a>, step: &'a Step) -> LocalBoxFuture<'a, Flow> {
+    Box::pin(async move {
+        // Steps that start no process never wait, and signals and timeouts must still be heard.
+        tokio::task::coop::consume_budget().await;
+        let settled = &frame.attempt.settled;
+        if !settled.is_empty() && settled.contains(&join_id(frame.path, &step.segment)) {
+            return Flow::Next;
+        }
+        try_until_decided(&Frame { here: &step.place.source.folder, ..*frame }, step).await
+    })
+}
+
+async fn try_until_decided(frame: &Frame<'_>, step: &Step) -> Flow {
+    let (mut retry, mut earlier) = (0, None);
+    // Once the step has run, its own effects on its `if` must not keep it from being tried again.
+    let mut condition_held = false;
+    loop {
+        let objection = match retry {
+            0 => match admit(frame, step).await {
+                ControlFlow::Continue(objection) => objection,
+                ControlFlow::Break(flow) => return flow,
+            },
+            _ if condition_held => None,
+            _ => frame.objection_to(step),
+        };
+        let holds = objection.is_none();
+        let Some(tried) = try_step(frame, step, objection, retry, earlier).await else { continue };
+        if frame.halt.is_triggered() && tried.verdict.went_wrong() {
+            return Flow::Halted;
+        }
+        if !tried.may_retry {
+            match review(frame, &tried).await {
+                Review::Accept => return tried.flow,
+                Review::Waive => return Flow::Next,
+                Review::Retry => {}
+            }
+        }
+        frame.run.recorder.queue(Event::StepsRetried { steps: vec![tried.key] });
+        (retry, earlier, condition_held) = (retry + 1, Some(tried.verdict), holds);
+    }
+}
+
+/// Leaves the step out if its `if` or the operator says so. Otherwise gives any error in judging its `if`.
+async fn admit(frame: &Frame<'_>, step: &Step) -> ControlFlow<Flow, Option<StepOutcome>> {
+    let leaves_out = |outcome: &StepOutcome| outcome.verdict != Verdict::Error;
+    pauses::reach(frame, step);
+    let mut objection = frame.objection_to(step);
+    if !objection.as_ref().is_some_and(leaves_out)
+        && let Some(operator) = pauses::wanted_by(frame, step)
+    {
+        // The operator may set a variable that the condition reads.
+        objection =
+            Box::pin(pauses::before(frame, operator, step)).await.or_else(|| frame.objection_to(step));
+    }
+    let Some(outcome) = objection.take_if(|outcome| leaves_out(outcome)) else {
+        return ControlFlow::Continue(objection);
+    };
+    let flow = if outcome.verdict == Verdict::NotRun { Flow::Halted } else { Flow::Next };
+    omit(frame, blank_info(frame, step), outcome);
+    ControlFlow::Break(flow)
+}
+
+/// `earlier` is the verdict of the try before. `None` if the step has to be prepared anew.
+async fn try_step(
+    frame: &Frame<'_>,
+    step: &Step,
+    objection: Option<StepOutcome>,
+    retry: u32,
+    earlier: Option<Verdict>,
+) -> Option<Tried> {
+    let Prepared { mut info, ready } = prepare(frame, step, objection);
+    info.retry = retry;
+    let (controls, work) = match ready {
+        Ok((controls, work)) => (controls, Ok(work)),
+        Err(outcome) => (Controls::of_broken_step(frame, step), Err(outcome)),
+    };
+    if let Some(warning) = &controls.confirm {
+        match Box::pin(questions::confirm(frame, &frame.masked(info.clone()), warning)).await {
+            Consent::Given => {}
+            Consent::Outdated => return None,
+            Consent::Withheld(refusal) => {
+                let refusal = keep_failure(*refusal, earlier);
+                let (verdict, flow) = (refusal.verdict, flow_after(frame, &controls, &refusal, None));
+                let key = omit(frame, info, refusal);
+                return Some(Tried { key, verdict, flow, may_retry: false, reviewed_within: false });
+            }
+        }
+    }
+    let provisional = frame.provisional || controls.retries > 0 || !controls.known_problems.is_empty();
+    let holds_steps = work.as_ref().is_ok_and(Work::holds_steps);
+    let started = start(frame, info, work.as_ref().is_ok_and(Work::has_logs));
+    let Performed { mut outcome, flow } = match work {
+        Ok(_) if is_halted(frame) => frame.halt.cause().map(StepOutcome::from).unwrap_or_default().into(),
+        Ok(work) => perform(&Frame { provisional, ..*frame }, &started, work, run_step).await,
+        Err(outcome) => (*outcome).into(),
+    };
+    let key = started.key;
+    let flow = flow.filter(|_| earlier.is_none() || outcome.verdict != Verdict::Skipped);
+    outcome = keep_failure(outcome, earlier);
+    known_problem::apply(frame.run, key, &controls.known_problems, &mut outcome);
+    if retry > 0 && outcome.verdict == Verdict::Passed {
+        outcome = StepOutcome {
+            verdict: Verdict::Flaky,
+            message: Some(format!("passed on try {}", retry + 1)),
+            ..outcome
+        };
+    }
+    let may_retry = outcome.verdict.is_fault() && retry < controls.retries;
+    let mut flow = flow_after(frame, &controls, &outcome, flow);
+    if !may_retry && known_problem::apply_of_case(frame, key, &mut outcome) {
+        flow = Flow::EndBody;
+    }
+    let reviewed_within = holds_steps && !provisional && outcome.message.is_none();
+    let verdict = outcome.verdict;
+    frame.run.recorder.queue(Event::StepFinished { step: key, outcome });
+    Some(Tried { key, verdict, flow, may_retry, reviewed_within })
+}
+
+/// Only a try that is seen to pass takes the place of a failure. One that is skipped or blocked does not.
+fn keep_failure(outcome: StepOutcome, earlier: Option<Verdict>) -> StepOutcome {
+    match earlier.filter(|verdict| verdict.is_fault() && outcome.verdict.was_passed_over()) {
+        Some(verdict) => {
+            let why = outcome.message.as_deref().unwrap_or("a step in it was");
+            let message = format!("its earlier try stands, as this one was {}: {why}", outcome.verdict);
+            StepOutcome { process: outcome.process, ..StepOutcome::because(verdict, message) }
+        }
+        None => outcome,
+    }
+}
+
+async fn review(frame: &Frame<'_>, tried: &Tried) -> Review {
+    if tried.verdict.went_wrong() && !tried.reviewed_within && !frame.provisional {
+        Box::pin(pauses::after_fault(frame, tried.key, tried.flow != Flow::Next)).await
+    } else {
+        Review::Accept
+    }
+}

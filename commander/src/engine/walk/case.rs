@@ -1,0 +1,192 @@
+//! One case: whether it may begin, its attempts, and within each its set-up, body and teardown.
+
+use super::budget::{over_budget, unmeasured_memory};
+use crate::engine::monitors::of_case::run_body;
+use crate::engine::state::attempt::Attempt;
+use crate::engine::state::frame::{Frame, objection_to_case};
+use crate::engine::state::job::Job;
+use crate::engine::state::resources::{self, Held, Refusal};
+use crate::engine::state::run::Run;
+use crate::engine::state::stage::Stage;
+use crate::engine::step::flow::Flow;
+use crate::engine::step::order::omit_steps;
+use crate::engine::step::tries::run_steps;
+use crate::record::{Cause, Event, Phase, Verdict, join_id};
+use crate::schedule::{Fixture, Step};
+use humantime::format_duration;
+use std::rc::Rc;
+use std::time::Duration;
+
+pub async fn run_case(stage: &Stage<'_>, job: &Job<'_>) {
+    let run = stage.run;
+    run.operator.iter().for_each(|operator| operator.reach(&job.id, &job.id, Some(job.case)));
+    if let Some((verdict, why)) = obstacle(stage, job) {
+        return finish_unbegun(run, job, verdict, why);
+    }
+    let held = match hold_resources(stage, job).await {
+        Ok(held) => held,
+        Err(Refusal { verdict, message }) => return finish_unbegun(run, job, verdict, message),
+    };
+    for _ in 0..=job.case.written.retries {
+        let verdict = run_attempt(stage, job).await;
+        let unsafe_to_go_on = stage.uses_resources(job.case) && owes_teardown(run, job);
+        if !verdict.is_fault() || unsafe_to_go_on || stage.halt().is_triggered() {
+            break;
+        }
+    }
+    finish(stage, job, held);
+}
+
+/// Runs what is left of the teardown of a case from before `resume`.
+pub async fn finish_missed_teardown(stage: &Stage<'_>, job: &Job<'_>) {
+    let run = stage.run;
+    let Some(missed) = run.leftover.teardowns.borrow_mut().remove(&job.id) else { return };
+    let held = match hold_resources(stage, job).await {
+        Ok(held) => held,
+        Err(refusal) => {
+            return run.notice(format!("the teardown of {} is still owed: {}", job.id, refusal.message));
+        }
+    };
+    let is_owed = |step: &Step| missed.owed.contains(&join_id(&job.id, &step.segment));
+    let begun: Vec<_> =
+        stage.fixtures(job.case).into_iter().filter(|fixture| fixture.teardown.iter().any(is_owed)).collect();
+    let attempt = Attempt::taken_up(run, job.owner(), missed, stage.is_hazardous(job.case));
+    tear_down(stage, job, &attempt, &begun).await;
+    attempt.finish(run).await;
+    finish(stage, job, held);
+}
+
+pub fn finish_unbegun(run: &Run, job: &Job, verdict: Verdict, why: String) {
+    // An aborted case that was to be run again stays what it was.
+    if run.recorder.results.lock().attempts(&job.owner()).is_empty() {
+        decide(run, job, verdict, Some(why));
+    }
+}
+
+/// The verdict and the reason, if the case is not to begin.
+fn obstacle(stage: &Stage, job: &Job) -> Option<(Verdict, String)> {
+    let run = stage.run;
+    if let Some(reason) = run.reason_to_begin_nothing() {
+        return Some((Verdict::NotRun, reason));
+    }
+    if let Some(reason) = &job.case.expected.skip {
+        return Some((Verdict::Skipped, reason.clone()));
+    }
+    if let Some(cause) = stage.halt().cause() {
+        return Some((Verdict::Blocked, cause.message.clone()));
+    }
+    if let Some(id) = stage.left_unsafe_by.get() {
+        let names = stage.schedule.uses.join(" and ");
+        return Some((Verdict::Blocked, format!("{names} is unsafe: the teardown of {id} did not complete")));
+    }
+    // What its `if` reads may be missing because a case that it needs went wrong.
+    match objection_to_case(stage, job.case) {
+        skipped @ Some((Verdict::Skipped, _)) => {
+            unmet_need(run, job, |needed| !needed.fails_run()).or(skipped)
+        }
+        other => unmet_need(run, job, Verdict::satisfies_needs).or(other),
+    }
+}
+
+fn unmet_need(run: &Run, job: &Job, is_enough: fn(Verdict) -> bool) -> Option<(Verdict, String)> {
+    job.needs(&run.plan).find_map(|id| {
+        let verdict = run.recorder.results.lock().case(&id).map_or(Verdict::NotRun, |case| case.verdict);
+        (!is_enough(verdict))
+            .then(|| (Verdict::Blocked, format!("it needs {id}, whose verdict is {verdict}")))
+    })
+}
+
+async fn hold_resources(stage: &Stage<'_>, job: &Job<'_>) -> Result<Held, Refusal> {
+    let uses = &job.case.written.uses;
+    if uses.is_empty() {
+        return Ok(Held::default());
+    }
+    let own: Vec<String> = uses.iter().filter(|name| !stage.schedule.uses.contains(name)).cloned().collect();
+    let has_teardown = stage.fixtures(job.case).iter().any(|fixture| !fixture.teardown.is_empty());
+    let claim = resources::claim(stage.run, job.owner(), has_teardown);
+    resources::acquire(stage.run, &own, claim, stage.held, stage.halt()).await
+}
+
+async fn run_attempt(stage: &Stage<'_>, job: &Job<'_>) -> Verdict {
+    let run = stage.run;
+    let attempt = Attempt::of_case(run, &job.id, stage.halt(), stage.is_hazardous(job.case));
+    let began = attempt.variables.mark();
+    let frame = |phase| Frame::outermost(stage, &attempt, Some(job.case), phase, &attempt.halt);
+    let (setup, body) = (frame(Phase::Setup), frame(Phase::Body));
+    let limit = job.case.written.timeout.as_ref().and_then(|timeout| {
+        body.resolve(timeout).inspect_err(|why| attempt.halt.trigger(Cause::new(Verdict::Error, why))).ok()
+    });
+    let mut begun = Vec::new();
+    let work = async {
+        let mut flow = if attempt.halt.is_triggered() { Flow::Halted } else { Flow::Next };
+        for fixture in stage.fixtures(job.case) {
+            if flow == Flow::Next && !attempt.halt.is_triggered() {
+                begun.push(fixture);
+                attempt.owe_teardown(run, &fixture.teardown);
+            }
+            match flow {
+                Flow::Next => flow = run_steps(&setup, &fixture.setup).await,
+                _ => omit_steps(&setup, &fixture.setup, flow),
+            }
+        }
+        match flow {
+            Flow::Next => flow = run_body(&body, &job.case.written, &began).await,
+            _ => omit_steps(&body, &job.case.written.steps, flow),
+        }
+        flow
+    };
+    if attempt.halt.trigger_on(out_of_time(&attempt, limit), work).await == Flow::Halted {
+        attempt.record_halt(run);
+    }
+    tear_down(stage, job, &attempt, &begun).await;
+    attempt.note_death_of(run, stage.attempt);
+    let took = attempt.stopwatch.elapsed();
+    // The memory of a service is known only once it has ended.
+    attempt.services.stop_all().await;
+    if let Some(excess) = over_budget(run, job, &attempt, took) {
+        run.recorder.queue(Event::Halted { owner: job.owner(), cause: Cause::new(Verdict::Failed, excess) });
+    }
+    attempt.record_cause(run, unmeasured_memory(run, job, &attempt).as_ref());
+    attempt.finish(run).await
+}
+
+async fn out_of_time(attempt: &Attempt, limit: Option<Duration>) -> Cause {
+    let Some(limit) = limit else { return std::future::pending().await };
+    attempt.stopwatch.after(limit).await;
+    Cause::new(Verdict::Timeout, format!("the case ran out of its {}", format_duration(limit)))
+}
+
+/// Inner before outer.
+async fn tear_down(stage: &Stage<'_>, job: &Job<'_>, attempt: &Rc<Attempt>, begun: &[&Fixture]) {
+    let frame = Frame::outermost(stage, attempt, Some(job.case), Phase::Teardown, &stage.run.abandoning);
+    let mut cut_short = false;
+    for fixture in begun.iter().rev() {
+        cut_short |= run_steps(&frame, &fixture.teardown).await == Flow::Halted;
+    }
+    if cut_short {
+        attempt.record_abandonment(stage.run);
+    }
+}
+
+fn finish(stage: &Stage, job: &Job, held: Held) {
+    let run = stage.run;
+    let results = run.recorder.results.lock();
+    let verdict = results.case(&job.id).map(|case| results.conclude_case(case).verdict).unwrap_or_default();
+    drop(results);
+    decide(run, job, verdict, None);
+    if !stage.schedule.uses.is_empty() && owes_teardown(run, job) {
+        stage.left_unsafe_by.get_or_init(|| job.id.clone());
+    }
+    held.release(run, &job.owner());
+}
+
+fn decide(run: &Run, job: &Job, verdict: Verdict, message: Option<String>) {
+    run.recorder.queue(Event::CaseFinished { case: job.id.clone(), verdict, message });
+    if run.fail_fast && verdict.fails_run() && verdict != Verdict::Aborted {
+        run.first_failure.borrow_mut().get_or_insert_with(|| job.id.clone());
+    }
+}
+
+fn owes_teardown(run: &Run, job: &Job) -> bool {
+    run.recorder.results.lock().owes_teardown(&job.owner())
+}

@@ -1,0 +1,103 @@
+//! Decides which case runs next: in file order, as far as jobs, `needs` and `uses` allow.
+
+use super::case::run_case;
+use crate::engine::state::job::Job;
+use crate::engine::state::stage::Stage;
+use foldhash::HashMap;
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+type Earliest = BinaryHeap<Reverse<usize>>;
+
+pub async fn run_cases(stage: &Stage<'_>, jobs: &[Job<'_>]) {
+    let mut queue = Queue::new(stage, jobs);
+    let mut running = FuturesUnordered::new();
+    loop {
+        while running.len() < stage.run.jobs
+            && let Some(position) = queue.take()
+        {
+            running.push(async move {
+                run_case(stage, &jobs[position]).await;
+                position
+            });
+        }
+        stage.run.case_folders.foresee(queue.ready.peek().map(|&Reverse(next)| jobs[next].id.clone()));
+        let Some(position) = running.next().await else { return };
+        queue.finish(position);
+        // Cases that start no process never wait, and signals must still be heard.
+        tokio::task::coop::consume_budget().await;
+    }
+}
+
+/// Works with positions in the list of jobs.
+struct Queue<'a> {
+    jobs: &'a [Job<'a>],
+    ready: Earliest,
+    unfinished_needs: Vec<usize>,
+    dependants: HashMap<usize, Vec<usize>>,
+    resources: HashMap<&'a str, Resource>,
+}
+
+/// Cases wait for a resource here, where they take up no job.
+#[derive(Default)]
+struct Resource {
+    held: bool,
+    waiting: Earliest,
+}
+
+impl<'a> Queue<'a> {
+    fn new(stage: &Stage, jobs: &'a [Job<'a>]) -> Self {
+        let positions: HashMap<&str, usize> =
+            jobs.iter().enumerate().map(|(at, job)| (&*job.id, at)).collect();
+        let mut dependants: HashMap<usize, Vec<usize>> = HashMap::default();
+        let mut unfinished_needs = vec![0; jobs.len()];
+        for (position, job) in jobs.iter().enumerate() {
+            for needed in job.needs(&stage.run.plan).filter_map(|id| positions.get(id.as_str())) {
+                dependants.entry(*needed).or_default().push(position);
+                unfinished_needs[position] += 1;
+            }
+        }
+        let ready =
+            (0..jobs.len()).filter(|&position| unfinished_needs[position] == 0).map(Reverse).collect();
+        Self { jobs, ready, unfinished_needs, dependants, resources: HashMap::default() }
+    }
+
+    fn take(&mut self) -> Option<usize> {
+        loop {
+            let Reverse(position) = self.ready.pop()?;
+            let uses = self.uses(position);
+            let held = uses.iter().find(|name| self.resources.get(name.as_str()).is_some_and(|one| one.held));
+            let Some(held) = held else {
+                uses.iter().for_each(|name| self.resources.entry(name).or_default().held = true);
+                return Some(position);
+            };
+            self.resources.entry(held).or_default().waiting.push(Reverse(position));
+            // It may have been woken for another resource, whose turn now passes on.
+            self.wake_next_users(position);
+        }
+    }
+
+    fn finish(&mut self, position: usize) {
+        self.uses(position).iter().for_each(|name| self.resources.entry(name).or_default().held = false);
+        self.wake_next_users(position);
+        for dependant in self.dependants.remove(&position).unwrap_or_default() {
+            self.unfinished_needs[dependant] -= 1;
+            if self.unfinished_needs[dependant] == 0 {
+                self.ready.push(Reverse(dependant));
+            }
+        }
+    }
+
+    fn wake_next_users(&mut self, position: usize) {
+        for name in self.uses(position) {
+            let free = self.resources.get_mut(name.as_str()).filter(|resource| !resource.held);
+            self.ready.extend(free.and_then(|resource| resource.waiting.pop()));
+        }
+    }
+
+    fn uses(&self, position: usize) -> &'a [String] {
+        &self.jobs[position].case.written.uses
+    }
+}

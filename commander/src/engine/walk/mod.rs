@@ -1,0 +1,6 @@
+//! Walks the schedules and their cases.
+
+pub mod budget;
+pub mod case;
+pub mod dispatch;
+pub mod schedule;

@@ -1,0 +1,149 @@
+//! One schedule: its resources, its set-up, its cases, and its teardown.
+
+use super::case::{finish_missed_teardown, finish_unbegun};
+use super::dispatch::run_cases;
+use crate::engine::state::attempt::Attempt;
+use crate::engine::state::frame::Frame;
+use crate::engine::state::job::Job;
+use crate::engine::state::resources::{self, Held, Refusal};
+use crate::engine::state::run::Run;
+use crate::engine::state::stage::Stage;
+use crate::engine::step::flow::Flow;
+use crate::engine::step::tries::run_steps;
+use crate::plan::Schedule;
+use crate::record::{CaseResult, Owner, Phase, StepResult, Verdict};
+use foldhash::HashMap;
+use std::rc::Rc;
+
+pub async fn run_schedule(run: &Rc<Run>, position: usize) {
+    let (schedule, owner) = (&run.plan.schedules[position], Owner::Schedule(position));
+    let (owing, due) = work_left(run, position);
+    if owing.is_empty()
+        && due.is_empty()
+        && !holds_monitors_alone(run, position)
+        && !was_cut_short(run, &owner)
+    {
+        return;
+    }
+    let give_up =
+        |verdict, why: String| due.iter().for_each(|job| finish_unbegun(run, job, verdict, why.clone()));
+    if let Some(reason) = run.reason_to_begin_nothing() {
+        return give_up(Verdict::NotRun, reason);
+    }
+    let claim = resources::claim(run, owner.clone(), has_any_teardown(run, position));
+    let held = match resources::acquire(run, &schedule.uses, claim, &Held::default(), &run.stopping).await {
+        Ok(held) => held,
+        Err(Refusal { verdict, message }) => return give_up(verdict, message),
+    };
+    set_starting_values(run, schedule, &owner);
+    let attempt = Attempt::of_schedule(run, position);
+    let stage = Stage::new(run, schedule, &attempt, &held);
+    let frame = |phase, halt| Frame::outermost(&stage, &attempt, None, phase, halt);
+    let (setup, teardown) = (frame(Phase::Setup, &attempt.halt), frame(Phase::Teardown, &run.abandoning));
+
+    attempt.owe_teardown(run, &schedule.fixture.teardown);
+    let flow = run_steps(&setup, &schedule.fixture.setup).await;
+    if flow == Flow::Halted {
+        attempt.record_halt(run);
+    }
+    for job in &owing {
+        finish_missed_teardown(&stage, job).await;
+    }
+    match obstacle(run, &attempt, flow) {
+        Some((verdict, why)) => give_up(verdict, why),
+        None => run_cases(&stage, &due).await,
+    }
+    if position + 1 == run.plan.schedules.len() {
+        run.monitors.await_monitors().await;
+    }
+    if run_steps(&teardown, &schedule.fixture.teardown).await == Flow::Halted {
+        attempt.record_abandonment(run);
+    }
+    attempt.finish(run).await;
+    held.release(run, &owner);
+}
+
+/// The cases that missed their teardown, and those that are to run.
+fn work_left(run: &Run, position: usize) -> (Vec<Job<'_>>, Vec<Job<'_>>) {
+    let written = run.plan.cases.iter().filter(|case| case.schedule == position);
+    let written: HashMap<&str, _> = written.map(|case| (case.id.as_str(), case)).collect();
+    let results = run.recorder.results.lock();
+    let jobs = |wanted: &dyn Fn(&CaseResult) -> bool| {
+        let cases = results.cases.iter().filter(|case| case.info.schedule == position && wanted(case));
+        cases
+            .filter_map(|case| {
+                Some(Job { id: case.info.id.clone(), case: written.get(case.info.id_in_schedule())? })
+            })
+            .collect()
+    };
+    let teardowns = run.leftover.teardowns.borrow();
+    (
+        jobs(&|case| teardowns.contains_key(&case.info.id)),
+        jobs(&|case| !case.info.is_monitor && run.leftover.is_due(&results, case)),
+    )
+}
+
+/// Also when it was killed after its last step, since only a new attempt can replace an aborted one.
+fn was_cut_short(run: &Run, owner: &Owner) -> bool {
+    let results = run.recorder.results.lock();
+    results.owes_teardown(owner)
+        || results.attempts(owner).last().is_some_and(|last| last.verdict == Verdict::Aborted)
+}
+
+/// Its set-up still runs, since a service started there may be all that its monitors have to watch.
+fn holds_monitors_alone(run: &Run, position: usize) -> bool {
+    let results = run.recorder.results.lock();
+    let share = results.header.invocation.share.as_ref();
+    results.attempts(&Owner::Schedule(position)).is_empty()
+        && share.is_none_or(|share| !share.idle_schedules.contains(&position))
+        && results.cases.iter().any(|case| case.info.schedule == position)
+}
+
+fn set_starting_values(run: &Run, schedule: &Schedule, owner: &Owner) {
+    let resumed = !run.recorder.results.lock().attempts(owner).is_empty();
+    let root = run.variables.root();
+    run.variables.share_nothing();
+    for variable in &schedule.variables {
+        if variable.shared {
+            run.variables.share(&variable.name);
+        }
+        // Even where it could not be restored, what cases wrote must not go back to its starting value.
+        let restored = resumed && variable.shared;
+        if let Some(value) = variable.value.as_ref().filter(|_| !restored)
+            && let Err(refusal) = root.set(&variable.name, value.clone().into(), "schedule")
+        {
+            run.trouble(format!("cannot set {}: {refusal}", variable.name));
+        }
+    }
+}
+
+/// The verdict of every case, and the reason, if the set-up does not let them begin.
+fn obstacle(run: &Run, attempt: &Attempt, flow: Flow) -> Option<(Verdict, String)> {
+    if let Some(reason) = run.reason_to_begin_nothing() {
+        return Some((Verdict::NotRun, reason));
+    }
+    let results = run.recorder.results.lock();
+    let recorded = results.attempts(&attempt.owner).last()?;
+    let conclusion = results.conclude(recorded);
+    let place = conclusion.step.map(|step| format!(" at {}", step.info.id)).unwrap_or_default();
+    let why = conclusion.message.map(|message| format!(": {message}")).unwrap_or_default();
+    // An operator may go on with the cases after a step that went wrong. The run fails all the same.
+    let is_waived =
+        |step: &&StepResult| results.lineage(step.info.key).any(|key| attempt.waived.borrow().contains(&key));
+    let may_go_on = recorded.halts.is_empty() && results.wrong_steps(&recorded.steps).iter().all(is_waived);
+    match flow {
+        Flow::SkipRest if !conclusion.verdict.went_wrong() => {
+            Some((Verdict::Skipped, format!("the schedule's set-up skipped it{why}")))
+        }
+        Flow::Next if may_go_on => None,
+        _ => Some((Verdict::Blocked, format!("the schedule's set-up went wrong{place}{why}"))),
+    }
+}
+
+fn has_any_teardown(run: &Run, position: usize) -> bool {
+    let schedule = &run.plan.schedules[position];
+    let cases = run.plan.cases.iter().filter(|case| case.schedule == position);
+    let mut fixtures =
+        [&schedule.fixture, &schedule.each_case].into_iter().chain(cases.map(|case| &case.written.fixture));
+    fixtures.any(|fixture| !fixture.teardown.is_empty())
+}

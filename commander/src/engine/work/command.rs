@@ -1,0 +1,207 @@
+//! A process step with its driver's defaults laid under it and every value filled in.
+
+use super::judge::{Criteria, OutputCheck};
+use super::remote::{self, Placement};
+use crate::engine::state::frame::Frame;
+use crate::engine::state::recorder::seconds;
+use crate::launch;
+use crate::launch::remote::modules_beside;
+use crate::record::StepInfo;
+use crate::schedule::{Driver, DriverProgram, OutputTest, Process, Program, Template, quote};
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+pub struct Command<'a> {
+    pub invocation: Invocation,
+    pub criteria: Criteria<'a>,
+    pub limit: Duration,
+    pub capture: Option<String>,
+    pub results: Option<PathBuf>,
+    pub detach: bool,
+}
+
+/// What is started.
+pub struct Invocation {
+    pub program: launch::Program,
+    /// On a host, relative to the case folder.
+    pub dir: PathBuf,
+    pub env: Vec<(OsString, OsString)>,
+    pub stdin: Option<Vec<u8>>,
+    pub placement: Option<Placement>,
+}
+
+impl<'a> Command<'a> {
+    pub fn prepare(frame: &Frame<'a>, process: &'a Process, info: &mut StepInfo) -> Result<Self, String> {
+        let driver = driver(frame, &process.program)?;
+        let destination = remote::destination(frame, process, driver)?;
+        info.host = destination.as_ref().map(|destination| destination.name.clone());
+        // A step's paths name what is on its host, so none of them starts from this file's folder.
+        let base = if destination.is_some() { Path::new("") } else { frame.here };
+        let (program, driver_files) = program(frame, process, driver, destination.is_some())?;
+        // A driver's own paths are relative to its file.
+        let of_driver = driver.map(|driver| (driver, at_driver(frame, driver)));
+        let mut env = Vec::with_capacity(process.env.len() + 8);
+        let mut limit = frame.optional(&process.timeout)?;
+        if let Some((driver, frame)) = &of_driver {
+            add_environment(frame, &driver.env, &mut env)?;
+            limit = limit.or(frame.optional(&driver.timeout)?);
+        }
+        add_environment(frame, &process.env, &mut env)?;
+        let limit = limit.unwrap_or(frame.stage.schedule.step_timeout);
+        let dir = match &process.dir {
+            Some(dir) => base.join(frame.word(dir)?),
+            None => base.to_owned(),
+        };
+        let stdin = process.stdin.as_ref().map(|text| frame.fill(text)).transpose()?;
+        let mut invocation = Invocation { program, dir, env, stdin, placement: None };
+        info.action = invocation.describe(frame);
+        (info.driver, info.limit) = (driver.map(|driver| driver.name.clone()), Some(seconds(limit)));
+        let outputs = process.outputs.iter().map(|test| match test {
+            OutputTest::Contains(written) => match frame.fill(written)? {
+                text if text.is_empty() => {
+                    Err(format!("{} is empty, which any output would contain", written.as_written()))
+                }
+                text => Ok(OutputCheck::Contains(text)),
+            },
+            OutputTest::Matches(pattern) => frame.resolve(pattern).map(OutputCheck::Matches),
+        });
+        let criteria = Criteria {
+            expect: frame.optional(&process.expect)?,
+            codes: driver.map_or(&[][..], |driver| &driver.codes).into(),
+            is_shell: matches!(process.program, Program::Shell(_)),
+            outputs: outputs.collect::<Result<_, _>>()?,
+        };
+        let (capture, detach) = (frame.optional_text(&process.capture)?, frame.optional(&process.detach)?);
+        let results = process.results.as_ref().map(|path| frame.word(path)).transpose()?;
+        let results = results.map(|path| beside(base, &path));
+        let (expect, detach) = (criteria.expect.clone(), detach.unwrap_or(false));
+        invocation.placement =
+            destination.map(|destination| Placement { destination, driver_files, expect, detach });
+        Ok(Self { invocation, criteria, limit, capture, results, detach })
+    }
+}
+
+impl Invocation {
+    /// As one would type it in a shell. The environment is left out, because it is never recorded.
+    fn describe(&self, frame: &Frame) -> String {
+        let line = |words: &mut dyn Iterator<Item = &OsStr>| {
+            let words = words.map(|word| quote(&frame.shown(word.as_encoded_bytes())).into_owned());
+            words.collect::<Vec<_>>().join(" ")
+        };
+        match &self.program {
+            launch::Program::Command(words) => line(&mut words.iter().map(OsString::as_os_str)),
+            launch::Program::Shell(script) => script.trim().to_owned(),
+            launch::Program::Python { script, args, interpreter, .. } => {
+                let start = [interpreter.as_deref().unwrap_or("python3".as_ref()), script.as_os_str()];
+                line(&mut start.into_iter().chain(args.iter().map(OsString::as_os_str)))
+            }
+        }
+    }
+}
+
+fn at_driver<'a>(frame: &Frame<'a>, driver: &'a Driver) -> Frame<'a> {
+    Frame { here: &driver.place.source.folder, ..*frame }
+}
+
+fn driver<'a>(frame: &Frame<'a>, written: &Program) -> Result<Option<&'a Driver>, String> {
+    let Program::Driver { name, .. } = written else { return Ok(None) };
+    let name = frame.text(name)?;
+    frame
+        .stage
+        .schedule
+        .drivers
+        .get(&name)
+        .map(Some)
+        .ok_or_else(|| format!("there is no driver named {name}"))
+}
+
+/// Also gives the files to be copied, if it is to run on a host.
+fn program<'a>(
+    frame: &Frame<'a>,
+    process: &Process,
+    driver: Option<&'a Driver>,
+    is_remote: bool,
+) -> Result<(launch::Program, Vec<PathBuf>), String> {
+    let args = match &process.program {
+        Program::Run(command) if is_remote => words(frame, command)?,
+        Program::Run(command) => command_words(frame, command)?,
+        Program::Shell(script) => return Ok((launch::Program::Shell(script.clone()), Vec::new())),
+        Program::Driver { args, .. } => words(frame, args)?,
+    };
+    let Some(driver) = driver else { return Ok((launch::Program::Command(args), Vec::new())) };
+    let own = &at_driver(frame, driver);
+    match &driver.program {
+        DriverProgram::Command(command) => {
+            let (mut all, mut files) = (words(own, command)?, Vec::new());
+            let runs_elsewhere = is_remote || process.dir.is_some() || frame.here != own.here;
+            for (position, word) in all.iter_mut().enumerate() {
+                // An absolute path that leads elsewhere is the host's own.
+                let is_ours = Path::new(word).is_relative() || Path::new(word).starts_with(own.here);
+                if position == 0 {
+                    *word = locate(own.here, std::mem::take(word));
+                } else if runs_elsewhere
+                    && command[position].plain().is_some()
+                    && own.here.join(&*word).is_file()
+                {
+                    // `command="bash tool.sh"` means the tool beside the driver, wherever the calling step runs.
+                    *word = beside(own.here, word).into();
+                }
+                let path = Path::new(word);
+                files.extend(
+                    (is_remote && is_ours && path.is_absolute() && path.is_file()).then(|| path.into()),
+                );
+            }
+            all.extend(args);
+            Ok((launch::Program::Command(all), files))
+        }
+        DriverProgram::Python { script, interpreter, preload, warm } => {
+            let mut script = beside(own.here, &own.word(script)?);
+            if is_remote {
+                // Python looks for a script's modules where a link to it leads.
+                script = script.canonicalize().unwrap_or(script);
+            }
+            let files = if is_remote && script.is_file() { modules_beside(&script) } else { Vec::new() };
+            let interpreter = interpreter.as_ref().map(|name| own.word(name)).transpose()?;
+            let interpreter = interpreter.map(|name| if is_remote { name } else { locate(own.here, name) });
+            Ok((
+                launch::Program::Python { script, args, interpreter, preload: preload.clone(), warm: *warm },
+                files,
+            ))
+        }
+    }
+}
+
+fn words(frame: &Frame, written: &[Template]) -> Result<Vec<OsString>, String> {
+    written.iter().map(|word| frame.word(word)).collect()
+}
+
+fn command_words(frame: &Frame, written: &[Template]) -> Result<Vec<OsString>, String> {
+    let mut words = words(frame, written)?;
+    if let Some(program) = words.first_mut() {
+        *program = locate(frame.here, std::mem::take(program));
+    }
+    Ok(words)
+}
+
+/// A program's name with a slash is a path, and without one is looked for on `PATH`.
+fn locate(here: &Path, program: OsString) -> OsString {
+    if program.as_encoded_bytes().contains(&b'/') { beside(here, &program).into() } else { program }
+}
+
+fn beside(here: &Path, path: &OsStr) -> PathBuf {
+    // Collecting the components drops each needless `./`.
+    here.join(path).components().collect()
+}
+
+fn add_environment(
+    frame: &Frame,
+    written: &[(String, Template)],
+    env: &mut Vec<(OsString, OsString)>,
+) -> Result<(), String> {
+    for (name, value) in written {
+        env.retain(|(earlier, _)| earlier != name.as_str());
+        env.push((name.into(), frame.word(value)?));
+    }
+    Ok(())
+}

@@ -1,0 +1,131 @@
+//! Compares how a process ended, and what it printed, with what its step expects.
+
+use super::output::Printed;
+use crate::engine::state::recorder::seconds;
+use crate::launch::{Ending, Exit};
+use crate::record::{ProcessOutcome, Skip, StepOutcome, Verdict};
+use crate::schedule::{Code, CodeVerdict, Expect, Pattern, signal_name};
+use std::borrow::Cow;
+
+pub struct Criteria<'a> {
+    /// As written on the step.
+    pub expect: Option<Expect>,
+    /// The driver's named results.
+    pub codes: Cow<'a, [Code]>,
+    pub outputs: Vec<OutputCheck>,
+    /// A shell gives 128 + N for a command that signal N killed.
+    pub is_shell: bool,
+}
+
+pub enum OutputCheck {
+    Contains(Vec<u8>),
+    Matches(Pattern),
+}
+
+impl Criteria<'_> {
+    /// For a service, which outlives the step that started it.
+    pub fn into_owned(self) -> Criteria<'static> {
+        Criteria { codes: Cow::Owned(self.codes.into_owned()), ..self }
+    }
+
+    pub fn judge(&self, ending: &Ending, printed: &Printed) -> StepOutcome {
+        let outcome = self.judge_ending(ending);
+        if outcome.verdict == Verdict::Passed {
+            self.judge_output(printed).unwrap_or(outcome)
+        } else {
+            outcome
+        }
+    }
+
+    pub fn ended_as_expected(&self, ending: &Ending) -> bool {
+        self.judge_ending(ending).verdict == Verdict::Passed
+    }
+
+    pub fn describe(&self, ending: &Ending) -> String {
+        match ending {
+            Ending::Code(code) => match self.named(*code).and_then(|named| named.means.as_ref()) {
+                Some(meaning) => format!("{code} ({meaning})"),
+                None => code.to_string(),
+            },
+            Ending::Signal(number) => signal_name(*number),
+            Ending::Broken(why) => why.clone(),
+        }
+    }
+
+    /// The outcome if the output is not as expected.
+    fn judge_output(&self, printed: &Printed) -> Option<StepOutcome> {
+        self.outputs.iter().find_map(|check| {
+            let (found, expected) = match check {
+                OutputCheck::Contains(text) => (
+                    printed.contains(text),
+                    format!("output that contains '{}'", String::from_utf8_lossy(text)),
+                ),
+                OutputCheck::Matches(pattern) => {
+                    (printed.matches(pattern.regex()), format!("output that matches {pattern}"))
+                }
+            };
+            let outcome = match found {
+                Ok(true) => return None,
+                Ok(false) => StepOutcome::because(Verdict::Failed, format!("expected {expected}")),
+                Err(cause) => {
+                    StepOutcome::because(Verdict::Error, format!("cannot read its output: {cause}"))
+                }
+            };
+            Some(StepOutcome { expected: Some(expected), actual: Some(printed.summary()), ..outcome })
+        })
+    }
+
+    fn judge_ending(&self, ending: &Ending) -> StepOutcome {
+        let expect = self.expect.as_ref().map_or_else(|| Cow::Owned(Expect::default()), Cow::Borrowed);
+        if let Ending::Code(code @ 129..=192) = *ending
+            && let signal = (code - 128) as i32
+            && self.is_shell
+            && !expect.lists_code(code)
+            && (expect.accepts_signal(signal) || (expect.accepts_code(code) && is_crash(signal)))
+        {
+            return self.judge_ending(&Ending::Signal(signal));
+        }
+        let (expected, actual) = (expect.to_string(), self.describe(ending));
+        let outcome = match *ending {
+            Ending::Broken(ref why) => return StepOutcome::because(Verdict::Error, why),
+            Ending::Signal(number) if expect.accepts_signal(number) => StepOutcome::of(Verdict::Passed),
+            Ending::Signal(_) => StepOutcome::because(Verdict::Error, format!("killed by {actual}")),
+            Ending::Code(code) => {
+                // A step that names a code outright is testing for it, whatever the driver makes of it.
+                let named_outright = self.expect.as_ref().is_some_and(|expect| expect.lists_code(code));
+                match self.named(code).and_then(|named| named.verdict).filter(|_| !named_outright) {
+                    Some(CodeVerdict::Skipped) => {
+                        StepOutcome::skipped(Skip::Code, format!("result {actual}"))
+                    }
+                    Some(CodeVerdict::Error) => {
+                        StepOutcome::because(Verdict::Error, format!("result {actual}"))
+                    }
+                    None if expect.accepts_code(code) => StepOutcome::of(Verdict::Passed),
+                    None => {
+                        StepOutcome::because(Verdict::Failed, format!("result {actual}, expected {expected}"))
+                    }
+                }
+            }
+        };
+        StepOutcome { expected: Some(expected), actual: Some(actual), ..outcome }
+    }
+
+    fn named(&self, code: i64) -> Option<&Code> {
+        let outright = self.codes.iter().find(|named| named.value.lists_code(code));
+        outright.or_else(|| self.codes.iter().find(|named| named.value.accepts_code(code)))
+    }
+}
+
+pub fn is_crash(signal: i32) -> bool {
+    [libc::SIGSEGV, libc::SIGABRT, libc::SIGBUS, libc::SIGILL, libc::SIGFPE].contains(&signal)
+}
+
+pub fn usage(exit: &Exit) -> ProcessOutcome {
+    let (code, signal) = match exit.ending {
+        Ending::Code(code) => (Some(code), None),
+        Ending::Signal(number) => (None, Some(signal_name(number))),
+        Ending::Broken(_) => (None, None),
+    };
+    let Exit { cpu, max_rss, stdout_bytes, stderr_bytes, .. } = *exit;
+    ProcessOutcome { code, signal, cpu: seconds(cpu), max_rss, stdout_bytes, stderr_bytes }
+}

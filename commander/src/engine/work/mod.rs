@@ -1,0 +1,13 @@
+//! The work of each kind of step that holds no others.
+
+pub mod command;
+pub mod conditions;
+pub mod imported;
+pub mod judge;
+pub mod output;
+pub mod process;
+pub mod questions;
+pub mod readiness;
+pub mod remote;
+pub mod service;
+pub mod watcher;

@@ -1,0 +1,129 @@
+//! `<ready>`: the signs by which a service is seen to be ready.
+
+use super::output::GrowingLog;
+use super::watcher::{Watch, Watcher};
+use crate::engine::state::frame::Frame;
+use crate::engine::state::logs::Logs;
+use crate::launch::remote::Visit;
+use crate::record::{StepOutcome, Verdict};
+use crate::schedule::{Pattern, Ready, ReadySign};
+use humantime::format_duration;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use std::time::Duration;
+use tokio::net::TcpStream;
+use variable_service::Mark;
+
+/// Ports and logs send no word when they change.
+const LOOK_EVERY: Duration = Duration::from_millis(5);
+/// Each refusal is a line in the host's system log.
+const ASK_HOST_EVERY: Duration = Duration::from_millis(100);
+
+pub struct Readiness {
+    sign: Sign,
+    pub limit: Duration,
+}
+
+enum Sign {
+    Variable(Watch),
+    Port(u16),
+    Output(Pattern),
+}
+
+impl Readiness {
+    pub fn prepare(frame: &Frame, ready: &Ready, default_limit: Duration) -> Result<Self, String> {
+        let sign = match &ready.sign {
+            ReadySign::Variable(written) => {
+                let condition = frame.resolving(|lookup| written.resolve(lookup))?;
+                Sign::Variable(Watch { condition, unit: None })
+            }
+            ReadySign::Port(port) => Sign::Port(frame.resolve(port)?),
+            ReadySign::Output(pattern) => Sign::Output(frame.resolve(pattern)?),
+        };
+        Ok(Self { sign, limit: frame.optional(&ready.timeout)?.unwrap_or(default_limit) })
+    }
+}
+
+impl Sign {
+    async fn appears(
+        &self,
+        frame: &Frame<'_>,
+        began: &Mark,
+        logs: &Logs,
+        visit: Option<&Visit>,
+    ) -> std::io::Result<()> {
+        match self {
+            // A value left by an earlier start of the service says nothing of this one.
+            Self::Variable(watch) => Watcher::since(frame, watch, began).until_it_holds().await?,
+            Self::Port(port) => {
+                while !accepts_connections(visit, *port).await {
+                    tokio::time::sleep(if visit.is_some() { ASK_HOST_EVERY } else { LOOK_EVERY }).await;
+                }
+            }
+            Self::Output(pattern) => {
+                let (mut stdout, mut stderr) = (GrowingLog::new(&logs.stdout), GrowingLog::new(&logs.stderr));
+                while !stdout.matches(pattern.regex())? && !stderr.matches(pattern.regex())? {
+                    tokio::time::sleep(LOOK_EVERY).await;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn describe(&self) -> String {
+        match self {
+            Self::Variable(watch) => watch.condition.to_string(),
+            Self::Port(port) => format!("port {port} is open"),
+            Self::Output(pattern) => format!("its output matches {pattern}"),
+        }
+    }
+}
+
+pub async fn until_ready(
+    frame: &Frame<'_>,
+    signs: &[Readiness],
+    began: &Mark,
+    logs: &Logs,
+    visit: Option<&Visit>,
+) -> Result<(), StepOutcome> {
+    let waits = signs.iter().map(|Readiness { sign, limit }| async move {
+        let failure = tokio::select! {
+            biased;
+            seen = sign.appears(frame, began, logs, visit) => match seen {
+                Ok(()) => return Ok(()),
+                Err(cause) => StepOutcome::because(Verdict::Error, format!("cannot see whether it is ready: {cause}")),
+            },
+            () = frame.attempt.stopwatch.after(*limit) => {
+                StepOutcome::because(Verdict::Timeout, format!("not ready after {}", format_duration(*limit)))
+            }
+        };
+        Err(StepOutcome { expected: Some(sign.describe()), ..failure })
+    });
+    futures_util::future::try_join_all(waits).await.map(drop)
+}
+
+/// A port that the service is to open, and that is open already.
+pub async fn port_in_use(signs: &[Readiness], visit: Option<&Visit>) -> Option<u16> {
+    for readiness in signs {
+        if let Sign::Port(port) = readiness.sign
+            && accepts_connections(visit, port).await
+        {
+            return Some(port);
+        }
+    }
+    None
+}
+
+/// On the service's own host.
+async fn accepts_connections(visit: Option<&Visit>, port: u16) -> bool {
+    if let Some(visit) = visit {
+        return visit.accepts_connections(port).await;
+    }
+    for address in [IpAddr::from(Ipv4Addr::LOCALHOST), Ipv6Addr::LOCALHOST.into()] {
+        // A connection to a closed port in the ephemeral range can meet itself.
+        let connection = TcpStream::connect((address, port)).await;
+        if connection.is_ok_and(|stream| stream.local_addr().is_ok_and(|own| own.port() != port)) {
+            return true;
+        }
+    }
+    false
+}

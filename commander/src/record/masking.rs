@@ -1,0 +1,79 @@
+//! Takes secrets out of an event before it is recorded.
+
+use super::{Event, Observed, StepInfo, StepOutcome};
+use std::borrow::Cow;
+use variable_service::Secrets;
+
+impl Event {
+    pub fn mask(&mut self, secrets: &Secrets) {
+        if !secrets.is_empty() {
+            self.for_each_text(&mut |text| {
+                if let Cow::Owned(masked) = secrets.mask_text(text) {
+                    *text = masked;
+                }
+            });
+        }
+    }
+
+    /// Visits every text that could quote a variable's value.
+    fn for_each_text(&mut self, visit: &mut impl FnMut(&mut String)) {
+        match self {
+            Self::RunStarted(header) => {
+                header.labels.values_mut().for_each(&mut *visit);
+                header.invocation.settings.iter_mut().flat_map(|setting| &mut setting.value).for_each(visit);
+            }
+            Self::CasePlanned(case) | Self::CaseLeftOut(case) => {
+                let cells = case.parameters.iter_mut().map(|(_, value)| value);
+                cells.chain(&mut case.name).chain(&mut case.description).for_each(visit);
+            }
+            Self::StepStarted(info) => visit_info(info, visit),
+            Self::StepFinished { outcome, .. } | Self::MonitorProgressed { outcome, .. } => {
+                visit_outcome(outcome, visit)
+            }
+            Self::StepOmitted { info, outcome } => {
+                visit_info(info, visit);
+                visit_outcome(outcome, visit);
+            }
+            Self::Halted { cause, .. } => visit(&mut cause.message),
+            Self::AttemptFinished { leftovers, .. } => leftovers.iter_mut().for_each(visit),
+            Self::CaseFinished { message, .. } => message.iter_mut().for_each(visit),
+            Self::Operator(action) => action.text.iter_mut().for_each(visit),
+            Self::Notice { message } | Self::Trouble { message } => visit(message),
+            Self::AttemptStarted { .. }
+            | Self::PlanComplete
+            | Self::TeardownOwed { .. }
+            | Self::StepsRetried { .. }
+            | Self::DriverHashed(_)
+            | Self::Stopping { .. }
+            | Self::Interrupted { .. }
+            | Self::Resumed { .. }
+            | Self::ShardJoined(_)
+            | Self::RunFinished => {}
+        }
+    }
+}
+
+fn visit_info(info: &mut StepInfo, visit: &mut impl FnMut(&mut String)) {
+    visit(&mut info.action);
+    info.name.iter_mut().chain(&mut info.reads).for_each(visit);
+}
+
+fn visit_outcome(outcome: &mut StepOutcome, visit: &mut impl FnMut(&mut String)) {
+    let StepOutcome { message, known_problem, expected, actual, measurement, tests, observed, .. } = outcome;
+    observed.iter_mut().for_each(|observed| visit_observed(observed, visit));
+    [message, known_problem, expected, actual].into_iter().flatten().for_each(&mut *visit);
+    if let Some(seen) = measurement {
+        let texts = [&mut seen.variable, &mut seen.value].into_iter();
+        texts.chain(&mut seen.min).chain(&mut seen.max).chain(&mut seen.unit).for_each(&mut *visit);
+    }
+    for test in tests {
+        let texts = [&mut test.name, &mut test.class].into_iter();
+        texts.chain(&mut test.message).chain(&mut test.details).for_each(&mut *visit);
+    }
+}
+
+fn visit_observed(observed: &mut Observed, visit: &mut impl FnMut(&mut String)) {
+    let moments = observed.witnesses.iter_mut().flat_map(|witness| &mut witness.moments);
+    let texts = moments.flat_map(|moment| moment.value.iter_mut().chain([&mut moment.rule]));
+    texts.chain(&mut observed.waiting).for_each(visit);
+}

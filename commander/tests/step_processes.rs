@@ -101,6 +101,24 @@ fn a_shell_script_may_be_huge_keeps_its_input_and_its_line_numbers() {
 }
 
 #[test]
+fn a_shell_script_that_bash_cannot_parse_is_an_error_whatever_is_expected() {
+    let broken =
+        ["fi", "if true; then", "echo 'open", "[[ a b ]]", "echo @(a|b)", "shopt -s extglob\nx=(a (b))"];
+    let sound = ["exit 2", "ls /no/such/file", "shopt -s extglob\nls @(a|b)", "grep &lt;&lt;END\nno end"];
+    let step = |script| format!("<shell expect='2' on-failure='continue'>true\n{script}</shell>");
+    let workspace = case(&broken.iter().chain(&sound).map(step).collect::<String>());
+    workspace.run(&[]).exits(1);
+    let steps = workspace.steps();
+    steps.is("A/1", Verdict::Error, "bash cannot parse line 2: syntax error near unexpected token `fi'");
+    for number in 1..=broken.len() {
+        steps.is(&format!("A/{number}"), Verdict::Error, "bash cannot parse line");
+    }
+    for number in 1..=sound.len() {
+        steps.is(&format!("A/{}", broken.len() + number), Verdict::Passed, "");
+    }
+}
+
+#[test]
 fn a_program_is_found_on_the_steps_own_path_as_it_is_now() {
     let workspace = case(
         r#"<step run="uname" env="PATH=${here}/bin:/usr/bin:/bin"/>

@@ -1,7 +1,7 @@
 //! A step that has started, here or on a host, and what its exit status means.
 
 use super::request::{Program, Request};
-use super::{python, remote};
+use super::{python, remote, shell};
 use crate::process::{self, Ending, Exit};
 use std::ffi::OsString;
 use std::ops::RangeInclusive;
@@ -13,7 +13,7 @@ const SIGNAL_STATUSES: RangeInclusive<i64> = 129..=192;
 
 pub(super) enum Kind {
     Command,
-    Shell,
+    Shell(String),
     Python { interpreter: OsString, secrets: Arc<Secrets> },
 }
 
@@ -21,7 +21,7 @@ impl Kind {
     pub fn of(request: &Request) -> Self {
         match &request.program {
             Program::Command(_) => Self::Command,
-            Program::Shell(_) => Self::Shell,
+            Program::Shell(script) => Self::Shell(script.clone()),
             Program::Python { interpreter, .. } => Self::Python {
                 interpreter: interpreter.clone().unwrap_or_else(|| python::DEFAULT.into()),
                 secrets: request.secrets.clone(),
@@ -68,12 +68,7 @@ impl Running {
             }
         };
         let ending = match (&self.kind, exit.ending) {
-            (Kind::Shell, Ending::Code(126)) => {
-                Ending::Broken("the script ended with 126: a command could not be run".into())
-            }
-            (Kind::Shell, Ending::Code(127)) => {
-                Ending::Broken("the script ended with 127: a command was not found".into())
-            }
+            (Kind::Shell(script), Ending::Code(status)) => shell::ending(status, script),
             (Kind::Python { interpreter, secrets }, Ending::Code(status)) => {
                 python::ending(status, &secrets.mask(&exit.note), interpreter)
             }

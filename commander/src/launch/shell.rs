@@ -1,5 +1,39 @@
-//! How a `<shell>` script is run.
+//! How a `<shell>` script is run, and which of its exit statuses are no results.
+
+use crate::process::Ending;
+use std::io::{self, Seek, Write};
+use std::process::Command;
 
 pub const SHELL: [&str; 3] = ["bash", "-euo", "pipefail"];
 /// Put before a `<shell>` script on its first line, so that bash's line numbers are the script's.
 pub const SHELL_PREFIX: &str = r#"exec 3<&-; source "$COMMANDER_SHELL_KIT"; "#;
+
+pub fn ending(status: i64, script: &str) -> Ending {
+    let cause = match status {
+        // Bash ends with 2 when it cannot parse the script, but so do many commands.
+        2 => match syntax_error(script) {
+            Ok(None) => return Ending::Code(status),
+            Ok(Some(complaint)) => format!("bash cannot parse {complaint}"),
+            Err(cause) => format!("bash could not be asked whether that means a syntax error: {cause}"),
+        },
+        126 => "a command could not be run".into(),
+        127 => "a command was not found".into(),
+        _ => return Ending::Code(status),
+    };
+    Ending::Broken(format!("the script ended with {status}: {cause}"))
+}
+
+/// Bash's first complaint, as "line 3: …", when it reads the script and runs none of it.
+fn syntax_error(script: &str) -> io::Result<Option<String>> {
+    let mut input = tempfile::tempfile()?;
+    input.write_all(script.as_bytes())?;
+    input.rewind()?;
+    // This option changes the grammar, and a `shopt` in the script is not run here.
+    let extended_patterns = if script.contains("extglob") { "-O" } else { "+O" };
+    let mut bash = Command::new(SHELL[0]);
+    let output = bash.args(["-n", extended_patterns, "extglob"]).env("LC_ALL", "C").stdin(input).output()?;
+    // Its status will not do: that is 0 after a mistake inside `[[ ]]`.
+    let complaints = String::from_utf8_lossy(&output.stderr);
+    let mut errors = complaints.lines().filter(|line| !line.contains(": warning: "));
+    Ok(errors.find_map(|line| line.strip_prefix("bash: ")).map(String::from))
+}

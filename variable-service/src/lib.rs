@@ -3,13 +3,14 @@
 pub mod client;
 pub mod glob;
 mod limits;
+mod lock;
 mod protocol;
 mod secrets;
 mod server;
 mod store;
 pub mod trace;
 
-pub use limits::{LimitError, MAX_NAME, MAX_VALUE};
+pub use limits::{LimitError, MAX_VALUE};
 pub use secrets::{MASK, Masker, Secrets};
 pub use server::Server;
 pub use store::{Mark, Options, Scope, Store, Value, Write, Writes};

@@ -3,7 +3,7 @@
 const MIB: usize = 1024 * 1024;
 
 /// The longest name, in bytes.
-pub const MAX_NAME: usize = 1024;
+pub(crate) const MAX_NAME: usize = 1024;
 /// The longest value, in bytes.
 pub const MAX_VALUE: usize = 16 * MIB;
 pub(crate) const MAX_ALL_VALUES: usize = 1024 * MIB;

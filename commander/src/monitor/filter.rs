@@ -155,7 +155,7 @@ impl Filter {
     }
 
     /// Why no write could have matched, if some part was tried and never once could be worked out.
-    pub fn blindness(&self) -> Option<&EvaluationError> {
+    pub fn standing_fault(&self) -> Option<&EvaluationError> {
         let sides = self.joins.iter().flat_map(|(write, instance)| [write, instance]);
         let parts =
             self.limited.iter().chain(&self.about_the_write).chain(sides).chain(&self.about_the_instance);

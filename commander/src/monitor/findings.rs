@@ -1,14 +1,12 @@
 //! Counts how the instances of a monitor ended, keeps a few as witnesses, and gives the verdict.
 
 use super::filter::Passage;
-use super::show_time;
 use super::stages::{Rules, Stage};
+use super::wording::{MOST_FAILURES_KEPT, quote_value, show_time, tell};
 use crate::expression::EvaluationError;
 use crate::input::{Micros, counted};
 use crate::record::{Moment, Observed, Sight, StepOutcome, Verdict, Witness};
 use crate::schedule::{MonitorKind, Role};
-
-pub const MOST_FAILURES_KEPT: usize = 10;
 
 pub enum Fate {
     Completed,
@@ -76,8 +74,9 @@ impl Findings {
     pub fn outcome(&self, rules: &Rules, still_open: u64, waiting: Vec<String>) -> StepOutcome {
         let (mut verdict, mut message) = self.verdict(rules, still_open);
         // With a misspelt field, a `<never>` or a forbidden sequence would pass whatever happened.
-        let blind = rules.stages.iter().find_map(|stage| Some((&stage.wording, stage.filter.blindness()?)));
-        if let Some((stage, fault)) = blind.filter(|_| verdict == Verdict::Passed) {
+        let faulty =
+            rules.stages.iter().find_map(|stage| Some((&stage.wording, stage.filter.standing_fault()?)));
+        if let Some((stage, fault)) = faulty.filter(|_| verdict == Verdict::Passed) {
             (verdict, message) = (Verdict::Error, format!("`{stage}` could never be judged: {fault}"));
         } else if self.unjudged > 0 {
             let times = counted(self.unjudged, "time");
@@ -146,11 +145,6 @@ impl Findings {
     }
 }
 
-/// An open instance, briefly enough for the console's column to show its deadline.
-pub(super) fn describe_open(instance: u64, deadline: Micros, wording: &str) -> String {
-    format!("#{instance} until {}: {wording}", show_time(deadline))
-}
-
 fn moments(rules: &Rules, passages: &[Passage], fate: &Fate) -> Vec<Moment> {
     let start = passages.first().map_or(0, |trigger| trigger.time);
     let moment = |stage: &Stage, sight, passage: Option<&Passage>| Moment {
@@ -181,26 +175,4 @@ fn moments(rules: &Rules, passages: &[Passage], fate: &Fate) -> Vec<Moment> {
     let awaited = rest.filter(|stage| stage.role != Role::Never);
     moments.extend(awaited.map(|stage| moment(stage, Sight::NeverSeen, None)));
     moments
-}
-
-/// A long value is left out whole, because cut short, a secret inside it would escape its mask.
-pub fn quote_value(value: &[u8]) -> String {
-    match value.len() {
-        ..=1000 => String::from_utf8_lossy(value).into_owned(),
-        length => format!("({length} bytes)"),
-    }
-}
-
-/// The instance, the writes that it saw, and what it broke.
-pub fn tell(witness: &Witness) -> String {
-    let told = witness.moments.iter().filter_map(|moment| {
-        let (time, rule) = (moment.time.as_ref()?, &moment.rule);
-        let write = moment.value.as_ref().map(|value| format!("{} = {value} at {time}", moment.variable));
-        Some(match (moment.sight, write) {
-            (Sight::Violation, Some(write)) => format!("{write}, against `{rule}`"),
-            (Sight::Violation, None) => format!("the deadline of `{rule}` passed at {time}"),
-            (_, write) => write?,
-        })
-    });
-    format!("instance {} saw {}", witness.instance, told.collect::<Vec<_>>().join(", then "))
 }

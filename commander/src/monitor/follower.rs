@@ -1,18 +1,14 @@
 //! Follows a model beside the system. Each output that a rule owes is an instance, as is each that none does.
 
-use super::findings::{MOST_FAILURES_KEPT, describe_open, quote_value, tell};
 use super::panel::Judge;
-use super::show_time;
+use super::wording::{MOST_DESCRIBED, MOST_FAILURES_KEPT, describe_open, quote_value, show_time, tell};
 use crate::expression::Value;
-use crate::input::counted;
-use crate::input::{Micros, micros};
+use crate::input::{Micros, counted, micros};
 use crate::model::{Model, Output, State, Stimulus};
 use crate::record::{Moment, Observed, Sight, StepOutcome, Verdict, Witness};
 use bytes::Bytes;
 use std::collections::BTreeMap;
 use std::sync::Arc;
-
-const MOST_DESCRIBED: usize = 5;
 
 pub struct Follower {
     model: Arc<Model>,
@@ -31,13 +27,14 @@ pub struct Follower {
     lost: Option<String>,
 }
 
+/// An output that a rule has called for, and that has not come yet.
 struct Debt {
     rule: usize,
     output: usize,
     value: Value,
     /// The write that fired the rule.
     cause: (Micros, Bytes),
-    /// One that arose while no instance could start only excuses its output.
+    /// False if it arose while no instance could start: then its output may come, but need not.
     is_judged: bool,
 }
 

@@ -2,9 +2,10 @@
 
 use super::chains::{Chains, Key, Slot};
 use super::filter::Passage;
-use super::findings::{Fate, Findings, describe_open};
+use super::findings::{Fate, Findings};
 use super::panel::Judge;
 use super::stages::Rules;
+use super::wording::{MOST_DESCRIBED, describe_open};
 use crate::input::Micros;
 use crate::record::StepOutcome;
 use crate::schedule::Role;
@@ -12,7 +13,6 @@ use bytes::Bytes;
 
 /// The one list in a stage's `queue`.
 const ALL: Key = 0;
-const MOST_DESCRIBED: usize = 5;
 
 pub struct Sequence {
     rules: Rules,
@@ -219,7 +219,8 @@ impl Judge for Sequence {
         for turn in 0..self.routes[variable].len() {
             let position = self.routes[variable][turn];
             self.findings.has_seen_a_write |= may_start && position < self.rules.stages.len();
-            if if position == 0 { may_start } else { !self.filed[position].is_empty() } {
+            let could_match = if position == 0 { may_start } else { !self.filed[position].is_empty() };
+            if could_match {
                 self.offer(position, time, value);
             }
         }

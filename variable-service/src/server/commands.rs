@@ -1,20 +1,14 @@
 //! The table of commands: their names, how many arguments they take, and what runs them.
 
+use super::answer::{Answer, wrong_count};
+use super::subscriptions::By;
 use super::variables;
 use crate::protocol::Reply;
 use crate::store::Access;
 
 const ANY: usize = usize::MAX;
 
-/// The error is a reply too, which lets a command use `?`.
-pub type Answer = Result<Reply, Reply>;
 pub type Operation = fn(&mut Access, &[&[u8]]) -> Answer;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum By {
-    Name,
-    Pattern,
-}
 
 #[derive(Clone, Copy)]
 pub enum Command {
@@ -79,7 +73,7 @@ impl Command {
             }
             _ => return Err(unknown(name)),
         };
-        if counts.contains(&argument_count) { Ok(command) } else { Err(variables::wrong_count(lower)) }
+        if counts.contains(&argument_count) { Ok(command) } else { Err(wrong_count(lower)) }
     }
 }
 

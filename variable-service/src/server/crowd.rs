@@ -1,6 +1,6 @@
 //! Bounds what all clients together take, in sockets and memory, by dropping those that only sit on them.
 
-use crate::store::lock;
+use crate::lock::lock;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, OnceLock};

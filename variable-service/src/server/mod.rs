@@ -1,5 +1,6 @@
 //! Serves a store over TCP, on a thread of its own.
 
+mod answer;
 mod commands;
 mod connection;
 mod crowd;

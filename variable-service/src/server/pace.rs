@@ -1,6 +1,6 @@
 //! Keeps the server awake through a burst of requests, since waking a thread costs more than answering one.
 
-use crate::store::lock;
+use crate::lock::lock;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 use tokio::sync::Notify;

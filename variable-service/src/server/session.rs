@@ -1,10 +1,10 @@
 //! One client's state, and what each of its requests does in that state.
 
-use super::commands::{self, Answer, Command, PROTOCOL_LEVEL};
+use super::answer::{Answer, syntax_error, valid_name};
+use super::commands::{self, Command, PROTOCOL_LEVEL};
 use super::crowd::Seat;
 use super::subscriptions::Events;
 use super::transaction::Transaction;
-use super::variables::{self, syntax_error};
 use crate::protocol::{Output, Reply};
 use crate::{Scope, Secrets, Store};
 use bytes::Buf;
@@ -223,7 +223,7 @@ impl Session {
         match (arguments[0].to_ascii_uppercase().as_slice(), &arguments[1..]) {
             (b"ID", []) => return Ok(Reply::Integer(self.seat.id as i64)),
             (b"GETNAME", []) => return Ok(self.name.as_ref().map_or(Reply::Null, Reply::text)),
-            (b"SETNAME", [name]) => self.name = Some(variables::name(name)?.to_owned()),
+            (b"SETNAME", [name]) => self.name = Some(valid_name(name)?.to_owned()),
             (b"SETINFO", [_, _]) => (),
             (b"MASK-SECRETS", []) => self.masks_secrets = true,
             _ => {

@@ -1,7 +1,6 @@
 //! What a client is told later: the answer to its `AWAIT`, and the writes that it has subscribed to.
 
-use super::commands::By;
-use super::variables;
+use super::answer::{valid_name, valid_pattern};
 use crate::protocol::Reply;
 use crate::store::{Access, Inbox, Message, Topic};
 use bytes::Bytes;
@@ -16,6 +15,12 @@ use tokio::task::AbortHandle;
 use tokio::time::Sleep;
 
 const MAX_TOPICS: usize = 10_000;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum By {
+    Name,
+    Pattern,
+}
 
 struct Wait {
     name: String,
@@ -81,7 +86,7 @@ impl Events {
         access: &mut Access,
         arguments: &[&[u8]],
     ) -> Result<Option<Reply>, Reply> {
-        let name = variables::name(arguments[0])?;
+        let name = valid_name(arguments[0])?;
         let seconds = str::from_utf8(arguments[1]).ok().and_then(|text| text.parse::<f64>().ok());
         let seconds = seconds
             .filter(|seconds| *seconds >= 0.0)
@@ -115,7 +120,7 @@ impl Events {
         if self.topic_count + texts.len() > MAX_TOPICS {
             return Err(Reply::error("a client may have 10,000 subscriptions at most; use a pattern"));
         }
-        texts.iter().try_for_each(|text| variables::pattern(text).map(drop))?;
+        texts.iter().try_for_each(|text| valid_pattern(text).map(drop))?;
         let inbox = self.inbox.get_or_insert_with(|| Inbox::new(task.clone()));
         let case = access.case_id();
         let word = if by == By::Name { "subscribe" } else { "psubscribe" };

@@ -1,6 +1,7 @@
 //! The commands between `MULTI` and `EXEC`, which then run with no other write among them.
 
-use super::commands::{Answer, Operation};
+use super::answer::Answer;
+use super::commands::Operation;
 use crate::protocol::Reply;
 use crate::store::Access;
 

@@ -1,40 +1,10 @@
 //! The commands that read and write variables. Each is given at least the arguments that its table row demands.
 
-use super::commands::Answer;
+use super::answer::{Answer, not_an_integer, syntax_error, valid_name, valid_pattern, wrong_count};
+use crate::glob;
 use crate::protocol::{Reply, integer};
 use crate::store::Access;
-use crate::{LimitError, MAX_NAME, glob};
 use bytes::Bytes;
-
-impl From<LimitError> for Reply {
-    fn from(cause: LimitError) -> Self {
-        Self::error(cause)
-    }
-}
-
-pub fn wrong_count(command: &[u8]) -> Reply {
-    Reply::error(format_args!("wrong number of arguments for '{}' command", command.escape_ascii()))
-}
-
-pub fn syntax_error() -> Reply {
-    Reply::error("syntax error")
-}
-
-fn not_an_integer() -> Reply {
-    Reply::error("value is not an integer or out of range")
-}
-
-/// A name that can be written to.
-pub fn name(bytes: &[u8]) -> Result<&str, Reply> {
-    if bytes.len() > MAX_NAME {
-        return Err(LimitError::NameTooLong.into());
-    }
-    str::from_utf8(bytes).map_err(|_| Reply::error("a variable's name must be UTF-8 text"))
-}
-
-pub fn pattern(bytes: &[u8]) -> Result<&[u8], Reply> {
-    if bytes.len() > MAX_NAME { Err(Reply::error("a pattern may be 1024 bytes at most")) } else { Ok(bytes) }
-}
 
 fn value<'a>(access: &'a Access, name: &[u8]) -> Option<&'a Bytes> {
     access.get(str::from_utf8(name).ok()?)
@@ -57,7 +27,7 @@ pub fn kind(access: &mut Access, arguments: &[&[u8]]) -> Answer {
 }
 
 pub fn explain(access: &mut Access, arguments: &[&[u8]]) -> Answer {
-    Ok(access.why_unset(name(arguments[0])?).map_or(Reply::Null, Reply::text))
+    Ok(access.why_unset(valid_name(arguments[0])?).map_or(Reply::Null, Reply::text))
 }
 
 pub fn set(access: &mut Access, arguments: &[&[u8]]) -> Answer {
@@ -72,7 +42,7 @@ pub fn set(access: &mut Access, arguments: &[&[u8]]) -> Answer {
             _ => return Err(syntax_error()),
         }
     }
-    let name = name(arguments[0])?;
+    let name = valid_name(arguments[0])?;
     let old = gives_old.then(|| access.get(name).cloned().into());
     if must_be_set.is_some_and(|must_be_set| must_be_set != access.get(name).is_some()) {
         return Ok(old.unwrap_or(Reply::Null));
@@ -88,7 +58,8 @@ pub fn set_if_unset(access: &mut Access, arguments: &[&[u8]]) -> Answer {
 
 pub fn set_many(access: &mut Access, arguments: &[&[u8]]) -> Answer {
     let (pairs, []) = arguments.as_chunks() else { return Err(wrong_count(b"mset")) };
-    let writes: Result<Vec<_>, Reply> = pairs.iter().map(|[key, value]| Ok((name(key)?, *value))).collect();
+    let writes: Result<Vec<_>, Reply> =
+        pairs.iter().map(|[key, value]| Ok((valid_name(key)?, *value))).collect();
     access.set(&writes?)?;
     Ok(Reply::OK)
 }
@@ -115,7 +86,7 @@ fn step(arguments: &[&[u8]]) -> Result<i64, Reply> {
 }
 
 fn add(access: &mut Access, key: &[u8], step: i64) -> Answer {
-    let name = name(key)?;
+    let name = valid_name(key)?;
     let old = access.get(name).map_or(Some(0), |text| integer(text)).ok_or_else(not_an_integer)?;
     let new = old.checked_add(step).ok_or_else(|| Reply::error("increment or decrement would overflow"))?;
     access.set(&[(name, itoa::Buffer::new().format(new).as_bytes())])?;
@@ -127,7 +98,7 @@ pub fn count(access: &mut Access, _: &[&[u8]]) -> Answer {
 }
 
 pub fn keys(access: &mut Access, arguments: &[&[u8]]) -> Answer {
-    let pattern = pattern(arguments[0])?;
+    let pattern = valid_pattern(arguments[0])?;
     let mut names: Vec<_> = access.names().filter(|name| glob::matches(pattern, name.as_bytes())).collect();
     names.sort_unstable();
     Ok(Reply::Array(names.into_iter().map(Reply::text).collect()))

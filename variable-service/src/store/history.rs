@@ -1,5 +1,6 @@
 //! Reads writes in order, past then future. They come from the trace, so a reader that lags costs no memory.
 
+use super::mark::Mark;
 use super::state::Core;
 use super::table::Case;
 use crate::trace::{Line, Record};
@@ -8,26 +9,6 @@ use std::io;
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
-
-/// A place in the order of writes.
-#[derive(Clone, Debug)]
-pub struct Mark {
-    pub(super) sequence: u64,
-    pub(super) position: u64,
-    pub(super) time: Duration,
-}
-
-impl Mark {
-    /// A write came after the mark if its sequence is greater.
-    pub fn sequence(&self) -> u64 {
-        self.sequence
-    }
-
-    /// No write before the mark has a later time, and none after it an earlier one.
-    pub fn time(&self) -> Duration {
-        self.time
-    }
-}
 
 #[derive(Clone, Debug)]
 pub struct Write {

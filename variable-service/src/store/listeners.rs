@@ -1,7 +1,7 @@
 //! The clients that wait for a value or subscribe to names, and the writes that are on their way to them.
 
-use super::state::lock;
 use crate::glob;
+use crate::lock::lock;
 use bytes::Bytes;
 use foldhash::HashMap;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};

@@ -3,17 +3,18 @@
 mod history;
 mod listeners;
 mod log;
+mod mark;
 mod scope;
 mod state;
 mod table;
 mod tokens;
 mod vault;
 
-pub use history::{Mark, Write, Writes};
+pub use history::{Write, Writes};
 pub(crate) use listeners::{Inbox, Message, Topic};
+pub use mark::Mark;
 pub(crate) use scope::Access;
 pub use scope::Scope;
-pub(crate) use state::lock;
 pub use table::Value;
 
 use crate::Secrets;

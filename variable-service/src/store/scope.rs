@@ -1,11 +1,13 @@
 //! The store as one case, or the run outside any case, sees it.
 
-use super::history::{Audience, Mark, Writes};
+use super::history::{Audience, Writes};
 use super::listeners::Listeners;
-use super::state::{Author, Core, State, lock};
+use super::mark::Mark;
+use super::state::{Author, Core, State};
 use super::table::{Case, Value};
 use super::tokens::Grant;
 use crate::LimitError;
+use crate::lock::lock;
 use bytes::Bytes;
 use std::sync::{Arc, MutexGuard};
 use tokio::task::AbortHandle;
@@ -65,11 +67,6 @@ impl Scope {
         let mut all: Vec<_> = self.core.lock().table.visible(self.case()).map(own).collect();
         all.sort_unstable_by(|left, right| left.0.cmp(&right.0));
         all
-    }
-
-    /// Another case or attempt, open or ended, that wrote this name privately.
-    pub fn private_writer(&self, name: &str) -> Option<String> {
-        self.core.lock().table.private_writer(name, self.case()).map(str::to_owned)
     }
 
     /// Why a name is unset here although it was written, as a clause for an error message.

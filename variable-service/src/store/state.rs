@@ -1,23 +1,19 @@
 //! All that the store's one lock guards, and the one path that every write takes.
 
-use super::history::Mark;
 use super::listeners::Listeners;
 use super::log::Log;
+use super::mark::Mark;
 use super::table::{Case, Table, Value};
 use super::tokens::Tokens;
 use super::vault::Vault;
+use crate::lock::lock;
 use crate::trace::{Line, Record};
 use bytes::Bytes;
 use std::fs::File;
 use std::io;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 use tokio::sync::Notify;
-
-/// A panic elsewhere must not take the variables away from teardown.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 pub struct Core {
     state: Mutex<State>,

@@ -36,7 +36,7 @@ fn an_unset_name_is_explained_by_who_wrote_it() {
     let (first, other) = (store.open_case("A", 1), store.open_case("B", 1));
     set(&first, "x", "1");
     assert_eq!(first.why_unset("x"), None);
-    assert_eq!(other.private_writer("x").unwrap(), "A");
+    assert!(other.why_unset("x").unwrap().starts_with("case A wrote it privately"));
     first.close();
     assert!(other.why_unset("x").unwrap().starts_with("case A wrote it privately"));
     assert!(store.open_case("A", 2).why_unset("x").unwrap().contains("earlier attempt"));

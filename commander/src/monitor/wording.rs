@@ -1,0 +1,45 @@
+//! How every kind of monitor words what it saw, and how much of it is told.
+
+use crate::input::Micros;
+use crate::record::{Sight, Witness};
+use chrono::{DateTime, SecondsFormat};
+
+/// Failed instances that are kept as witnesses.
+pub const MOST_FAILURES_KEPT: usize = 10;
+/// Open instances that the console is told of.
+pub const MOST_DESCRIBED: usize = 5;
+
+/// A point in time as its trace most likely gave it: seconds, or a date if that would be over 30 years.
+pub fn show_time(time: Micros) -> String {
+    match DateTime::from_timestamp_micros(time).filter(|_| time > 1_000_000_000_000_000) {
+        Some(date) => date.to_rfc3339_opts(SecondsFormat::AutoSi, true),
+        None => format!("{} s", time as f64 / 1e6),
+    }
+}
+
+/// An open instance, briefly enough for the console's column to show its deadline.
+pub fn describe_open(instance: u64, deadline: Micros, wording: &str) -> String {
+    format!("#{instance} until {}: {wording}", show_time(deadline))
+}
+
+/// A long value is left out whole, because cut short, a secret inside it would escape its mask.
+pub fn quote_value(value: &[u8]) -> String {
+    match value.len() {
+        ..=1000 => String::from_utf8_lossy(value).into_owned(),
+        length => format!("({length} bytes)"),
+    }
+}
+
+/// The instance, the writes that it saw, and what it broke.
+pub fn tell(witness: &Witness) -> String {
+    let told = witness.moments.iter().filter_map(|moment| {
+        let (time, rule) = (moment.time.as_ref()?, &moment.rule);
+        let write = moment.value.as_ref().map(|value| format!("{} = {value} at {time}", moment.variable));
+        Some(match (moment.sight, write) {
+            (Sight::Violation, Some(write)) => format!("{write}, against `{rule}`"),
+            (Sight::Violation, None) => format!("the deadline of `{rule}` passed at {time}"),
+            (_, write) => write?,
+        })
+    });
+    format!("instance {} saw {}", witness.instance, told.collect::<Vec<_>>().join(", then "))
+}

@@ -1,0 +1,37 @@
+//! What a command gives back, and the refusals that several commands share.
+
+use crate::limits::{LimitError, MAX_NAME};
+use crate::protocol::Reply;
+
+/// The error is a reply too, which lets a command use `?`.
+pub type Answer = Result<Reply, Reply>;
+
+impl From<LimitError> for Reply {
+    fn from(cause: LimitError) -> Self {
+        Self::error(cause)
+    }
+}
+
+pub fn wrong_count(command: &[u8]) -> Reply {
+    Reply::error(format_args!("wrong number of arguments for '{}' command", command.escape_ascii()))
+}
+
+pub fn syntax_error() -> Reply {
+    Reply::error("syntax error")
+}
+
+pub fn not_an_integer() -> Reply {
+    Reply::error("value is not an integer or out of range")
+}
+
+/// A name that can be written to.
+pub fn valid_name(bytes: &[u8]) -> Result<&str, Reply> {
+    if bytes.len() > MAX_NAME {
+        return Err(LimitError::NameTooLong.into());
+    }
+    str::from_utf8(bytes).map_err(|_| Reply::error("a variable's name must be UTF-8 text"))
+}
+
+pub fn valid_pattern(bytes: &[u8]) -> Result<&[u8], Reply> {
+    if bytes.len() > MAX_NAME { Err(Reply::error("a pattern may be 1024 bytes at most")) } else { Ok(bytes) }
+}

@@ -251,6 +251,19 @@ fn teardown_still_asks_after_quit_and_is_blocked_once_input_has_ended() {
 }
 
 #[test]
+fn skipping_a_teardown_step_leaves_the_resource_unsafe_until_it_has_run() {
+    let workspace = workspace(
+        r#"<block name="safe"><mark off/><mark pin confirm="Safes the pyro"/></block>
+        <case id="A" uses="bench"><mark a1/><teardown><call block="safe"/></teardown></case>
+        <case id="B" uses="bench"><mark b1/></case>"#,
+    );
+    drive(&workspace, &["--attended"], "skip\n").exits(1).says("bench is unsafe");
+    assert_eq!(workspace.report().cases(), "A=skipped B=blocked");
+    fed(&workspace, &["resume", "out", "--attended"], "yes\n").exits(0);
+    assert_eq!(workspace.trail(), "a1 off pin b1");
+}
+
+#[test]
 fn the_end_of_input_goes_unnoticed_until_a_pause() {
     let workspace = workspace(TWO_CASES);
     drive(&workspace, &["--step"], "continue\nquit\n").exits(0);

@@ -121,3 +121,12 @@ fn a_memory_budget_counts_the_services_of_a_case() {
     workspace.run(&["--expectations", "budget.xml"]).exits(1);
     workspace.report().has("A=failed").tells("A", "over the budget");
 }
+
+#[test]
+fn a_service_that_cannot_start_is_noticed_even_if_its_case_is_over_at_once() {
+    let workspace = Workspace::with_schedule(
+        r#"<case id="A"><service run="false"/></case><case id="B"><service run="sleep 60"/></case>"#,
+    );
+    workspace.run(&[]).exits(1);
+    assert_eq!(workspace.report().tells("A", "ended early, with 1").cases(), "A=error B=passed");
+}

@@ -140,6 +140,24 @@ fn retry_aborted_runs_the_interrupted_case_again_and_the_run_can_pass() {
 }
 
 #[test]
+fn a_failure_before_the_kill_makes_the_case_flaky_when_it_is_run_again() {
+    let script = "[ -e go ] && exit; [ -e tried ] || { touch tried; exit 3; }; echo again >>trail; sleep 60";
+    for (step, verdict) in [
+        ("<shell retries='1'>S</shell>", "A=flaky"),
+        ("<poll every='1ms'><shell>S</shell></poll>", "A=passed"),
+    ] {
+        let step = step.replace('S', &script.replace('&', "&amp;"));
+        let workspace = Workspace::with_schedule(&format!(r#"<case id="A">{step}</case>"#));
+        let live = workspace.start(&[]);
+        workspace.await_trail("again");
+        live.end_by(Signal::KILL);
+        workspace.write("go", "");
+        workspace.commander(&["resume", "out", "--retry-aborted"]).exits(0);
+        assert_eq!(workspace.report().cases(), verdict);
+    }
+}
+
+#[test]
 fn a_run_killed_in_its_last_teardown_is_not_passed_until_that_has_run() {
     let workspace = killed_at("down");
     workspace.commander(&["report", "out"]).exits(1);

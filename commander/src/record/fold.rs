@@ -156,6 +156,10 @@ impl Results {
         step.ended.get_or_insert(time);
         step.decided_at = decided_at;
         step.outcome = outcome;
+        if step.took_part() && step.verdict() != Verdict::Passed {
+            let owner = step.info.owner.clone();
+            self.latest_attempt(&owner)?.notable.push(key);
+        }
         Ok(())
     }
 

@@ -26,22 +26,23 @@ impl Results {
         let deciding = first_wrong(children.clone()).or_else(|| most_notable(children.clone()));
         match deciding {
             Some(child) => StepOutcome { skip: child.outcome.skip, ..StepOutcome::of(child.verdict()) },
-            None if children.clone().any(took_part) => StepOutcome::of(Verdict::Passed),
+            None if children.clone().any(StepResult::took_part) => StepOutcome::of(Verdict::Passed),
             None => StepOutcome::skipped(Skip::NotApplicable, NOTHING_RAN),
         }
     }
 
     /// The verdict of a case's attempt, or of a schedule's set-up and teardown, by what has ended so far.
     pub fn conclude<'a>(&'a self, attempt: &'a Attempt) -> Conclusion<'a> {
-        let steps = self.ended_steps(&attempt.steps);
-        let wrong = first_wrong(steps.iter().copied());
+        let steps =
+            attempt.notable.iter().map(|&key| &self[key]).filter(|step| self.is_outermost_ended(step));
+        let wrong = first_wrong(steps.clone());
         if let Some(halt) = attempt.halts.first()
             && wrong.is_none_or(|step| attempt.halted_at < step.decided_at)
         {
             let step = halt.step.map(|key| &self[key]);
             return Conclusion { verdict: halt.verdict, step, message: Some(&halt.message) };
         }
-        match wrong.or_else(|| most_notable(steps.iter().copied())) {
+        match wrong.or_else(|| most_notable(steps)) {
             Some(step) if step.info.phase != Phase::Body && step.verdict().is_fault() => {
                 self.decided_by(step, Verdict::Error)
             }
@@ -60,10 +61,11 @@ impl Results {
         let has_passed =
             |conclusion: &Conclusion| matches!(conclusion.verdict, Verdict::Passed | Verdict::Flaky);
         let mut body = self.standing(&latest.steps).filter(|step| step.info.phase == Phase::Body);
-        if has_passed(&conclusion) && !body.any(took_part) {
+        if has_passed(&conclusion) && !body.any(StepResult::took_part) {
             conclusion = plain(Verdict::Skipped, Some(NOTHING_RAN));
         }
-        let failed_before = earlier.iter().rfind(|attempt| attempt.verdict.is_fault());
+        let failed_before =
+            earlier.iter().rfind(|attempt| attempt.verdict.is_fault() || self.retried_a_fault(attempt));
         if let Some(failed) = failed_before.filter(|_| conclusion.verdict.was_passed_over()) {
             // Only a pass takes the place of a failure.
             self.conclude(failed)
@@ -110,7 +112,7 @@ impl Results {
         found
     }
 
-    /// The teardown steps of an attempt that went wrong or never ended, by their full ids.
+    /// The teardown steps of an attempt that went wrong, were skipped by the operator or never ended, by their full ids.
     pub fn teardown_owed<'a>(&self, attempt: &'a Attempt) -> Vec<&'a str> {
         let done = |id: &str| attempt.steps.iter().any(|&key| self[key].info.id == id && self[key].is_done());
         attempt.teardown.iter().map(String::as_str).filter(|id| !done(id)).collect()
@@ -157,24 +159,26 @@ impl Results {
         }
     }
 
-    /// The standing steps that have ended, looking inside those that have not.
-    fn ended_steps<'a>(&'a self, steps: &'a [StepKey]) -> Vec<&'a StepResult> {
-        let mut ended = Vec::with_capacity(steps.len());
-        for step in self.standing(steps) {
-            match step.ended {
-                Some(_) => ended.push(step),
-                // A try that failed inside a <poll> decides nothing yet.
-                None if step.info.kind == StepKind::Poll => {}
-                None => ended.extend(self.ended_steps(&step.children)),
-            }
-        }
-        ended
+    /// Whether an ended step speaks for itself: nothing around it has ended and summed it up.
+    fn is_outermost_ended(&self, step: &StepResult) -> bool {
+        // A try that failed inside a <poll> decides nothing yet.
+        let is_open = |outer: StepKey| self[outer].ended.is_none() && self[outer].info.kind != StepKind::Poll;
+        !step.retried && self.lineage(step.info.key).skip(1).all(is_open)
+    }
+
+    /// Whether a step of it was tried again after a fault, other than by a `<poll>`.
+    fn retried_a_fault(&self, attempt: &Attempt) -> bool {
+        let is_polled = |key| self.lineage(key).skip(1).any(|outer| self[outer].info.kind == StepKind::Poll);
+        attempt
+            .notable
+            .iter()
+            .any(|&key| self[key].retried && self[key].verdict().is_fault() && !is_polled(key))
     }
 
     fn decided_by<'a>(&'a self, mut step: &'a StepResult, verdict: Verdict) -> Conclusion<'a> {
         while step.outcome.message.is_none() {
             let alike = self.standing(&step.children).filter(|child| child.verdict() == step.verdict());
-            match alike.filter(|child| took_part(child)).min_by_key(|child| child.decided_at) {
+            match alike.filter(|child| child.took_part()).min_by_key(|child| child.decided_at) {
                 Some(child) => step = child,
                 None => break,
             }
@@ -186,12 +190,13 @@ impl Results {
 impl StepResult {
     /// It came to an end that needs no second try.
     pub fn is_done(&self) -> bool {
-        !self.retried && !self.verdict().went_wrong() && self.verdict() != Verdict::NotRun
+        let is_left_undone = self.verdict() == Verdict::NotRun || self.outcome.skip == Some(Skip::Operator);
+        !self.retried && !self.verdict().went_wrong() && !is_left_undone
     }
-}
 
-fn took_part(step: &StepResult) -> bool {
-    step.verdict() != Verdict::NotRun && step.outcome.skip != Some(Skip::NotApplicable)
+    pub(super) fn took_part(&self) -> bool {
+        self.verdict() != Verdict::NotRun && self.outcome.skip != Some(Skip::NotApplicable)
+    }
 }
 
 fn first_wrong<'a>(steps: impl Iterator<Item = &'a StepResult>) -> Option<&'a StepResult> {
@@ -200,6 +205,6 @@ fn first_wrong<'a>(steps: impl Iterator<Item = &'a StepResult>) -> Option<&'a St
 
 fn most_notable<'a>(steps: impl Iterator<Item = &'a StepResult>) -> Option<&'a StepResult> {
     let rank = |step: &StepResult| PRECEDENCE.iter().position(|&verdict| verdict == step.verdict());
-    let ranked = steps.filter(|step| took_part(step)).filter_map(|step| Some((rank(step)?, step)));
+    let ranked = steps.filter(|step| step.took_part()).filter_map(|step| Some((rank(step)?, step)));
     ranked.min_by_key(|&(rank, _)| rank).map(|(_, step)| step)
 }

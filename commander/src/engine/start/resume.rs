@@ -149,7 +149,7 @@ fn missed_teardowns(engine: &Engine) -> std::io::Result<HashMap<Arc<str>, Missed
         if owed.is_empty() {
             continue;
         }
-        // A step that went wrong is worth running twice only to make a resource safe.
+        // A step that went wrong or was skipped is worth a second turn only to make a resource safe.
         let settled = settled_steps(&results, attempt, !holds_resources.contains(case.info.id_in_schedule()));
         owed.retain(|id| !settled.contains(*id));
         if !owed.is_empty() {
@@ -167,13 +167,14 @@ fn missed_teardowns(engine: &Engine) -> std::io::Result<HashMap<Arc<str>, Missed
         .collect())
 }
 
-fn settled_steps(results: &Results, attempt: &Attempt, faults_settle: bool) -> HashSet<String> {
+fn settled_steps(results: &Results, attempt: &Attempt, one_turn_settles: bool) -> HashSet<String> {
     let mut settled = HashSet::default();
     let mut pending: Vec<StepKey> = attempt.steps.clone();
     while let Some(key) = pending.pop() {
         let step = &results[key];
         let cut_short = || results.descend(&[key]).any(|inner| inner.verdict() == Verdict::Aborted);
-        if step.is_done() || (faults_settle && !step.retried && step.verdict().is_fault() && !cut_short()) {
+        let had_its_turn = step.verdict().is_fault() || step.verdict() == Verdict::Skipped;
+        if step.is_done() || (one_turn_settles && had_its_turn && !step.retried && !cut_short()) {
             settled.insert(step.info.id.clone());
         } else if !step.retried && !matches!(step.info.kind, StepKind::Repeat | StepKind::Poll) {
             // The rounds of a loop share their ids, so a loop is taken up from its start.

@@ -11,8 +11,14 @@ use crate::engine::state::logs::Logs;
 use crate::engine::state::run::Run;
 use crate::launch::{Ending, Exit, Running};
 use crate::record::{Cause, Event, Phase, StepInfo, StepKey, StepOutcome, Verdict};
+use futures_util::future::{OptionFuture, join};
 use std::rc::Rc;
+use std::time::Duration;
+use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
+
+/// A service with no `<ready>` is left this long to show that it can start at all.
+const SHORTEST_LIFE: Duration = Duration::from_millis(250);
 
 /// A service from its start to its end.
 struct Service {
@@ -65,7 +71,8 @@ pub async fn start(
         return conclude(frame.run, outcome, &exit);
     }
     let stop = CancellationToken::new();
-    let watching = tokio::task::spawn_local(service.watch(stop.clone()));
+    let trial_ends = Instant::now() + if signs.is_empty() { SHORTEST_LIFE } else { Duration::ZERO };
+    let watching = tokio::task::spawn_local(service.watch(stop.clone(), trial_ends));
     frame.attempt.services.add(name, stop, watching);
     StepOutcome::of(Verdict::Passed)
 }
@@ -90,13 +97,22 @@ fn ended_before_ready(criteria: &Criteria, exit: &Exit) -> StepOutcome {
 }
 
 impl Service {
-    async fn watch(mut self, stop: CancellationToken) {
-        let (exit, was_stopped) = tokio::select! {
+    /// It is not stopped before `trial_ends`.
+    async fn watch(mut self, stop: CancellationToken, trial_ends: Instant) {
+        let trial = OptionFuture::from((Instant::now() < trial_ends).then(|| sleep_until(trial_ends)));
+        let (exit, on_purpose) = tokio::select! {
             biased;
-            exit = self.running.wait() => (exit, false),
-            () = stop.cancelled() => (end_tree(&self.run, &mut self.running).await, true),
+            exit = self.running.wait() => {
+                let was_done = stop.is_cancelled() && matches!(exit.ending, Ending::Code(0)) && Instant::now() < trial_ends;
+                (exit, was_done)
+            }
+            _ = join(stop.cancelled(), trial) => {
+                let exit = end_tree(&self.run, &mut self.running).await;
+                let was_stopped = !exit.was_unprompted;
+                (exit, was_stopped)
+            }
         };
-        let fault = self.fault(&exit.ending, was_stopped && !exit.was_unprompted);
+        let fault = self.fault(&exit.ending, on_purpose);
         let (run, attempt, key, name) = (self.run.clone(), self.attempt.clone(), self.key, self.name.clone());
         self.release();
         let at_start = run.recorder.results.lock()[key].outcome.clone();

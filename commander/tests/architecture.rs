@@ -1,31 +1,43 @@
-//! Imports point one way, in the order of the table in `docs/architecture.md`.
+//! Imports never circle, and point one way in the table of `docs/architecture.md`.
 
+use crate::support::imports::imports;
 use crate::support::repository;
-use regex::Regex;
+use petgraph::algo::tarjan_scc;
+use petgraph::graph::DiGraph;
+use std::collections::BTreeMap;
 use std::fs;
-use std::path::{Path, PathBuf};
-
-fn sources(folder: &Path) -> Vec<PathBuf> {
-    let entries = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let files = entries.flat_map(|path| if path.is_dir() { sources(&path) } else { vec![path] });
-    files.filter(|path| path.extension().is_some_and(|extension| extension == "rs")).collect()
-}
 
 #[test]
 fn each_folder_imports_only_from_those_above_it() {
     let page = fs::read_to_string(repository().join("docs/architecture.md")).unwrap();
     let table = page.split("| In `commander/src`").nth(1).unwrap().split("\n\n").next().unwrap();
     let order: Vec<&str> = table.lines().filter_map(|row| row.split('`').nth(1)).collect();
-    let (root, import) = (repository().join("commander/src"), Regex::new(r"crate::(\w+)").unwrap());
-    let mut against_the_order = Vec::new();
-    for file in sources(&root).iter().filter(|file| file.parent() != Some(&root)) {
-        let file = file.strip_prefix(&root).unwrap();
-        let own = order.iter().position(|folder| file.starts_with(folder));
-        let allowed = &order[..=own.unwrap_or_else(|| panic!("the table lacks the folder of {file:?}"))];
-        let text = fs::read_to_string(root.join(file)).unwrap();
-        let imported = import.captures_iter(&text).map(|found| found[1].to_owned());
-        let refused = imported.filter(|name| !allowed.contains(&name.as_str()));
-        against_the_order.extend(refused.map(|name| format!("{} imports {name}", file.display())));
+    let rank = |folder: &String| {
+        order.iter().position(|listed| listed == folder).unwrap_or_else(|| panic!("the table lacks {folder}"))
+    };
+    let mut found = imports(&repository().join("commander/src"));
+    assert!(found.contains(&(vec!["cli".into(), "check".into()], vec!["cli".into(), "outcome".into()])));
+    found.retain(|(from, to)| rank(&from[0]) < rank(&to[0]));
+    assert_eq!(found, []);
+}
+
+#[test]
+fn no_files_or_folders_import_each_other_in_a_circle() {
+    for source in ["commander/src", "variable-service/src"] {
+        let (mut graph, mut nodes) = (DiGraph::<String, ()>::new(), BTreeMap::new());
+        for (from, to) in imports(&repository().join(source)) {
+            // An import counts between the two entries of one folder that its ends lie in.
+            let depth = 1 + from.iter().zip(&to).take_while(|(one, other)| one == other).count();
+            let [from, to] = [from, to].map(|module| {
+                let entry = module[..depth.min(module.len())].join("/");
+                *nodes.entry(entry.clone()).or_insert_with(|| graph.add_node(entry))
+            });
+            graph.update_edge(from, to, ());
+        }
+        assert!(graph.edge_count() > 0);
+        let circles = tarjan_scc(&graph).into_iter().filter(|circle| circle.len() > 1);
+        let named =
+            circles.map(|circle| circle.iter().map(|&node| &*graph[node]).collect::<Vec<_>>().join(" "));
+        assert_eq!(named.collect::<Vec<_>>(), [""; 0]);
     }
-    assert_eq!(against_the_order, [""; 0]);
 }

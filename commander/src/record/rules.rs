@@ -114,8 +114,18 @@ impl Results {
 
     /// The teardown steps of an attempt that went wrong, were skipped by the operator or never ended, by their full ids.
     pub fn teardown_owed<'a>(&self, attempt: &'a Attempt) -> Vec<&'a str> {
-        let done = |id: &str| attempt.steps.iter().any(|&key| self[key].info.id == id && self[key].is_done());
+        let done = |id: &str| attempt.steps.iter().any(|&key| self[key].info.id == id && self.is_done(key));
         attempt.teardown.iter().map(String::as_str).filter(|id| !done(id)).collect()
+    }
+
+    /// Whether a step came to an end that needs no second try.
+    pub fn is_done(&self, key: StepKey) -> bool {
+        let is_left_out = |step: &StepResult| !step.retried && step.outcome.skip == Some(Skip::Operator);
+        let verdict = self[key].verdict();
+        !self[key].retried
+            && !verdict.went_wrong()
+            && verdict != Verdict::NotRun
+            && !self.descend(&[key]).any(is_left_out)
     }
 
     pub fn owes_teardown(&self, owner: &Owner) -> bool {
@@ -188,12 +198,6 @@ impl Results {
 }
 
 impl StepResult {
-    /// It came to an end that needs no second try.
-    pub fn is_done(&self) -> bool {
-        let is_left_undone = self.verdict() == Verdict::NotRun || self.outcome.skip == Some(Skip::Operator);
-        !self.retried && !self.verdict().went_wrong() && !is_left_undone
-    }
-
     pub(super) fn took_part(&self) -> bool {
         self.verdict() != Verdict::NotRun && self.outcome.skip != Some(Skip::NotApplicable)
     }

@@ -8,6 +8,7 @@ pub mod slurm;
 pub mod sshd;
 pub mod steps;
 
+pub mod imports;
 mod live;
 mod report;
 mod terminal;

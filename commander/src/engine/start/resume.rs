@@ -174,7 +174,7 @@ fn settled_steps(results: &Results, attempt: &Attempt, one_turn_settles: bool) -
         let step = &results[key];
         let cut_short = || results.descend(&[key]).any(|inner| inner.verdict() == Verdict::Aborted);
         let had_its_turn = step.verdict().is_fault() || step.verdict() == Verdict::Skipped;
-        if step.is_done() || (one_turn_settles && had_its_turn && !step.retried && !cut_short()) {
+        if results.is_done(key) || (one_turn_settles && had_its_turn && !step.retried && !cut_short()) {
             settled.insert(step.info.id.clone());
         } else if !step.retried && !matches!(step.info.kind, StepKind::Repeat | StepKind::Poll) {
             // The rounds of a loop share their ids, so a loop is taken up from its start.

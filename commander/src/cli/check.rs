@@ -2,7 +2,7 @@
 
 use super::loading::Loading;
 use super::outcome::{Finding, Outcome, print};
-use crate::input::printable;
+use crate::input::{counted, printable};
 use crate::plan;
 use clap::Args;
 
@@ -17,8 +17,8 @@ pub fn run(arguments: Arguments) -> Outcome {
     print(|output| {
         plan.schedules.iter().enumerate().try_for_each(|(index, schedule)| {
             let count = plan.cases.iter().filter(|case| case.schedule == index).count();
-            let (file, plural) = (&plan.inputs[schedule.input].shown, if count == 1 { "" } else { "s" });
-            writeln!(output, "{}: {count} case{plural}, no mistakes", printable(file))
+            let file = printable(&plan.inputs[schedule.input].shown);
+            writeln!(output, "{file}: {}, no mistakes", counted(count, "case"))
         })
     })?;
     Ok(Finding::AsExpected)

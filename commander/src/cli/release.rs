@@ -1,4 +1,4 @@
-//! `commander release`
+//! `commander release`: declares an unsafe resource safe again.
 
 use super::outcome::{Finding, Outcome, print};
 use crate::engine::{self, Released};

@@ -1,4 +1,4 @@
-//! `commander resume`
+//! `commander resume`: goes on with a run that was stopped or killed.
 
 use super::conduct::{self, Watching};
 use super::loading::setting;

@@ -1,4 +1,4 @@
-//! `commander run`
+//! `commander run`: runs schedules here, as one shard, or through Slurm.
 
 use super::conduct::{self, Watching};
 use super::loading::{Loading, Recording, Selecting};

@@ -2,7 +2,7 @@
 
 use super::station::Station;
 use crate::engine::{Preview, Question};
-use crate::record::{Phase, StepInfo, StepKind};
+use crate::record::{Measurement, Phase, StepInfo, StepKind};
 use humantime::format_duration;
 use std::time::Duration;
 
@@ -24,14 +24,16 @@ impl Card {
     pub fn asking(station: &Station, question: &Question, preview: &Preview) -> Self {
         let step = &preview.step;
         let (heading, facts) = match question {
-            Question::Before { .. } => ("NEXT".into(), vec![deed(step), ("problem", obstacle(preview))]),
+            Question::Before { .. } => {
+                ("NEXT".into(), vec![what_it_does(step), ("problem", obstacle(preview))])
+            }
             Question::WentWrong { outcome, .. } => {
                 let reason = outcome.message.clone().unwrap_or_default();
                 let told = |text: &Option<String>| {
                     text.clone().filter(|text| !reason.contains(text)).unwrap_or_default()
                 };
                 let facts = vec![
-                    deed(step),
+                    what_it_does(step),
                     ("reason", reason.clone()),
                     ("expected", told(&outcome.expected)),
                     ("actual", told(&outcome.actual)),
@@ -47,14 +49,14 @@ impl Card {
                 ("MANUAL STEP".into(), facts)
             }
             Question::Confirm { warning } => {
-                ("CONFIRM".into(), vec![("WARNING", warning.clone()), deed(step)])
+                ("CONFIRM".into(), vec![("WARNING", warning.clone()), what_it_does(step)])
             }
         };
         Self::about(station, &heading, step, facts)
     }
 
     pub fn running(station: &Station, step: &StepInfo, facts: Vec<(&'static str, String)>) -> Self {
-        Self::about(station, "RUNNING", step, [vec![deed(step)], facts].concat())
+        Self::about(station, "RUNNING", step, [vec![what_it_does(step)], facts].concat())
     }
 
     fn about(
@@ -86,6 +88,11 @@ pub fn gist(kind: &str, name: Option<&str>, action: &str) -> String {
         (None, "step") => first_line.into(),
         (None, _) => format!("{kind} {first_line}"),
     }
+}
+
+/// Such as `bus.volts = 28.1 V`.
+pub fn reading(seen: &Measurement) -> String {
+    format!("{} = {} {}", seen.variable, seen.value, seen.unit.as_deref().unwrap_or_default())
 }
 
 pub fn choices(question: &Question) -> Vec<Choice> {
@@ -122,7 +129,7 @@ impl Choice {
     }
 }
 
-fn deed(step: &StepInfo) -> (&'static str, String) {
+fn what_it_does(step: &StepInfo) -> (&'static str, String) {
     let label = if step.kind == StepKind::Step { "command" } else { step.kind.name() };
     let action = if step.action.is_empty() { "the steps inside it".into() } else { unindented(&step.action) };
     (label, action)

@@ -4,6 +4,7 @@ mod card;
 mod keyboard;
 mod lines;
 mod live_output;
+mod news;
 mod plain;
 mod progress;
 mod reading;

@@ -4,7 +4,7 @@ use super::card::{self, Card};
 use super::keyboard::{Input, await_input, discard_typed};
 use super::lines::{self, HELP, Line};
 use super::live_output::LiveOutput;
-use super::progress::News;
+use super::news::{News, say};
 use super::station::Station;
 use crate::engine::{Action, Prompt, Question};
 use crate::record::{Results, StepInfo, StepResult, Stream};
@@ -12,7 +12,7 @@ use crate::report::terminal::{self, FAINT, STRONG, painted};
 use crate::report::text;
 use anstyle::AnsiColor;
 use std::fmt::Write as _;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 use std::sync::mpsc::{Receiver, TryRecvError};
 use std::time::Duration;
 
@@ -77,10 +77,8 @@ impl Console {
 
     fn outcome_line(&self, step: &StepResult) -> String {
         let (verdict, took) = (step.verdict(), text::duration(step.duration()));
-        let seen = step.outcome.measurement.iter().map(|seen| {
-            format!("{} = {} {}", seen.variable, seen.value, seen.unit.as_deref().unwrap_or_default())
-        });
-        let told = self.station.shown_in_line(format!("{}  {}", step.info.id, seen.collect::<String>()));
+        let seen = step.outcome.measurement.as_deref().map(card::reading).unwrap_or_default();
+        let told = self.station.shown_in_line(format!("{}  {seen}", step.info.id));
         format!("{} {took:>8}  {told}\n", painted(terminal::style(verdict), format!("{verdict:>7}")))
     }
 
@@ -238,9 +236,4 @@ fn write_fact(words: &mut String, mut label: &str, text: &str) {
 fn say_and_leave(why: &str) -> Option<Action> {
     say(&format!("{why}\n"));
     None
-}
-
-pub fn say(text: &str) {
-    // Nobody may be reading any more, and the run and its record go on regardless.
-    let _ = anstream::stderr().lock().write_all(text.as_bytes());
 }

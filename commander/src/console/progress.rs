@@ -1,13 +1,13 @@
-//! A line for each case as it is decided, under a progress bar where there is a terminal.
+//! The thread that shows a run. Without an operator it prints the news, under a bar where there is a terminal.
 
 use super::live_output::LiveOutput;
+use super::news::{News, Tally, say};
 use crate::engine::SharedResults;
 use crate::input::printable;
-use crate::record::{CaseResult, Results, RunFolder, StepResult, Verdict};
-use crate::report::{terminal, text};
+use crate::record::{Results, RunFolder, StepResult};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::fmt::Write as _;
-use std::io::{self, Write};
+use std::io;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
@@ -20,13 +20,6 @@ pub struct Progress {
     /// Dropped to say that the run is over.
     alive: Sender<()>,
     thread: JoinHandle<()>,
-}
-
-/// Turns what has happened since it last looked into lines.
-pub struct News {
-    decided: usize,
-    notices: usize,
-    troubles: usize,
 }
 
 impl Progress {
@@ -60,8 +53,7 @@ fn show(results: &SharedResults, mut news: News, mut output: Option<LiveOutput>,
     let bar = ProgressBar::no_length().with_style(look);
     let print = |text: &str| {
         if !text.is_empty() {
-            // Nobody may be reading any more, and the run and its record go on regardless.
-            let _ = bar.suspend(|| anstream::stderr().lock().write_all(text.as_bytes()));
+            bar.suspend(|| say(text));
         }
     };
     loop {
@@ -85,43 +77,12 @@ fn show(results: &SharedResults, mut news: News, mut output: Option<LiveOutput>,
 }
 
 fn status(results: &Results) -> (u64, u64, String) {
-    let decided = || results.cases.iter().filter(|case| case.decided);
-    let failing = decided().filter(|case| case.verdict.fails_run()).count();
+    let Tally { cases, decided, failing } = Tally::of(results);
     let mut message = if failing > 0 { format!("{failing} failing  ") } else { String::new() };
     if let Some(StepResult { info: step, outcome, .. }) = results.foremost_step() {
         outcome.observed.iter().for_each(|seen| _ = write!(message, "{} open  ", seen.open));
         let doing = step.name.as_deref().unwrap_or(&step.action).lines().next().unwrap_or_default();
         let _ = write!(message, "{} {} {}", printable(&step.id), step.kind.name(), printable(doing));
     }
-    (decided().count() as u64, results.cases.len() as u64, message)
-}
-
-impl News {
-    pub fn from_now(results: &Results) -> Self {
-        Self { decided: results.decided.len(), notices: results.notices.len(), troubles: 0 }
-    }
-
-    pub fn lines(&mut self, results: &Results) -> String {
-        let mut lines = String::new();
-        for trouble in &results.troubles[self.troubles..] {
-            let _ = writeln!(lines, "error: {}", printable(&trouble.what));
-        }
-        for notice in &results.notices[self.notices..] {
-            let _ = writeln!(lines, "note: {}", printable(&notice.what));
-        }
-        let cases = results.decided[self.decided..].iter().map(|&position| &results.cases[position]);
-        // The summary counts those that never ran; a line for each would bury what stopped them.
-        cases.filter(|case| case.verdict != Verdict::NotRun).for_each(|case| write_case(&mut lines, case));
-        *self = Self { troubles: results.troubles.len(), ..Self::from_now(results) };
-        lines
-    }
-}
-
-fn write_case(lines: &mut String, case: &CaseResult) {
-    let (colour, took) = (terminal::style(case.verdict), text::duration(case.duration()));
-    let _ = write!(lines, "{colour}{:>7}{colour:#} {took:>8}  {}", case.verdict, printable(&case.info.id));
-    let _ = match &case.info.name {
-        Some(name) => writeln!(lines, "  {}", printable(name)),
-        None => writeln!(lines),
-    };
+    (decided as u64, cases as u64, message)
 }

@@ -1,11 +1,12 @@
 //! Shows how far a long file has been read: as a bar on a terminal, and elsewhere in a few lines.
 
+use super::news::say;
 use crate::report::text::size;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 
-/// Less is read before a word of it could be.
+/// A shorter file is read too quickly for progress to matter.
 const LONG: u64 = 16 << 20;
 const MOST_LINES: u64 = 10;
 
@@ -48,8 +49,7 @@ impl Read for Reading {
         if self.position >= self.next_line && self.bar.is_hidden() {
             self.put_off_next_line();
             let whole = self.length.map(|length| format!(" of {}", size(length))).unwrap_or_default();
-            // Nobody may be reading any more, and the work goes on regardless.
-            let _ = writeln!(io::stderr(), "read {}{whole}", size(self.position));
+            say(&format!("read {}{whole}\n", size(self.position)));
         }
         Ok(count)
     }

@@ -1,9 +1,9 @@
 //! Failures and remarks put into words once, for the closing summary, `junit.xml` and `report.html`.
 
-use super::findings::{self, Failure, TESTED_NOTHING};
-use super::output;
+use super::findings::{Failure, TESTED_NOTHING};
 use super::terminal::FAINT;
 use super::text::{one_line, printable_lines, size, some_of};
+use super::{known_problems, output};
 use crate::record::{Results, RunFolder, StepResult, Verdict};
 use std::io::{self, Write};
 use std::iter::successors;
@@ -82,7 +82,7 @@ impl Account {
     /// What fails nothing, but should not go unseen.
     pub fn of_remarks(results: &Results) -> Self {
         let mut account = Self::default();
-        let known = findings::known_problems(results).into_values().filter_map(|mut sightings| {
+        let known = known_problems::gather(results).into_values().filter_map(|mut sightings| {
             sightings.retain(|sighting| sighting.verdict == Verdict::Xfail);
             let steps = some_of(sightings.iter().map(|sighting| sighting.at), MOST_NAMED);
             let fullest =

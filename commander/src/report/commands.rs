@@ -2,6 +2,7 @@
 
 use super::findings::Failure;
 use crate::record::{Results, StepKind};
+use crate::schedule::quote;
 use std::path::{Path, PathBuf};
 
 pub struct Commands<'a> {
@@ -87,7 +88,6 @@ impl<'a> Commands<'a> {
     }
 
     fn line(&self, words: &[String]) -> String {
-        let words = std::iter::once(&self.program).chain(words).map(String::as_str);
-        shlex::Quoter::new().allow_nul(true).join(words).unwrap_or_default()
+        std::iter::once(&self.program).chain(words).map(|word| quote(word)).collect::<Vec<_>>().join(" ")
     }
 }

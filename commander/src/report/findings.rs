@@ -1,11 +1,9 @@
-//! What a reader should be told first: failures gathered by cause, and the known problems.
+//! What a reader should be told first: the failures, gathered by cause.
 
 use crate::record::{
     Attempt, CaseResult, Conclusion, Phase, Results, RunVerdict, StepKey, StepResult, Verdict,
 };
 use foldhash::HashMap;
-use serde::Serialize;
-use std::collections::BTreeMap;
 
 /// Up to this many failures are told one by one, however alike they are.
 const TOLD_SINGLY: usize = 8;
@@ -36,11 +34,6 @@ impl<'a> Failure<'a> {
             let conclusion = Conclusion { verdict: attempt.verdict, ..results.conclude(attempt) };
             Self { conclusion, schedule, case: None, attempt: Some(attempt), alike: Vec::new() }
         })
-    }
-
-    /// Itself and those alike.
-    pub fn count(&self) -> usize {
-        1 + self.alike.len()
     }
 
     /// The id of the case, or the part of the schedule.
@@ -117,8 +110,8 @@ enum Likeness {
 }
 
 /// All that fails the run: set-ups and teardowns, then cases that ran, then those that could not.
-/// Cases are gathered no more loosely than it takes to tell them all.
-pub fn failures(results: &Results) -> Vec<Failure<'_>> {
+/// Cases are gathered no more loosely than it takes to tell them all. Those that still find no room are counted.
+pub fn failures(results: &Results) -> (Vec<Failure<'_>>, usize) {
     let mut cases = gather(results, Likeness::None);
     let mut most = TOLD_SINGLY;
     for likeness in [Likeness::CommandAndReason, Likeness::Place, Likeness::Reason] {
@@ -128,7 +121,9 @@ pub fn failures(results: &Results) -> Vec<Failure<'_>> {
         most = MOST_TOLD;
     }
     cases.sort_by_key(|failure| failure.attempt.is_none());
-    Failure::of_fixtures(results).chain(cases).collect()
+    let mut all = Failure::of_fixtures(results).chain(cases);
+    let told = all.by_ref().take(MOST_TOLD).collect();
+    (told, all.map(|failure| 1 + failure.alike.len()).sum())
 }
 
 fn gather(results: &Results, likeness: Likeness) -> Vec<Failure<'_>> {
@@ -149,65 +144,6 @@ fn gather(results: &Results, likeness: Likeness) -> Vec<Failure<'_>> {
         }
     }
     gathered
-}
-
-/// Where a known problem showed (`xfail`), or was expected and did not (`xpass`).
-#[derive(Serialize)]
-pub struct Sighting<'a> {
-    /// As its `xfail` words it.
-    pub problem: &'a str,
-    pub verdict: Verdict,
-    pub case: Option<&'a str>,
-    /// The full id of the step, or that of the case.
-    pub at: &'a str,
-    pub message: Option<&'a str>,
-}
-
-/// By their ids, so that `SPR-7` and `SPR-7: loses the sign` are one problem.
-pub fn known_problems(results: &Results) -> BTreeMap<&str, Vec<Sighting<'_>>> {
-    let mut sightings = Vec::new();
-    let fixtures = results.schedules.iter().flat_map(|schedule| &schedule.attempts);
-    for attempt in fixtures.filter(|attempt| !attempt.replaced) {
-        sight_in_steps(results, None, attempt, &mut sightings);
-    }
-    for case in &results.cases {
-        let (id, before) = (&*case.info.id, sightings.len());
-        case.attempts
-            .last()
-            .into_iter()
-            .for_each(|last| sight_in_steps(results, Some(id), last, &mut sightings));
-        if let Some(problem) = case.info.known_problem.as_deref()
-            && sightings[before..].iter().all(|sighting| sighting.problem != problem)
-        {
-            let Conclusion { verdict, message, .. } = results.explain(case);
-            sightings.push(Sighting { problem, verdict, case: Some(id), at: id, message });
-        }
-    }
-    let mut problems: BTreeMap<&str, Vec<Sighting>> = BTreeMap::new();
-    sightings
-        .into_iter()
-        .for_each(|sighting| problems.entry(id_of(sighting.problem)).or_default().push(sighting));
-    problems
-}
-
-fn sight_in_steps<'a>(
-    results: &'a Results,
-    case: Option<&'a str>,
-    attempt: &'a Attempt,
-    found: &mut Vec<Sighting<'a>>,
-) {
-    visit_standing(results, &attempt.steps, &mut |step| {
-        if let Some(problem) = step.outcome.known_problem.as_deref() {
-            let message = step.outcome.message.as_deref();
-            found.push(Sighting { problem, verdict: step.verdict(), case, at: &step.info.id, message });
-        }
-    });
-}
-
-/// The first word, if it has a digit as a ticket's number does; otherwise all of it.
-fn id_of(problem: &str) -> &str {
-    let first = problem.split_whitespace().next().unwrap_or_default().trim_end_matches([':', ',']);
-    if first.contains(|letter: char| letter.is_ascii_digit()) { first } else { problem }
 }
 
 /// These steps and all within them, less earlier tries.
@@ -235,4 +171,22 @@ pub fn colour_of_run(results: &Results) -> Verdict {
         RunVerdict::Failed => Verdict::Failed,
         RunVerdict::Aborted => Verdict::Aborted,
     }
+}
+
+/// In one line, why a case did not simply pass.
+pub fn reason(results: &Results, case: &CaseResult) -> Option<String> {
+    let failure = (case.verdict != Verdict::Passed).then(|| Failure::of_case(results, case))?;
+    let problem = failure.known_problem();
+    let step = failure.conclusion.step.map(|step| step.info.id.as_str());
+    let said = step.into_iter().chain([failure.reason()]).collect::<Vec<_>>().join(": ");
+    Some(problem.map_or(said.clone(), |problem| format!("{problem} ({said})")))
+}
+
+/// All the steps that a case's verdict rests on: those of its last attempt, less earlier tries.
+pub fn final_steps<'a>(results: &'a Results, case: &'a CaseResult) -> Vec<&'a StepResult> {
+    let mut steps = Vec::new();
+    if let Some(attempt) = case.attempts.last() {
+        visit_standing(results, &attempt.steps, &mut |step| steps.push(step));
+    }
+    steps
 }

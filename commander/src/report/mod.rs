@@ -7,6 +7,7 @@ pub mod coverage;
 mod findings;
 mod html;
 mod junit;
+mod known_problems;
 pub mod listing;
 mod markup;
 mod output;

@@ -1,17 +1,13 @@
 //! What the analyses across runs say of each run that they read.
 
 use super::findings::{self, Failure};
-use super::terminal::{align_right, table, verdict_cell};
-use super::text::one_line;
-use crate::record::{CaseResult, Results, RunFolder, Seconds, StepResult, Verdict};
+use super::terminal::{align_right, table, text_cell, verdict_cell};
+use crate::record::{Results, RunFolder, Seconds, Verdict};
 use chrono::{DateTime, Utc};
 use comfy_table::Cell;
 use serde::Serialize;
 use std::collections::BTreeMap;
 use std::sync::Arc;
-
-/// In characters, of users' text in a cell of a table.
-pub const WIDEST_CELL: usize = 200;
 
 #[derive(Serialize)]
 pub struct RunSummary {
@@ -69,26 +65,4 @@ pub fn listed(runs: &[RunSummary]) -> String {
     }
     align_right(&mut table, [3]);
     table.trim_fmt()
-}
-
-pub fn text_cell(text: &str) -> Cell {
-    Cell::new(one_line(text, WIDEST_CELL))
-}
-
-/// In one line, why a case did not simply pass.
-pub fn reason(results: &Results, case: &CaseResult) -> Option<String> {
-    let failure = (case.verdict != Verdict::Passed).then(|| Failure::of_case(results, case))?;
-    let problem = failure.known_problem();
-    let step = failure.conclusion.step.map(|step| step.info.id.as_str());
-    let said = step.into_iter().chain([failure.reason()]).collect::<Vec<_>>().join(": ");
-    Some(problem.map_or(said.clone(), |problem| format!("{problem} ({said})")))
-}
-
-/// All the steps that a case's verdict rests on: those of its last attempt, less earlier tries.
-pub fn final_steps<'a>(results: &'a Results, case: &'a CaseResult) -> Vec<&'a StepResult> {
-    let mut steps = Vec::new();
-    if let Some(attempt) = case.attempts.last() {
-        findings::visit_standing(results, &attempt.steps, &mut |step| steps.push(step));
-    }
-    steps
 }

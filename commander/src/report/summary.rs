@@ -15,15 +15,10 @@ const WIDEST_TITLE: usize = 120;
 /// Writes with colour codes, which the caller's stream strips where they are not wanted.
 pub fn write(out: &mut dyn Write, folder: &RunFolder, results: &Results) -> io::Result<()> {
     let commands = Commands::as_called(results);
-    let failures = findings::failures(results);
-    let (told, untold) = failures.split_at(failures.len().min(MOST_TOLD));
+    let (told, untold) = findings::failures(results);
     told.iter().try_for_each(|failure| tell(out, folder, results, &commands, failure))?;
-    if !untold.is_empty() {
-        writeln!(
-            out,
-            "\nThe reports tell of {}.",
-            counted(untold.iter().map(Failure::count).sum::<usize>(), "more failure")
-        )?;
+    if untold > 0 {
+        writeln!(out, "\nThe reports tell of {}.", counted(untold, "more failure"))?;
     }
     let remarks = Account::of_remarks(results);
     if !remarks.fields.is_empty() {

@@ -1,5 +1,6 @@
 //! The colours and tables of terminal output. Colour is always written; the output stream strips it.
 
+use super::text::one_line;
 use crate::record::Verdict;
 use anstyle::{AnsiColor, Style};
 use comfy_table::{
@@ -9,6 +10,9 @@ use std::fmt::Display;
 
 pub const STRONG: Style = Style::new().bold();
 pub const FAINT: Style = Style::new().dimmed();
+
+/// In characters, of users' text in a cell of a table.
+pub const WIDEST_CELL: usize = 200;
 
 const RULED_HEADER: TableStyle = TableStyle::new()
     .header_lines(ContentLineStyle::none())
@@ -54,4 +58,8 @@ pub fn align_right(table: &mut Table, columns: impl IntoIterator<Item = usize>) 
 /// A cell in the colour of a verdict.
 pub fn verdict_cell(verdict: Verdict, text: impl ToString) -> Cell {
     Cell::new(text).fg(Color::AnsiValue(anstyle::Ansi256Color::from_ansi(colour(verdict)).index()))
+}
+
+pub fn text_cell(text: &str) -> Cell {
+    Cell::new(one_line(text, WIDEST_CELL))
 }

@@ -15,8 +15,7 @@ mod typing;
 mod view;
 
 use super::keyboard::{Input, await_input};
-use super::plain::say;
-use super::progress::News;
+use super::news::{News, say};
 use super::station::Station;
 use crate::engine::{Action, Message, Prompt};
 use controls::Controls;

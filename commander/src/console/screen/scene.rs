@@ -1,6 +1,7 @@
 //! One moment of the run, copied out of the results so that they are not locked while it is drawn.
 
 use super::tree::{Position, Tree};
+use crate::console::news::Tally;
 use crate::console::station::Station;
 use crate::engine::{Bearings, Preview, Prompt, Question};
 use crate::record::{
@@ -30,12 +31,6 @@ pub struct Scene {
     pub bearings: Bearings,
     pub tally: Tally,
     pub is_stopping: bool,
-}
-
-pub struct Tally {
-    pub cases: usize,
-    pub decided: usize,
-    pub failing: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -91,14 +86,6 @@ impl Scene {
 
     pub fn question(&self) -> Option<&Question> {
         self.asked.as_ref().map(|(question, _)| question)
-    }
-}
-
-impl Tally {
-    fn of(results: &Results) -> Self {
-        let decided = || results.cases.iter().filter(|case| case.decided);
-        let failing = decided().filter(|case| case.verdict.fails_run()).count();
-        Self { cases: results.cases.len(), decided: decided().count(), failing }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::pane::{self, Scroll};
 use super::scene::Scene;
+use crate::console::card;
 use crate::console::station::Station;
 use crate::expression::Number;
 use crate::record::{Measurement, Verdict};
@@ -136,12 +137,10 @@ fn monitors(station: &Station, scene: &Scene, width: usize) -> Section {
 
 fn measurements(station: &Station, scene: &Scene, width: usize) -> Section {
     let entry = |(verdict, seen): &(Verdict, Measurement)| {
-        let value =
-            format!("{} = {} {}", seen.variable, seen.value, seen.unit.as_deref().unwrap_or_default());
         let verdict = Span::styled(format!("{verdict:8}"), pane::tone(*verdict));
         let fitted = |text| pane::fitted(station.shown_in_line(text), width.saturating_sub(8));
         [
-            Line::from(vec![verdict, fitted(value).into()]),
+            Line::from(vec![verdict, fitted(card::reading(seen)).into()]),
             Line::from(format!("{:8}{}", "", fitted(limits(seen)))),
         ]
     };

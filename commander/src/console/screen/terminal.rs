@@ -13,9 +13,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 /// Global, because a panic on any thread must find it.
-static TENURE: Mutex<Tenure> = Mutex::new(Tenure::Free);
+static POSSESSION: Mutex<Possession> = Mutex::new(Possession::Free);
 
-enum Tenure {
+enum Possession {
     Free,
     /// With the settings to put back.
     Held(Termios),
@@ -39,7 +39,7 @@ impl Screen {
         signal_hook::flag::register(libc::SIGCONT, screen.continued.clone())?;
         let report = std::panic::take_hook();
         std::panic::set_hook(Box::new(move |panic| {
-            give_back(Tenure::Over);
+            give_back(Possession::Over);
             report(panic);
         }));
         Ok(screen)
@@ -48,12 +48,12 @@ impl Screen {
     /// Suspends the process if it was told to, and says whether the screen is still as it was drawn.
     pub fn heed_signals(&mut self) -> bool {
         if self.told_to_suspend.swap(false, Ordering::Relaxed) {
-            give_back(Tenure::Free);
+            give_back(Possession::Free);
             crate::process::suspend();
             self.canvas = None;
         }
         if self.continued.swap(false, Ordering::Relaxed) {
-            give_back(Tenure::Free);
+            give_back(Possession::Free);
             self.canvas = None;
         }
         self.canvas.is_some()
@@ -85,7 +85,7 @@ impl Screen {
 
 impl Drop for Screen {
     fn drop(&mut self) {
-        give_back(Tenure::Over);
+        give_back(Possession::Over);
     }
 }
 
@@ -96,8 +96,8 @@ impl Write for Frames {
 
     /// It never fails, since ratatui would panic saying so on the same lost terminal. The input tells of that.
     fn flush(&mut self) -> io::Result<()> {
-        let (frame, tenure) = (std::mem::take(&mut self.0), tenure());
-        if let Tenure::Held(_) = *tenure {
+        let (frame, possession) = (std::mem::take(&mut self.0), possession());
+        if let Possession::Held(_) = *possession {
             let _ = io::stderr().write_all(&frame);
         }
         Ok(())
@@ -106,44 +106,44 @@ impl Write for Frames {
 
 /// Keys are for the console only then.
 pub fn is_ours() -> bool {
-    matches!(*tenure(), Tenure::Held(_))
+    matches!(*possession(), Possession::Held(_))
 }
 
 pub fn is_in_foreground() -> bool {
     !tcgetpgrp(stdin()).is_ok_and(|group| group != rustix::process::getpgrp())
 }
 
-fn tenure() -> MutexGuard<'static, Tenure> {
-    TENURE.lock().unwrap_or_else(PoisonError::into_inner)
+fn possession() -> MutexGuard<'static, Possession> {
+    POSSESSION.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn take() -> io::Result<()> {
-    let mut tenure = tenure();
-    if let Tenure::Free = *tenure {
+    let mut possession = possession();
+    if let Possession::Free = *possession {
         let usual = tcgetattr(stdin())?;
         let mut raw = usual.clone();
         raw.make_raw();
         // Ctrl-C stays a signal, so that it stops the run even if the console is stuck on a slow link.
         raw.local_modes |= LocalModes::ISIG | LocalModes::NOFLSH;
         tcsetattr(stdin(), OptionalActions::Flush, &raw)?;
-        *tenure = Tenure::Held(usual);
+        *possession = Possession::Held(usual);
         execute!(io::stderr(), EnterAlternateScreen, EnableBracketedPaste)?;
     }
-    if let Tenure::Held(_) = *tenure { execute!(io::stderr(), Clear(ClearType::All)) } else { Ok(()) }
+    if let Possession::Held(_) = *possession { execute!(io::stderr(), Clear(ClearType::All)) } else { Ok(()) }
 }
 
 /// A terminal that has gone cannot be restored, and needs no restoring.
-fn give_back(then: Tenure) {
-    let mut tenure = tenure();
-    if let Tenure::Held(usual) = &*tenure {
+fn give_back(then: Possession) {
+    let mut possession = possession();
+    if let Possession::Held(usual) = &*possession {
         let _ = execute!(io::stderr(), DisableBracketedPaste, LeaveAlternateScreen, cursor::Show);
         // A shell that has taken the terminal over has its own settings in place.
         if is_in_foreground() {
             let _ = tcsetattr(stdin(), OptionalActions::Flush, usual);
         }
     }
-    if !matches!(*tenure, Tenure::Over) {
-        *tenure = then;
+    if !matches!(*possession, Possession::Over) {
+        *possession = then;
     }
 }
 

@@ -3,8 +3,9 @@
 use super::trends::median;
 use crate::expression::Number;
 use crate::record::{CaseResult, Measurement, Results, RunFolder, Seconds, Verdict};
+use crate::report::findings::{final_steps, reason};
 use crate::report::profile::Shares;
-use crate::report::runs::{RunSummary, final_steps, reason};
+use crate::report::runs::RunSummary;
 use foldhash::{HashMap, HashSet};
 use std::collections::BTreeMap;
 use std::sync::Arc;

@@ -15,7 +15,7 @@ use std::sync::Arc;
 /// A case's time is held against this many of the runs before, so that an old slow era hides nothing.
 const RECENT_RUNS: usize = 10;
 
-/// The lists of cases speak of the last run and the one before, but for the last three.
+/// `unstable`, `slower` and `drifting` look at all runs. The other lists hold the last run against the one before.
 #[derive(Default, Serialize)]
 pub struct Comparison {
     pub runs: Vec<RunSummary>,
@@ -89,7 +89,7 @@ impl Comparison {
                 let unstable = instability(case).map(|why| Change { message: Some(why), ..change.clone() });
                 comparison.unstable.extend(unstable);
             }
-            comparison.file(change);
+            comparison.classify(change);
             comparison.slower.extend(slowdown(case, runs - 1));
             comparison.drifting.extend(drifts(case, runs));
         }
@@ -99,7 +99,7 @@ impl Comparison {
         Self { runs: history.runs, regressed, ..comparison }
     }
 
-    fn file(&mut self, change: Change) {
+    fn classify(&mut self, change: Change) {
         if change.before.is_none() && change.after.is_some() {
             self.new.push(change.clone());
         }

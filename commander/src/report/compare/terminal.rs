@@ -2,8 +2,8 @@
 
 use super::{Change, Comparison, Drift, Slowdown};
 use crate::record::Verdict;
-use crate::report::runs::{self, text_cell};
-use crate::report::terminal::{painted, style, table, verdict_cell};
+use crate::report::runs;
+use crate::report::terminal::{painted, style, table, text_cell, verdict_cell};
 use crate::report::text::{duration, printable_lines};
 use comfy_table::Cell;
 use std::io::{self, Write};

@@ -22,9 +22,8 @@ pub fn write(output: &mut dyn Write, matrix: &Matrix) -> io::Result<()> {
 }
 
 fn row(line: &Line, status: &str) -> [String; 7] {
-    let verdicts: Vec<&str> = line.evidence.iter().map(|witness| witness.verdict_name()).collect();
-    let runs: Vec<&str> =
-        line.evidence.iter().map(|witness| witness.run.as_deref().unwrap_or("none")).collect();
+    let verdicts: Vec<&str> = line.evidence.iter().map(|entry| entry.verdict_name()).collect();
+    let runs: Vec<&str> = line.evidence.iter().map(|entry| entry.run.as_deref().unwrap_or("none")).collect();
     let remarks: Vec<String> = line.remarks.iter().map(ToString::to_string).collect();
     let (id, text) = (line.id.clone(), line.text.clone());
     [id, status.into(), line.cases.join(", "), verdicts.join(", "), runs.join(", "), remarks.join("\n"), text]

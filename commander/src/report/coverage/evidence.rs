@@ -1,9 +1,11 @@
 //! Gathers, one run at a time, the latest verdict of each case and what a reviewer should know beside it.
 
 use super::remark::{Remark, RemarkKind, remarks_by_case};
+use super::status::refutes;
 use crate::input::quoted;
 use crate::record::{CaseInfo, Results, RuleInfo, RunFolder, Verdict};
-use crate::report::runs::{RunSummary, reason};
+use crate::report::findings::reason;
+use crate::report::runs::RunSummary;
 use crate::report::text::printable_lines;
 use chrono::{DateTime, Utc};
 use foldhash::{HashMap, HashSet};
@@ -21,9 +23,9 @@ pub struct Evidence {
     namesakes: HashMap<Arc<str>, Vec<usize>>,
 }
 
-/// A case's word on a requirement. Under `--repeat`, each round has its own.
+/// A case's verdict as it counts for a requirement. Under `--repeat`, each round has its own.
 #[derive(Clone, Debug, Serialize)]
-pub struct Witness {
+pub struct CaseVerdict {
     pub case: Arc<str>,
     /// `None` if no run selected it.
     pub verdict: Option<Verdict>,
@@ -38,26 +40,26 @@ struct Case {
     /// As the newest run has it, whether or not that run selected the case.
     verifies: Vec<String>,
     described: DateTime<Utc>,
-    latest: Option<Outing>,
+    latest: Option<CaseRun>,
     earlier: Vec<(DateTime<Utc>, Remark)>,
 }
 
 /// All rounds of a case in one run.
-struct Outing {
+struct CaseRun {
     time: DateTime<Utc>,
     verifies: HashSet<String>,
     /// Positions in `Evidence::rules`.
     exercises: Vec<usize>,
-    /// Those of a monitor that was left out, in a case that passed.
+    /// The requirements of a monitor that was left out, in a case that passed.
     unshown: HashSet<String>,
-    rounds: Vec<Witness>,
+    rounds: Vec<CaseVerdict>,
     remarks: Vec<Remark>,
 }
 
 /// What the cases say of one requirement.
 #[derive(Default)]
-pub struct Testimony {
-    pub witnesses: Vec<Witness>,
+pub struct Findings {
+    pub verdicts: Vec<CaseVerdict>,
     pub remarks: Vec<Remark>,
 }
 
@@ -76,9 +78,9 @@ impl Evidence {
                 rules.insert((schedule, &rule.id), self.rules.insert_full(rule.clone(), run.clone()).0);
             }
         }
-        let mut outings: HashMap<usize, Outing> = HashMap::default();
+        let mut case_runs: HashMap<usize, CaseRun> = HashMap::default();
         for (case, remarks) in results.cases.iter().zip(remarks_by_case(run, results)) {
-            let outing = outings.entry(self.describe(results, &case.info)).or_insert_with(|| Outing {
+            let case_run = case_runs.entry(self.describe(results, &case.info)).or_insert_with(|| CaseRun {
                 time: results.clock(case.attempts.last().map_or(0.0, |attempt| attempt.started)),
                 verifies: case.info.verifies.iter().cloned().collect(),
                 exercises: case
@@ -91,18 +93,18 @@ impl Evidence {
                 rounds: Vec::with_capacity(1),
                 remarks: Vec::new(),
             });
-            outing.remarks.extend(remarks);
+            case_run.remarks.extend(remarks);
             let unshown = case.info.verifies.iter().filter(|id| results.verdict_on(case, id) != case.verdict);
-            outing.unshown.extend(unshown.cloned());
-            outing.rounds.push(Witness {
+            case_run.unshown.extend(unshown.cloned());
+            case_run.rounds.push(CaseVerdict {
                 case: case.info.id.clone(),
                 verdict: Some(case.verdict),
                 run: Some(run.clone()),
                 message: reason(results, case),
             });
         }
-        for (position, outing) in outings {
-            self.cases[position].admit(outing);
+        for (position, case_run) in case_runs {
+            self.cases[position].admit(case_run);
         }
     }
 
@@ -120,17 +122,18 @@ impl Evidence {
     }
 
     /// By the id of each requirement that a case names.
-    pub(super) fn into_testimonies(self) -> HashMap<String, Testimony> {
-        let mut testimonies: HashMap<String, Testimony> = HashMap::default();
-        let has_passed =
-            |outing: &&Outing| outing.rounds.iter().any(|round| round.verdict.is_some_and(Verdict::is_pass));
+    pub(super) fn by_requirement(self) -> HashMap<String, Findings> {
+        let mut by_requirement: HashMap<String, Findings> = HashMap::default();
+        let has_passed = |case_run: &&CaseRun| {
+            case_run.rounds.iter().any(|round| round.verdict.is_some_and(Verdict::is_pass))
+        };
         let passing = self.cases.iter().filter_map(|case| case.latest.as_ref()).filter(has_passed);
-        let exercised: HashSet<usize> = passing.flat_map(|outing| &outing.exercises).copied().collect();
+        let exercised: HashSet<usize> = passing.flat_map(|case_run| &case_run.exercises).copied().collect();
         for (_, (rule, run)) in
             self.rules.iter().enumerate().filter(|(position, _)| !exercised.contains(position))
         {
             for requirement in &rule.verifies {
-                testimonies
+                by_requirement
                     .entry(requirement.clone())
                     .or_default()
                     .remarks
@@ -143,16 +146,17 @@ impl Evidence {
             case.verifies.dedup();
             for requirement in case.verifies {
                 // A case that has come to name a requirement since it last ran has shown nothing about it.
-                let outing = case.latest.as_ref().filter(|outing| outing.verifies.contains(&requirement));
-                let is_unshown = outing.is_some_and(|outing| outing.unshown.contains(&requirement));
-                let Testimony { witnesses, remarks } = testimonies.entry(requirement).or_default();
+                let case_run =
+                    case.latest.as_ref().filter(|case_run| case_run.verifies.contains(&requirement));
+                let is_unshown = case_run.is_some_and(|case_run| case_run.unshown.contains(&requirement));
+                let Findings { verdicts, remarks } = by_requirement.entry(requirement).or_default();
                 remarks.extend(case.earlier.iter().map(|(_, remark)| remark.clone()));
-                match outing {
-                    Some(outing) => {
-                        witnesses.extend(outing.rounds.iter().map(|round| round.discounted_if(is_unshown)));
-                        remarks.extend_from_slice(&outing.remarks);
+                match case_run {
+                    Some(case_run) => {
+                        verdicts.extend(case_run.rounds.iter().map(|round| round.discounted_if(is_unshown)));
+                        remarks.extend_from_slice(&case_run.remarks);
                     }
-                    None => witnesses.push(Witness {
+                    None => verdicts.push(CaseVerdict {
                         case: case.id.clone(),
                         verdict: None,
                         run: None,
@@ -161,7 +165,7 @@ impl Evidence {
                 }
             }
         }
-        testimonies
+        by_requirement
     }
 
     /// Finds or adds a case, and returns its position. One id in one schedule or file is one case.
@@ -193,7 +197,17 @@ impl Evidence {
     }
 }
 
-impl Witness {
+impl CaseVerdict {
+    pub fn verdict_name(&self) -> &'static str {
+        self.verdict.map_or("not selected", Verdict::name)
+    }
+
+    fn into_earlier_failure(self) -> Option<Remark> {
+        let verdict = self.verdict.filter(|&verdict| refutes(verdict))?;
+        let text = self.message.map_or(verdict.to_string(), |message| format!("{verdict}, {message}"));
+        Some(Remark { kind: RemarkKind::EarlierFailure, run: self.run?, at: self.case.to_string(), text })
+    }
+
     fn discounted_if(&self, is_unshown: bool) -> Self {
         if is_unshown && self.verdict.is_some_and(Verdict::is_pass) {
             let message = Some("the monitor that verifies it was left out".into());
@@ -204,13 +218,14 @@ impl Witness {
 }
 
 impl Case {
-    fn admit(&mut self, outing: Outing) {
+    /// Keeps the later of two runs of the case. Of the other, only remarks stay.
+    fn admit(&mut self, case_run: CaseRun) {
         let older = match &self.latest {
-            Some(latest) if latest.time > outing.time => Some(outing),
-            _ => self.latest.replace(outing),
+            Some(latest) if latest.time > case_run.time => Some(case_run),
+            _ => self.latest.replace(case_run),
         };
         let Some(older) = older else { return };
-        let failures = older.rounds.into_iter().filter_map(Remark::earlier_failure);
+        let failures = older.rounds.into_iter().filter_map(CaseVerdict::into_earlier_failure);
         let lasting = older.remarks.into_iter().filter(|remark| remark.kind != RemarkKind::Skipped);
         self.earlier.extend(failures.chain(lasting).map(|remark| (older.time, remark)));
     }

@@ -11,7 +11,7 @@ use super::runs::RunSummary;
 use super::text::counted;
 use crate::input::{Requirements, as_word};
 pub use evidence::Evidence;
-use evidence::{Testimony, Witness};
+use evidence::{CaseVerdict, Findings};
 use remark::{Remark, RemarkKind};
 use serde::Serialize;
 pub use status::Status;
@@ -35,7 +35,7 @@ pub struct Line {
     pub status: Status,
     pub cases: Vec<Arc<str>>,
     /// One for each of `cases`.
-    pub evidence: Vec<Witness>,
+    pub evidence: Vec<CaseVerdict>,
     pub remarks: Vec<Remark>,
 }
 
@@ -43,17 +43,17 @@ impl Matrix {
     pub fn new(requirements: Requirements, mut evidence: Evidence) -> Self {
         let mut runs = std::mem::take(&mut evidence.runs);
         runs.sort_by_key(|run| run.started);
-        let mut testimonies = evidence.into_testimonies();
+        let mut by_requirement = evidence.by_requirement();
         let lines = requirements.list.into_iter().map(|requirement| {
             // A case cannot name an id that holds a space, so it writes `_` for that.
-            let named = testimonies.remove(&requirement.id);
-            let testimony =
-                named.or_else(|| testimonies.remove(&as_word(&requirement.id))).unwrap_or_default();
-            Line::new(requirement.id, requirement.text, testimony)
+            let named = by_requirement.remove(&requirement.id);
+            let findings =
+                named.or_else(|| by_requirement.remove(&as_word(&requirement.id))).unwrap_or_default();
+            Line::new(requirement.id, requirement.text, findings)
         });
         let lines = lines.collect();
         let mut unknown: Vec<Line> =
-            testimonies.into_iter().map(|(id, testimony)| Line::new(id, String::new(), testimony)).collect();
+            by_requirement.into_iter().map(|(id, findings)| Line::new(id, String::new(), findings)).collect();
         unknown.sort_by(|a, b| a.id.cmp(&b.id));
         Self { runs, requirements: lines, unknown, passed_over: requirements.passed_over }
     }
@@ -85,17 +85,10 @@ impl Matrix {
 }
 
 impl Line {
-    fn new(id: String, text: String, Testimony { witnesses, remarks }: Testimony) -> Self {
+    fn new(id: String, text: String, Findings { verdicts, remarks }: Findings) -> Self {
         let are_all_exercised = remarks.iter().all(|remark| remark.kind != RemarkKind::Unexercised);
-        let status =
-            Status::of(witnesses.iter().map(|witness| witness.verdict)).with_rules(are_all_exercised);
-        let cases = witnesses.iter().map(|witness| witness.case.clone()).collect();
-        Self { id, text, status, cases, evidence: witnesses, remarks }
-    }
-}
-
-impl Witness {
-    fn verdict_name(&self) -> &'static str {
-        self.verdict.map_or("not selected", |verdict| verdict.name())
+        let status = Status::of(verdicts.iter().map(|entry| entry.verdict)).with_rules(are_all_exercised);
+        let cases = verdicts.iter().map(|entry| entry.case.clone()).collect();
+        Self { id, text, status, cases, evidence: verdicts, remarks }
     }
 }

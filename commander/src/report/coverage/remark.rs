@@ -1,9 +1,7 @@
 //! What stands beside a requirement's status: earlier failures, retries, waivers and skipped steps.
 
-use super::evidence::Witness;
-use super::status::refutes;
 use crate::record::{CaseResult, Phase, Results, RuleInfo, Skip, StepResult, Verdict};
-use crate::report::runs::final_steps;
+use crate::report::findings::final_steps;
 use foldhash::HashMap;
 use serde::Serialize;
 use std::fmt;
@@ -32,12 +30,6 @@ impl Remark {
     pub(super) fn unexercised(rule: &RuleInfo, run: &Arc<str>) -> Self {
         let text = format!("no passing case exercises this rule of {}", rule.model);
         Self { kind: RemarkKind::Unexercised, run: run.clone(), at: rule.id.clone(), text }
-    }
-
-    pub(super) fn earlier_failure(witness: Witness) -> Option<Self> {
-        let verdict = witness.verdict.filter(|&verdict| refutes(verdict))?;
-        let text = witness.message.map_or(verdict.to_string(), |message| format!("{verdict}, {message}"));
-        Some(Self { kind: RemarkKind::EarlierFailure, run: witness.run?, at: witness.case.to_string(), text })
     }
 }
 

@@ -2,8 +2,8 @@
 
 use super::{Line, Matrix};
 use crate::record::Verdict;
-use crate::report::runs::{self, WIDEST_CELL, text_cell};
-use crate::report::terminal::{STRONG, painted, style, table, verdict_cell};
+use crate::report::runs;
+use crate::report::terminal::{STRONG, WIDEST_CELL, painted, style, table, text_cell, verdict_cell};
 use crate::report::text::{one_line, some_of};
 use comfy_table::Cell;
 use std::io::{self, Write};
@@ -34,9 +34,9 @@ fn evidence(line: &Line) -> Cell {
     let verdicts = [None].into_iter().chain(Verdict::ALL.map(Some)).rev();
     let mut lines: Vec<String> = verdicts
         .filter_map(|verdict| {
-            let alike: Vec<_> = line.evidence.iter().filter(|witness| witness.verdict == verdict).collect();
+            let alike: Vec<_> = line.evidence.iter().filter(|entry| entry.verdict == verdict).collect();
             let name = alike.first()?.verdict_name();
-            Some(format!("{name}: {}", some_of(alike.iter().map(|witness| &*witness.case), MOST_NAMED)))
+            Some(format!("{name}: {}", some_of(alike.iter().map(|entry| &*entry.case), MOST_NAMED)))
         })
         .collect();
     lines.extend(line.remarks.iter().take(MOST_NAMED).map(ToString::to_string));

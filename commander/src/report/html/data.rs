@@ -7,7 +7,7 @@ use crate::record::{
     Attempt, CaseInfo, CaseResult, Cause, OperatorAction, Results, Seconds, StepInfo, StepKey, StepOutcome,
     StepResult, Timed, Verdict,
 };
-use crate::report::findings::{self, Sighting};
+use crate::report::known_problems::{self, Sighting};
 use crate::report::output::Logs;
 use crate::report::rules::{self, RuleCoverage};
 use crate::report::text::printable_lines;
@@ -46,7 +46,7 @@ impl<'a> Data<'a> {
             quoted_otherwise: share(false),
             requirements: requirements::gather(results, &rules),
             rules,
-            known_problems: findings::known_problems(results),
+            known_problems: known_problems::gather(results),
         }
     }
 

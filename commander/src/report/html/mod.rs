@@ -8,7 +8,8 @@ mod variables;
 use super::account::Account;
 use super::commands::Commands;
 use super::coverage::Status;
-use super::findings::{self, Failure, MOST_TOLD, Sighting};
+use super::findings::{self, Failure};
+use super::known_problems::Sighting;
 use super::output::Logs;
 use super::text::{counted, duration, one_line, printable_lines};
 use crate::record::{Results, RunFolder, Verdict};
@@ -59,8 +60,7 @@ struct Told<'a> {
 
 pub fn write(mut output: impl Write, logs: &Logs, results: &Results) -> io::Result<()> {
     let data = data::Data::new(logs, results);
-    let failures = findings::failures(results);
-    let (told, untold) = failures.split_at(failures.len().min(MOST_TOLD));
+    let (told, untold) = findings::failures(results);
     let names: Vec<&str> = results.header.schedules.iter().map(|schedule| &*schedule.name).collect();
     let is_seen = |sighting: &Sighting| sighting.verdict == Verdict::Xfail;
     let page = Page {
@@ -78,7 +78,7 @@ pub fn write(mut output: impl Write, logs: &Logs, results: &Results) -> io::Resu
             .count(),
         of_run: Account::of_run(results),
         told: told.iter().map(|failure| Told::new(logs.folder, results, failure)).collect(),
-        untold: untold.iter().map(Failure::count).sum(),
+        untold,
         remarks: Account::of_remarks(results),
     };
     let page = page.render().map_err(io::Error::other)?;

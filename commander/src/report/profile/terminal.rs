@@ -2,8 +2,7 @@
 
 use super::{Cost, Profile, Usage};
 use crate::record::Seconds;
-use crate::report::runs::text_cell;
-use crate::report::terminal::{FAINT, STRONG, align_right, painted, table};
+use crate::report::terminal::{FAINT, STRONG, align_right, painted, table, text_cell};
 use crate::report::text::{duration, one_line, size};
 use comfy_table::Cell;
 use std::io::{self, Write};

@@ -64,7 +64,7 @@ fn trees(results: &Results) -> Vec<Tree<'_>> {
     let schedules = schedules.map(|(info, schedule)| (info.name.as_str(), "schedule", &schedule.attempts));
     let cases = results.cases.iter().map(|case| (&*case.info.id, "case", &case.attempts));
     let (mut trees, mut apart) = (Vec::new(), Vec::new());
-    let mut plant = |root, (start, end), steps, apart: &mut Vec<_>| {
+    let mut add_tree = |root, (start, end), steps, apart: &mut Vec<_>| {
         let mut nested = Vec::new();
         nest(results, steps, (start, end), &mut nested, apart);
         trees.push(Tree { start, end, root, nested });
@@ -72,11 +72,11 @@ fn trees(results: &Results) -> Vec<Tree<'_>> {
     for (name, category, attempts) in schedules.chain(cases) {
         for attempt in attempts {
             let span = span(attempt.started, attempt.ended);
-            plant(Root::Attempt { name, category, attempt }, span, &attempt.steps, &mut apart);
+            add_tree(Root::Attempt { name, category, attempt }, span, &attempt.steps, &mut apart);
         }
     }
     while let Some(step) = apart.pop() {
-        plant(Root::Step(step), span(step.started, step.ended), &step.children, &mut apart);
+        add_tree(Root::Step(step), span(step.started, step.ended), &step.children, &mut apart);
     }
     trees.sort_by_key(|tree| tree.start);
     trees

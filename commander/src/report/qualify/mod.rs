@@ -6,8 +6,9 @@ mod standing;
 mod tags;
 pub mod terminal;
 
-use super::findings::Failure;
-use super::runs::{self, RunSummary, WIDEST_CELL};
+use super::findings::{self, Failure};
+use super::runs::RunSummary;
+use super::terminal::WIDEST_CELL;
 use super::text::{counted, one_line};
 use crate::record::{CaseInfo, CaseResult, Results, RunFolder, Verdict};
 use serde::Serialize;
@@ -132,7 +133,7 @@ fn trials(results: &Results) -> Result<Vec<Trial>, String> {
 fn reason(results: &Results, case: &CaseResult) -> Option<String> {
     match case.verdict {
         Verdict::Xfail => Failure::of_case(results, case).known_problem().map(String::from),
-        _ => runs::reason(results, case),
+        _ => findings::reason(results, case),
     }
 }
 

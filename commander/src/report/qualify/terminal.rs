@@ -1,8 +1,8 @@
 //! A qualification on a terminal.
 
 use super::{Qualification, Standing, Trial};
-use crate::report::runs::{self, WIDEST_CELL, text_cell};
-use crate::report::terminal::{align_right, painted, style, table, verdict_cell};
+use crate::report::runs;
+use crate::report::terminal::{WIDEST_CELL, align_right, painted, style, table, text_cell, verdict_cell};
 use crate::report::text::one_line;
 use comfy_table::Cell;
 use std::io::{self, Write};

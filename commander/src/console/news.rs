@@ -1,0 +1,63 @@
+//! What every display tells of a run: a line for each case as it is decided, and the count so far.
+
+use crate::input::printable;
+use crate::record::{CaseResult, Results, Verdict};
+use crate::report::{terminal, text};
+use std::fmt::Write as _;
+use std::io::Write;
+
+pub struct Tally {
+    pub cases: usize,
+    pub decided: usize,
+    pub failing: usize,
+}
+
+impl Tally {
+    pub fn of(results: &Results) -> Self {
+        let decided = || results.cases.iter().filter(|case| case.decided);
+        let failing = decided().filter(|case| case.verdict.fails_run()).count();
+        Self { cases: results.cases.len(), decided: decided().count(), failing }
+    }
+}
+
+/// Turns what has happened since it last looked into lines.
+pub struct News {
+    decided: usize,
+    notices: usize,
+    troubles: usize,
+}
+
+impl News {
+    pub fn from_now(results: &Results) -> Self {
+        Self { decided: results.decided.len(), notices: results.notices.len(), troubles: 0 }
+    }
+
+    pub fn lines(&mut self, results: &Results) -> String {
+        let mut lines = String::new();
+        for trouble in &results.troubles[self.troubles..] {
+            let _ = writeln!(lines, "error: {}", printable(&trouble.what));
+        }
+        for notice in &results.notices[self.notices..] {
+            let _ = writeln!(lines, "note: {}", printable(&notice.what));
+        }
+        let cases = results.decided[self.decided..].iter().map(|&position| &results.cases[position]);
+        // The summary counts those that never ran; a line for each would bury what stopped them.
+        cases.filter(|case| case.verdict != Verdict::NotRun).for_each(|case| write_case(&mut lines, case));
+        *self = Self { troubles: results.troubles.len(), ..Self::from_now(results) };
+        lines
+    }
+}
+
+fn write_case(lines: &mut String, case: &CaseResult) {
+    let (colour, took) = (terminal::style(case.verdict), text::duration(case.duration()));
+    let _ = write!(lines, "{colour}{:>7}{colour:#} {took:>8}  {}", case.verdict, printable(&case.info.id));
+    let _ = match &case.info.name {
+        Some(name) => writeln!(lines, "  {}", printable(name)),
+        None => writeln!(lines),
+    };
+}
+
+pub fn say(text: &str) {
+    // Nobody may be reading any more, and the run and its record go on regardless.
+    let _ = anstream::stderr().lock().write_all(text.as_bytes());
+}

@@ -29,6 +29,7 @@ mod qualify;
 mod release_expectations;
 mod release_walkthrough;
 mod remote_files;
+mod remote_hosts;
 mod remote_links;
 mod remote_steps;
 mod remote_trees;

@@ -41,12 +41,46 @@ fn a_host_that_cannot_serve_says_why() {
 }
 
 #[test]
-fn a_configuration_made_for_tunnels_serves_steps_too() {
-    let (workspace, _sshd) = Workspace::with_rig(ONE_STEP);
-    let settings = "SessionType none\nStdinNull yes\nForkAfterAuthentication yes\n";
+fn a_configuration_made_for_tunnels_or_terminals_serves_steps_too() {
+    let settings = "SessionType none\nStdinNull yes\nForkAfterAuthentication yes\nRequestTTY force\n\
+        RemoteCommand tmux attach\nControlMaster autoask\nControlPath /absent/%C\nControlPersist 1h\n\
+        ClearAllForwardings yes\nPermitLocalCommand yes\nLocalCommand printf connected\n";
+    let (workspace, _sshd) = Workspace::with_rig(
+        r#"<host name="flagged" options="-F rig/ssh_config -f -M -N -n -q -tt -S none"/>
+        <case id="A"><shell host="rig">[[ ! -t 1 ]]; var_set seen 1</shell><step host="flagged" run="true"/></case>"#,
+    );
     workspace.write("rig/ssh_config", format!("{settings}{}", workspace.read("rig/ssh_config")));
     workspace.run(&[]).exits(0);
     workspace.await_rig_at_rest();
+}
+
+#[test]
+fn the_reason_for_a_refusal_is_quoted_whatever_the_log_level_and_banner() {
+    for level in ["QUIET", "DEBUG3"] {
+        let (workspace, _sshd) = Workspace::with_rig_set_to(&["Banner /etc/shells"], ONE_STEP);
+        workspace.write("rig/ssh_config", format!("LogLevel {level}\n{}", workspace.read("rig/ssh_config")));
+        workspace.write("rig/user_key.pub", "");
+        workspace.run(&[]).exits(1);
+        let message = workspace.steps().get("A/1").outcome.message.clone().unwrap();
+        assert!(
+            message.ends_with("Permission denied (publickey).") && !message.contains("debug"),
+            "{message}"
+        );
+    }
+}
+
+#[test]
+fn send_env_applies_however_large_the_environment() {
+    let (workspace, _sshd) = Workspace::with_rig_set_to(
+        &["AcceptEnv STATION"],
+        r#"<case id="A" host="rig"><step run="printenv STATION"/></case>"#,
+    );
+    workspace.write("rig/ssh_config", workspace.read("rig/ssh_config") + "SendEnv STATION\n");
+    let mut command = workspace.command(&["run", "schedule.xml", "--out", "out"]);
+    let station = "K".repeat(1100);
+    command.env("STATION", &station).envs((0..300).map(|number| (format!("FILL{number}"), "x".repeat(1200))));
+    Finished::from(command.output().unwrap()).exits(0);
+    assert_eq!(workspace.steps().stdout("A/1"), station + "\n");
 }
 
 #[test]
@@ -74,7 +108,7 @@ fn a_broken_connection_is_an_error_and_the_next_step_connects_again() {
         r#"<case id="A" host="rig">
           <shell>echo early >kept</shell>
           <shell expect="255,nonzero" env="HERE=${here}">
-            echo $$ >"$HERE/pids"; echo so far; sleep 0.2; kill $(cat "$HERE/proxy.pid"); sleep 100
+            echo $$ >"$HERE/pids"; echo so far; sleep 0.2; kill -KILL $(cat "$HERE/proxy.pid"); sleep 100
           </shell>
           <teardown><step run="cat kept"/></teardown>
         </case>"#,
@@ -87,6 +121,23 @@ fn a_broken_connection_is_an_error_and_the_next_step_connects_again() {
     assert_eq!((steps.stdout("A/teardown/1"), workspace.logins()), ("early\n".into(), 2));
     workspace.await_rig_at_rest();
     assert!(workspace.still_running("pids").is_empty());
+}
+
+#[test]
+fn the_next_step_waits_until_the_steps_of_a_broken_connection_have_ended() {
+    let (workspace, _sshd) = Workspace::with_rig(
+        r#"<case id="A" host="rig">
+          <shell env="HERE=${here}">
+            trap 'sleep 2; echo ended >>"$HERE/trail"; exit' TERM
+            sleep 100 &amp; kill -KILL $(cat "$HERE/proxy.pid"); wait
+          </shell>
+          <teardown><shell env="HERE=${here}">echo teardown >>"$HERE/trail"</shell></teardown>
+        </case>"#,
+    );
+    let workspace = workspace.file("proxy", "echo $$ >proxy.pid; exec nc $1 $2");
+    workspace.write("rig/ssh_config", workspace.read("rig/ssh_config") + "ProxyCommand sh proxy %h %p\n");
+    workspace.run(&[]).exits(1);
+    assert_eq!(workspace.trail(), "ended teardown");
 }
 
 #[test]

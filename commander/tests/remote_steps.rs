@@ -21,7 +21,7 @@ fn the_host_comes_from_the_step_its_driver_or_its_case_over_one_connection() {
     for id in ["A/1", "A/2/1", "B/1", "B/2"] {
         assert!(steps.stdout(id).starts_with("127.0.0.1 "), "{id}");
         assert_eq!(report.attribute(id, "host").as_deref(), Some("rig"));
-        assert_eq!([report.attribute(id, "cpu"), report.attribute(id, "max-rss")], [None, None]);
+        assert_eq!(report.attribute(id, "max-rss"), None);
     }
     assert_eq!((workspace.logins(), workspace.left_on_rig()), (1, 0));
     workspace.await_rig_at_rest();
@@ -279,4 +279,39 @@ fn a_memory_budget_is_not_met_by_a_step_that_was_not_measured() {
         .write("release.xml", r#"<expectations name="r"><budget case="A" memory="1GiB"/></expectations>"#);
     workspace.run(&["--expectations", "release.xml"]).exits(1);
     workspace.report().has("A=error").tells("A", "cannot be checked, as A/1 ran on rig");
+}
+
+#[test]
+fn the_cpu_time_of_a_step_and_its_children_is_recorded() {
+    let (workspace, _sshd) = Workspace::with_rig(
+        r#"<case id="A" host="rig">
+          <shell>/usr/bin/python3 -c $'import time\nwhile time.process_time() &lt; 0.3: pass'; true</shell>
+          <step run="sleep 0.5"/>
+        </case>"#,
+    );
+    workspace.run(&[]).exits(0);
+    let busy: f64 = workspace.report().attribute("A/1", "cpu").unwrap().parse().unwrap();
+    assert!((0.25..3.0).contains(&busy), "{busy}");
+    assert!(workspace.steps().process("A/2").cpu < 0.25);
+    workspace.commander(&["profile", "out"]).exits(0).prints("most CPU");
+}
+
+#[test]
+fn a_service_that_ends_by_itself_while_the_order_to_stop_is_on_its_way_has_ended_early() {
+    let service = |id| {
+        format!(
+            r#"<case id="{id}" host="rig"><service run="sh ${{here}}/service ${{here}}/{id}"><ready output="up"/></service></case>"#
+        )
+    };
+    let (workspace, _sshd) = Workspace::with_rig(&["stopped", "early"].map(service).concat());
+    let service = "trap 'exit 0' TERM; echo $$ >$1.pid; echo up; until [ -e $1.leave ]; do sleep 0.02; done";
+    // The host runs awk after it has the order, and before it sends any signal.
+    let awk = format!(
+        "#!/bin/sh\ncd {}\nif [ -e early.pid ]; then\ntouch early.leave\n\
+         while [ -e /proc/$(cat early.pid) ]; do sleep 0.02; done\nfi\nexec /usr/bin/awk \"$@\"\n",
+        workspace.path("").display()
+    );
+    let workspace = workspace.file("service", service).executable("rig/bin/awk", &awk);
+    workspace.run(&[]).exits(1);
+    workspace.report().has("stopped=passed early=error").tells("early", "ended early, with 0");
 }

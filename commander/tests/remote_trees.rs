@@ -1,6 +1,7 @@
 //! How the processes of a step on a host are ended. The host is this machine, so tests can see them.
 
 use crate::support::{Workspace, eventually};
+use commander::record::Verdict;
 use rustix::process::Signal;
 
 /// A child, an orphan in a new session, and one without our environment that ignores SIGTERM if told to.
@@ -124,5 +125,40 @@ fn a_detached_process_outlives_the_run_and_may_go_on_printing() {
     assert!(workspace.path("out/cases/0001-A/late").exists());
     workspace.write("over", "");
     workspace.await_trail("survived");
+    workspace.await_rig_at_rest();
+}
+
+#[test]
+fn a_driver_whose_first_act_is_to_stop_its_own_group_is_ended_like_any_other() {
+    let steps = r#"<step run="sh -c 'kill -STOP 0'" timeout="1s"/>"#.repeat(7);
+    let (workspace, _sshd) = Workspace::with_rig(&format!(
+        r#"<case id="A" host="rig">
+          <parallel>{steps}<step run="sh -c 'kill -STOP 0'" timeout="1s" detach="true"/></parallel>
+        </case>"#
+    ));
+    workspace.run(&[]).exits(1);
+    let steps = workspace.steps();
+    for id in (1..=8).map(|number| format!("A/1/{number}")) {
+        steps.is(&id, Verdict::Timeout, "still running");
+        assert_eq!(steps.process(&id).signal.as_deref(), Some("SIGTERM"), "{id}");
+    }
+    workspace.await_rig_at_rest();
+}
+
+#[test]
+fn resume_begins_no_teardown_while_a_step_of_the_killed_run_lives_on_its_host() {
+    let (workspace, _sshd) = Workspace::with_rig(
+        r#"<case id="A">
+          <shell host="rig" env="HERE=${here}">
+            trap '' TERM; echo $$ >"$HERE/pids"; echo begun >"$HERE/trail"; sleep 100
+          </shell>
+          <teardown><shell>! ps -o stat= -p "$(cat pids)" | grep -v Z</shell></teardown>
+        </case>"#,
+    );
+    let live = workspace.start(&[]);
+    workspace.await_trail("begun");
+    live.end_by(Signal::KILL);
+    workspace.commander(&["resume", "out"]).exits(1);
+    workspace.report().has("A=aborted A/teardown/1=passed");
     workspace.await_rig_at_rest();
 }

@@ -1,6 +1,9 @@
 # shellcheck shell=sh disable=SC2034 # The other scripts read what is set here.
 # What the scripts that run on a host share. They reach its `sh` on standard input, never as arguments.
 
+# Some hosts export it to end idle logins, and bash would give up every `read` after that time.
+unset TMOUT
+
 # started PID: sets `since` to the time at which that process began, which tells it from a later
 # process with the same id. Also sets its `state` and its `parent`.
 started() {
@@ -9,6 +12,11 @@ started() {
     # shellcheck disable=SC2086 # The fields after the program's name are plain words.
     set -- ${since##*) }
     state=$1 parent=$2 since=${20}
+}
+
+# is_alive PID START
+is_alive() {
+    started "$1" && [ "$since" = "$2" ] && [ "$state" != Z ]
 }
 
 # Sets `now`, in hundredths of a second.

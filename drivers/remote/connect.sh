@@ -5,6 +5,7 @@
 
 folder=$1
 shift
+exec >"$folder/stdout" 2>"$folder/stderr"
 
 settings=$(ssh -G "$@" 2>/dev/null)
 
@@ -30,4 +31,8 @@ exec 3<&0
         echo "pulse $patience"
     done
 } >"$folder/input" 2>/dev/null &
+
+# SIGTERM means that the commander is gone. It ends the pulses, at which the host ends the steps there and
+# hangs up. Since ssh stays until then, so does its keeper, for which a later `resume` waits.
+trap '' TERM
 exec ssh "$@" <"$folder/input" 3<&-

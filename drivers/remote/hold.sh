@@ -3,17 +3,14 @@
 
 # hold NAME first|further
 hold() {
-    for tool in awk find grep stat tar; do
-        command -v "$tool" >/dev/null || give_up "it has no $tool"
-    done
-    [ -r /proc/self/stat ] || give_up "it has no /proc like that of Linux, by which steps are ended"
+    check_tools
     cd "${TMPDIR:-/tmp}" || exit
     root=$PWD/$1
     if [ "$2" = first ]; then
         mkdir -m 700 "$root" || exit
         mkdir "$root/steps"
     elif [ ! -d "$root" ]; then
-        give_up "a further connection does not see the folder $root"
+        refuse "a further connection does not see the folder $root"
     fi
     trap : HUP INT TERM PIPE
     printf '\nholding %s\n' "$root"
@@ -23,8 +20,20 @@ hold() {
     remove "$root"
 }
 
-give_up() {
-    echo "$1" >&2
+check_tools() {
+    missing=
+    for tool in awk cat chmod find grep mkdir mkfifo rm rmdir sleep stat tar tr; do
+        command -v "$tool" >/dev/null || missing="$missing, $tool"
+    done
+    [ -r /proc/self/stat ] || missing="$missing, the /proc of Linux"
+    [ -z "$missing" ] || refuse "it lacks ${missing#, }"
+    # BusyBox can be built without these.
+    stat -c %f / >/dev/null || refuse "its stat lacks the option -c"
+    find /dev/null -exec cat {} + || refuse "its find lacks -exec with +"
+}
+
+refuse() {
+    printf '\nrefusing %s\n' "$1"
     exit 1
 }
 
@@ -56,7 +65,7 @@ await_loss() {
 tend_watchers() {
     for card in "$root"/steps/*.watcher; do
         read -r pid born shell <"$card" || continue
-        if started "$pid" && [ "$since" = "$born" ] && [ "$state" != Z ]; then
+        if is_alive "$pid" "$born"; then
             [ "$state" = T ] || continue
             kill -s CONT "$pid"
             [ "$parent" != "$shell" ] || kill -s CONT "$shell"
@@ -70,21 +79,21 @@ tend_watchers() {
 
 # After a silent loss no step sees its input close, so each one's watcher is told.
 end_steps() {
-    tend_watchers
-    signal_watchers USR1
     look_at_clock
     limit=$((now + 1000))
-    while signal_watchers 0 && [ "$now" -lt "$limit" ]; do
+    # Again and again, since a watcher that is just starting does not hear it.
+    while tend_watchers; alert_watchers && [ "$now" -lt "$limit" ]; do
         pause
         look_at_clock
     done
+    wait
 }
 
-# signal_watchers SIGNAL: fails if there is none.
-signal_watchers() {
+# Fails if there is none.
+alert_watchers() {
     found=
     for card in "$root"/steps/*.watcher; do
-        read -r pid born _ <"$card" && started "$pid" && [ "$since" = "$born" ] && kill "-$1" "$pid" && found=yes
+        read -r pid born _ <"$card" && is_alive "$pid" "$born" && kill -s USR1 "$pid" && found=yes
     done
     [ "$found" ]
 }

@@ -14,6 +14,9 @@ supervise() {
     report begun
     [ -d "$case_folder" ] || mkdir -p "$case_folder"
     watch <&4 &
+    # By this card hold.sh finds the watcher, so it is written before the driver can stop or kill that.
+    started $!
+    echo "$! $since $$" >"$files.watcher"
     # The driver must ignore no signal, so it runs in the foreground and they are caught meanwhile.
     trap : HUP INT QUIT TERM USR1 USR2
     (become "$@")
@@ -48,7 +51,8 @@ become() {
     commander_trouble="cannot write in ${files%/*}"
     # Only a failure gets as far as this trap.
     trap 'printf "\036%s unstarted %s\n" "$commander_mark" "$commander_trouble"' EXIT
-    true >"$files.note" || exit
+    read -r commander_driver _ </proc/self/stat
+    echo "$commander_driver" >"$files.driver" && true >"$files.note" || exit
     enter || exit
     commander_trouble="the program $1 was not found"
     case $1 in
@@ -79,6 +83,9 @@ enter() {
 
 # conclude STATUS PROGRAM
 conclude() {
+    # Its second line has the times of this shell's children. In a subshell they would start from nothing.
+    command times >"$files.times" && { read -r _ && read -r times; } <"$files.times" && report times "$times"
+    [ ! -e "$files.prompted" ] || report prompted
     case $1 in 126 | 127) (enter && check_interpreter "$(command -v -- "$2")") ;; esac
     # If the driver is still the newest process of the machine, it has left nothing running.
     read -r _ _ _ _ newest </proc/loadavg
@@ -108,8 +115,6 @@ watch() {
     trap '' PIPE
     trap abandon USR1
     read -r watcher _ </proc/self/stat
-    started "$watcher"
-    echo "$watcher $since $$" >"$files.watcher"
     helpers="$helpers $watcher" is_ending=
     while read -r order seconds; do
         case $order in
@@ -128,7 +133,7 @@ watch() {
     abandon
 }
 
-# end_step SECONDS: the order may have overtaken the driver, whose first act is to make its note.
+# end_step SECONDS: the order may have overtaken the driver, which makes its note before all else.
 end_step() {
     look_at_clock
     limit=$((now + $1 * 100 + 100))
@@ -136,7 +141,13 @@ end_step() {
         pause
         look_at_clock
     done
-    end_tree "$1"
+    find_members
+    # A driver that has just ended by itself must not pass for one that was stopped.
+    read -r driver <"$files.driver" && started "$driver" && [ "$parent" = $$ ] && [ "$state" != Z ] &&
+        true >"$files.prompted"
+    end_members "$1" || return
+    # The driver may have stopped our helpers too. No group has this id unless our shell leads it.
+    kill -CONT -$$ || true
 }
 
 name_members() {

@@ -5,8 +5,9 @@
 # of its shell, those with its mark in their environment, those found before, and all their
 # descendants; but neither that shell nor its `helpers` and their descendants.
 find_members() {
+    # With grep -F, BusyBox would look no further than the first variable.
     members=$({
-        LC_ALL=C grep -lsF "COMMANDER_TREE=$commander_mark" /proc/[0-9]*/environ
+        LC_ALL=C grep -ls "COMMANDER_TREE=$commander_mark" /proc/[0-9]*/environ
         LC_ALL=C grep -s '' /proc/[0-9]*/stat
     } | LC_ALL=C awk -v shell="$commander_shell" -v helpers=" $helpers " -v known=" $members " '
         { split($0, path, "/"); pid = path[3] }
@@ -39,11 +40,11 @@ signal_members() {
     done
 }
 
-# end_tree SECONDS: SIGTERM, and SIGKILL after that time. Fails if some process outlives that.
-end_tree() {
+# end_members SECONDS: SIGTERM to those just found, and SIGKILL after that time to all that are left or
+# new. Fails if some process outlives that.
+end_members() {
     look_at_clock
     kill_at=$((now + $1 * 100))
-    find_members
     [ "$1" -eq 0 ] || signal_members TERM CONT
     while [ "$members" ]; do
         look_at_clock
@@ -57,5 +58,14 @@ end_tree() {
 # end_orphans MARK: of a step whose shell has died. The id of its session may be a stranger's by now.
 end_orphans() {
     commander_mark=$1 commander_shell=none helpers='' members=''
-    end_tree 5
+    find_members
+    end_members 5
+}
+
+# await_watchers ROOT: of a link that was lost. Each ends its step once the host has noticed that.
+await_watchers() {
+    for card in "$1"/steps/*.watcher; do
+        read -r pid born _ <"$card" || continue
+        while is_alive "$pid" "$born"; do pause; done
+    done
 }

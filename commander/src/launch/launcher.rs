@@ -34,6 +34,7 @@ impl Launcher {
 
     /// Keeps this file locked for as long as any step lives, which can be longer than the commander does.
     pub fn lease(&mut self, path: PathBuf) {
+        self.hosts.lease(&path);
         self.lease = Some(path);
     }
 
@@ -48,6 +49,7 @@ impl Launcher {
             stderr: request.stderr.into(),
             keep_stdout: request.keep_stdout,
             lease: self.lease.clone().map(Into::into),
+            grace: Job::USUAL_GRACE,
             secrets: request.secrets.values().to_vec(),
         };
         let mut script_text = None;

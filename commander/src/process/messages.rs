@@ -44,6 +44,12 @@ pub struct Job {
     pub secrets: Vec<Vec<u8>>,
     /// The keeper holds a shared lock on this from its first job on, unless it is detached.
     pub lease: Option<OsString>,
+    /// From SIGTERM to SIGKILL.
+    pub grace: Duration,
+}
+
+impl Job {
+    pub const USUAL_GRACE: Duration = Duration::from_secs(5);
 }
 
 /// The lengths of what follows a `Start`, unframed, so that a keeper never holds it in memory.

@@ -14,8 +14,6 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 use variable_service::Secrets;
 
-/// From SIGTERM to SIGKILL.
-const GRACE: Duration = Duration::from_secs(5);
 /// How often a tree that is being ended is searched for processes that are new.
 const SEARCH_INTERVAL: Duration = Duration::from_millis(50);
 /// A child's peak memory starts at its parent's, so a keeper that has held more output than this retires.
@@ -139,7 +137,7 @@ impl<'a> Watch<'a> {
 
     fn obey(&mut self) {
         match messages::read(&mut self.post.commander) {
-            Ok(Order::Terminate) => self.stop_after(GRACE),
+            Ok(Order::Terminate) => self.stop_after(self.job.grace),
             Ok(Order::Kill) => self.stop_after(Duration::ZERO),
             Ok(Order::Detach) => {
                 self.commander = Commander::Detached;
@@ -148,7 +146,7 @@ impl<'a> Watch<'a> {
             }
             Ok(Order::Start(..)) | Err(_) => {
                 self.commander = Commander::Gone;
-                self.stop_after(GRACE);
+                self.stop_after(self.job.grace);
             }
         }
     }

@@ -215,7 +215,7 @@ pub struct ProcessOutcome {
     pub code: Option<i64>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub signal: Option<String>,
-    /// This and `max_rss` are 0 where they were not measured, as on another host.
+    /// This and `max_rss` are 0 where they were not measured. Another host measures only this.
     pub cpu: Seconds,
     pub max_rss: u64,
     #[serde(default, skip_serializing_if = "is_default")]

@@ -195,8 +195,11 @@ impl<W: Write> Record<'_, W> {
                 xml.number("code", code);
             }
             xml.optional("signal", process.signal.as_deref());
+            if process.cpu > 0.0 || process.max_rss > 0 {
+                xml.seconds("cpu", process.cpu);
+            }
             if process.max_rss > 0 {
-                xml.seconds("cpu", process.cpu).number("max-rss", process.max_rss);
+                xml.number("max-rss", process.max_rss);
             }
         }
         xml.text("kind", info.kind.name()).optional("name", info.name.as_deref());

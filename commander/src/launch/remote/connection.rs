@@ -17,11 +17,17 @@ use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
 /// Of two settings `ssh` takes the first, so these stand before the user's, and `DEFAULTS` after them.
-const REQUIRED: &[&str] = &["BatchMode=yes", "ControlMaster=yes", "ControlPersist=no", "RemoteCommand=none"];
+/// At `LogLevel=INFO`, its last lines say why it ended.
+const REQUIRED: &[&str] =
+    &["BatchMode=yes", "ControlMaster=yes", "ControlPersist=no", "RemoteCommand=none", "LogLevel=INFO"];
+/// These would undo a setting of ours, wherever it stands.
+const IGNORED_OPTIONS: &[&str] = &["-f", "-M", "-N", "-n", "-q"];
 /// A silent link is given up after five intervals.
 const DEFAULTS: &[&str] = &["ConnectTimeout=15", "ServerAliveInterval=3", "ServerAliveCountMax=4"];
 /// For what `ConnectTimeout` does not cover, such as a login script that never ends.
 const LOGIN_LIMIT: Duration = Duration::from_secs(60);
+/// Once the commander is gone, how long the host has to end its steps and hang up.
+const HANGING_UP_LIMIT: Duration = Job::USUAL_GRACE.saturating_mul(2);
 /// A log sends no word when it grows.
 const LOOK_EVERY: Duration = Duration::from_millis(2);
 /// A socket's whole path must fit in 108 bytes.
@@ -61,6 +67,14 @@ impl Disconnection {
     }
 }
 
+/// Where masters run.
+#[derive(Clone)]
+pub struct Keepers {
+    pub pool: Pool,
+    /// A master holds it until its host has ended the steps there.
+    pub lease: Option<OsString>,
+}
+
 pub struct Master {
     process: Running,
     folder: TempDir,
@@ -69,7 +83,7 @@ pub struct Master {
 impl Master {
     /// Also gives the path of the site's folder on the host, which the first connection makes.
     pub async fn connect(
-        pool: &Pool,
+        keepers: &Keepers,
         destination: &Destination,
         site: &str,
         is_first: bool,
@@ -81,8 +95,8 @@ impl Master {
         let folder = private_folder().map_err(|cause| refuse(format!("no temporary folder: {cause}")))?;
         let hold =
             Script::of(script::HOLD).call("hold", [site, if is_first { "first" } else { "further" }])?;
-        let job = job(destination, folder.path(), is_first);
-        let process = Running::start(pool, job, Some(&hold.finish()), None).map_err(refuse)?;
+        let job = Job { lease: keepers.lease.clone(), ..job(destination, folder.path(), is_first) };
+        let process = Running::start(&keepers.pool, job, Some(&hold.finish()), None).map_err(refuse)?;
         let mut master = Self { process, folder };
         let greeting = master.folder.path().join("stdout");
         let root = tokio::select! {
@@ -106,7 +120,7 @@ impl Master {
                 why = self.end() => disconnection.announce(format!("the connection to {host} was lost: {why}")),
                 _ = disconnection.wait() => {}
             }
-            self.process.terminate();
+            self.process.kill();
             self.process.wait().await;
         })
     }
@@ -115,6 +129,9 @@ impl Master {
     async fn end(&mut self) -> String {
         if let Ending::Broken(why) = self.process.wait().await.ending {
             return why;
+        }
+        if let Some(refusal) = announced(&self.folder.path().join("stdout"), "refusing ") {
+            return refusal.display().to_string();
         }
         let said = fs::read(self.folder.path().join("stderr")).unwrap_or_default();
         let said = String::from_utf8_lossy(&said);
@@ -127,6 +144,13 @@ impl Master {
     }
 }
 
+impl Drop for Master {
+    /// `ssh` ignores SIGTERM; see `connect.sh`.
+    fn drop(&mut self) {
+        self.process.kill();
+    }
+}
+
 fn job(destination: &Destination, folder: &Path, is_first: bool) -> Job {
     let settings = |all: &'static [&str]| all.iter().map(|setting| OsString::from(format!("-o{setting}")));
     let mut arguments: Vec<OsString> = ["sh", "-c", script::CONNECT, "connect"].map(OsString::from).into();
@@ -134,7 +158,9 @@ fn job(destination: &Destination, folder: &Path, is_first: bool) -> Job {
     arguments.extend(settings(REQUIRED));
     // The user's own forwardings can be set up only once.
     arguments.extend(settings(if is_first { &[] } else { &["ClearAllForwardings=yes"] }));
-    arguments.extend(destination.options.iter().cloned().chain(settings(DEFAULTS)));
+    let is_ignored = |option: &OsString| IGNORED_OPTIONS.iter().any(|ignored| option == ignored);
+    arguments.extend(destination.options.iter().filter(|option| !is_ignored(option)).cloned());
+    arguments.extend(settings(DEFAULTS));
     arguments.extend(["-T".into(), "-S".into(), folder.join("socket").into(), "--".into()]);
     arguments.extend([destination.address.clone(), REMOTE_COMMAND.into()]);
     // `BatchMode` does not reach the `ssh` for a jump host. That has no terminal, and must open no dialogue.
@@ -143,23 +169,30 @@ fn job(destination: &Destination, folder: &Path, is_first: bool) -> Job {
         command: Command { arguments, dir: destination.folder.clone().into(), env },
         fork_server: None,
         note_variable: None,
-        stdout: folder.join("stdout").into(),
-        stderr: folder.join("stderr").into(),
+        stdout: "/dev/null".into(),
+        stderr: "/dev/null".into(),
         keep_stdout: 0,
         secrets: Vec::new(),
         lease: None,
+        grace: HANGING_UP_LIMIT,
     }
 }
 
 async fn until_held(greeting: &Path) -> PathBuf {
     loop {
-        let said = fs::read(greeting).unwrap_or_default();
-        let mut lines = said.split_inclusive(|&byte| byte == b'\n');
-        if let Some(root) = lines.find_map(|line| line.strip_prefix(b"holding /")?.strip_suffix(b"\n")) {
-            return Path::new("/").join(OsStr::from_bytes(root));
+        if let Some(root) = announced(greeting, "holding /") {
+            return Path::new("/").join(root);
         }
         tokio::time::sleep(LOOK_EVERY).await;
     }
+}
+
+/// The rest of the line of `hold.sh` that opens so, among whatever a login script has printed.
+fn announced(greeting: &Path, opening: &str) -> Option<OsString> {
+    let said = fs::read(greeting).ok()?;
+    let mut lines = said.split_inclusive(|&byte| byte == b'\n');
+    let rest = lines.find_map(|line| line.strip_prefix(opening.as_bytes())?.strip_suffix(b"\n"))?;
+    Some(OsStr::from_bytes(rest).into())
 }
 
 /// Its path is short, and holds nothing that `ssh` would expand.

@@ -1,9 +1,8 @@
 //! The connections to one host, which stand and fall together, and the sessions on them.
 
-use super::connection::{Destination, Disconnection, Master};
+use super::connection::{Destination, Disconnection, Keepers, Master};
 use super::mux::Control;
 use super::script;
-use crate::process::Pool;
 use std::cell::RefCell;
 use std::io::{self, PipeReader, PipeWriter};
 use std::net::SocketAddr;
@@ -24,7 +23,7 @@ pub struct Link {
     destination: Destination,
     /// Of the run's folder on the host.
     folder_name: String,
-    pool: Pool,
+    keepers: Keepers,
     disconnection: Rc<Disconnection>,
     /// Never empty. Each session holds a count of its connection's socket.
     sockets: RefCell<Vec<Rc<PathBuf>>>,
@@ -47,13 +46,13 @@ pub struct SessionHandle {
 
 impl Link {
     /// Also gives the path of the folder that the host has made for this link.
-    pub async fn connect(pool: &Pool, destination: &Destination) -> Result<(Self, PathBuf), String> {
+    pub async fn connect(keepers: &Keepers, destination: &Destination) -> Result<(Self, PathBuf), String> {
         let folder_name = format!("commander-{}", script::unique());
-        let (master, root) = Master::connect(pool, destination, &folder_name, true).await?;
+        let (master, root) = Master::connect(keepers, destination, &folder_name, true).await?;
         let link = Self {
             destination: destination.clone(),
             folder_name,
-            pool: pool.clone(),
+            keepers: keepers.clone(),
             disconnection: Rc::default(),
             sockets: RefCell::default(),
             watchers: RefCell::default(),
@@ -91,7 +90,7 @@ impl Link {
         if let Some(session) = self.find_room(stderr).await? {
             return Ok(session);
         }
-        let (master, _) = Master::connect(&self.pool, &self.destination, &self.folder_name, false).await?;
+        let (master, _) = Master::connect(&self.keepers, &self.destination, &self.folder_name, false).await?;
         let socket = Rc::new(master.socket());
         // Others see the connection only afterwards, so a refusal is not for want of room.
         let session = session_on(&socket, stderr).await;

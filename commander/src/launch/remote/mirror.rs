@@ -8,6 +8,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::symlink;
 use std::path::{Component, Path, PathBuf};
+use std::time::Duration;
 use std::{fs, io};
 
 /// So many names fit on the command line of any `tar`.
@@ -35,7 +36,17 @@ struct Pair {
 #[derive(Clone, Debug, PartialEq)]
 enum Listed {
     Folder,
+    /// With its version: mode, size, inode, time of writing and time of any change.
     File(Vec<u8>),
+}
+
+impl Listed {
+    /// An older BusyBox, and some file systems, tell the time of a change no more finely.
+    fn has_whole_seconds(&self) -> bool {
+        let Self::File(version) = self else { return false };
+        let changed = version.rsplit(|&byte| byte == b',').next().unwrap_or_default();
+        memchr::memmem::find(changed, b".000000000").is_some()
+    }
 }
 
 impl Mirror {
@@ -113,8 +124,13 @@ impl Mirror {
             let mut listing = Vec::new();
             stdout.read_to_end(&mut listing).map(|_| listing)
         };
-        parse_listing(&errand.run(&site.link, read).await?)
-            .ok_or_else(|| "its list of files cannot be read".into())
+        let listing = errand.run(&site.link, read).await?;
+        let listing = parse_listing(&listing).ok_or("its list of files cannot be read")?;
+        // A further change within the same second would never show, so that second must pass first.
+        if listing.iter().any(|(name, listed)| listed.has_whole_seconds() && self.lacks(name, listed)) {
+            tokio::time::sleep(Duration::from_secs(1)).await;
+        }
+        Ok(listing)
     }
 
     /// What a step there has removed goes here too, unless it has been changed here.

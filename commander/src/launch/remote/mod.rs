@@ -12,6 +12,7 @@ mod archive;
 mod berth;
 mod connection;
 mod errand;
+mod heard;
 mod link;
 mod mirror;
 mod modules;
@@ -29,6 +30,7 @@ pub use step::Running;
 pub use visit::{Results, Visit, Visits};
 
 use crate::process::Pool;
+use connection::Keepers;
 use futures_util::future::join_all;
 use site::Site;
 use std::cell::RefCell;
@@ -39,7 +41,7 @@ use std::time::Instant;
 use tokio::sync::Mutex;
 
 pub struct Hosts {
-    pool: Pool,
+    keepers: Keepers,
     known: RefCell<Vec<Rc<Host>>>,
     /// Of attempts that are over, but left a detached process that may still write files.
     lingering: Visits,
@@ -50,10 +52,12 @@ struct Host {
     contact: Mutex<Contact>,
 }
 
-enum Contact {
-    Untried,
-    Made(Rc<Site>),
-    Failed(Instant, String),
+#[derive(Default)]
+struct Contact {
+    /// The latest, though its link may be lost.
+    site: Option<Rc<Site>>,
+    /// When and why a try to connect last failed.
+    failure: Option<(Instant, String)>,
 }
 
 /// What a step needs on a host.
@@ -66,7 +70,16 @@ pub struct Needs<'a> {
 
 impl Hosts {
     pub fn new(pool: Pool) -> Self {
-        Self { pool, known: RefCell::default(), lingering: Visits::default() }
+        Self {
+            keepers: Keepers { pool, lease: None },
+            known: RefCell::default(),
+            lingering: Visits::default(),
+        }
+    }
+
+    /// Keeps this file locked for as long as any step lives on a host that can be reached.
+    pub fn lease(&mut self, path: &Path) {
+        self.keepers.lease = Some(path.into());
     }
 
     /// Connects, copies files and opens a session. Nothing of the step has run if this fails.
@@ -84,25 +97,25 @@ impl Hosts {
     async fn reach(&self, needs: &Needs<'_>) -> Result<Rc<Site>, String> {
         let (host, asked) = (self.host(needs.destination), Instant::now());
         let mut contact = host.contact.lock().await;
-        match &*contact {
-            Contact::Made(site) if !site.link.is_lost() => return Ok(site.clone()),
-            // Steps that waited for the same try share its failure.
-            Contact::Failed(when, why) if *when > asked => return Err(why.clone()),
-            _ => {}
+        if let Some(site) = contact.site.as_ref().filter(|site| !site.link.is_lost()) {
+            return Ok(site.clone());
         }
-        let opened = Site::open(&self.pool, needs.destination, needs.variable_service).await.map(Rc::new);
-        *contact = match &opened {
-            Ok(site) => Contact::Made(site.clone()),
-            Err(why) => Contact::Failed(Instant::now(), why.clone()),
-        };
-        opened
+        // Steps that waited for the same try share its failure.
+        if let Some((_, why)) = contact.failure.as_ref().filter(|(when, _)| *when > asked) {
+            return Err(why.clone());
+        }
+        let opened = Site::open(&self.keepers, needs.destination, needs.variable_service).await;
+        let site = opened.inspect_err(|why| contact.failure = Some((Instant::now(), why.clone())))?;
+        if let Some(lost) = &contact.site {
+            site.await_end_of(&lost.root).await;
+        }
+        Ok(contact.site.insert(Rc::new(site)).clone())
     }
 
     fn host(&self, destination: &Destination) -> Rc<Host> {
         let mut known = self.known.borrow_mut();
         known.iter().find(|host| host.destination == *destination).cloned().unwrap_or_else(|| {
-            let host =
-                Rc::new(Host { destination: destination.clone(), contact: Mutex::new(Contact::Untried) });
+            let host = Rc::new(Host { destination: destination.clone(), contact: Mutex::default() });
             known.push(host.clone());
             host
         })
@@ -124,7 +137,7 @@ impl Hosts {
     pub async fn shut_down(&self) {
         let hosts = self.known.take();
         let closings = hosts.iter().map(|host| async {
-            if let Contact::Made(site) = &*host.contact.lock().await {
+            if let Some(site) = &host.contact.lock().await.site {
                 site.close().await;
             }
         });

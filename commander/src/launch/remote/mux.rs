@@ -9,6 +9,7 @@ use std::mem::MaybeUninit;
 use std::net::SocketAddr;
 use std::os::fd::{AsFd, BorrowedFd};
 use std::path::Path;
+use std::sync::LazyLock;
 use tokio::io::{AsyncReadExt, AsyncWriteExt, Interest};
 use tokio::net::UnixStream;
 
@@ -23,10 +24,21 @@ const REMOTE_PORT: u32 = 0x8000_0007;
 const REMOTE_FORWARDING: u32 = 2;
 const NO_ESCAPE_CHARACTER: u32 = u32::MAX;
 /// The master takes messages of up to 256 KiB.
-const LONGEST_VARIABLE: usize = 1024;
+const ROOM_FOR_VARIABLES: usize = 250 * 1024;
 
 /// Every login shell reads this alike.
 pub const REMOTE_COMMAND: &str = "exec sh";
+
+/// The environment, from which the master picks what `SendEnv` names. The longest are left out if need be.
+static VARIABLES: LazyLock<Message> = LazyLock::new(|| {
+    let mut variables: Vec<Vec<u8>> = std::env::vars_os()
+        .map(|(name, value)| [name.as_encoded_bytes(), b"=", value.as_encoded_bytes()].concat())
+        .collect();
+    variables.sort_by_key(Vec::len);
+    variables.into_iter().fold(Message::default(), |message, variable| {
+        if message.0.len() + variable.len() <= ROOM_FOR_VARIABLES { message.text(variable) } else { message }
+    })
+});
 
 /// One request's conversation with the master. Dropping it closes the session that it opened.
 pub struct Control(UnixStream);
@@ -50,9 +62,7 @@ impl Control {
             .numbers(&[terminal, x11, agent, subsystem, NO_ESCAPE_CHARACTER])
             .text("")
             .text(REMOTE_COMMAND);
-        for (name, value) in std::env::vars_os().filter(|(_, value)| value.len() <= LONGEST_VARIABLE) {
-            request = request.text([name.as_encoded_bytes(), b"=", value.as_encoded_bytes()].concat());
-        }
+        request.0.extend_from_slice(&VARIABLES.0);
         Self::open(socket, request, &streams).await
     }
 

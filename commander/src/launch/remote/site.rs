@@ -1,10 +1,9 @@
 //! This run's folder on a host, with its copies of the kits and drivers.
 
 use super::archive::{self, Version};
-use super::connection::Destination;
+use super::connection::{Destination, Keepers};
 use super::errand::Errand;
 use super::link::Link;
-use crate::process::Pool;
 use foldhash::HashMap;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
@@ -16,6 +15,8 @@ use tokio::time::timeout;
 const CLEARING_LIMIT: Duration = Duration::from_secs(5);
 /// Longer than from SIGTERM to SIGKILL.
 const ORPHANS_LIMIT: Duration = Duration::from_secs(10);
+/// Longer than a host takes to notice a silent link and end its steps.
+const PREDECESSOR_LIMIT: Duration = Duration::from_secs(30);
 
 pub struct Site {
     pub link: Link,
@@ -28,8 +29,12 @@ pub struct Site {
 }
 
 impl Site {
-    pub async fn open(pool: &Pool, destination: &Destination, service: SocketAddr) -> Result<Self, String> {
-        let ((link, root), host) = (Link::connect(pool, destination).await?, &destination.name);
+    pub async fn open(
+        keepers: &Keepers,
+        destination: &Destination,
+        service: SocketAddr,
+    ) -> Result<Self, String> {
+        let ((link, root), host) = (Link::connect(keepers, destination).await?, &destination.name);
         let port = link.tunnel(service).await;
         let port = port.map_err(|why| format!("cannot tunnel the variable service to {host}: {why}"))?;
         let (service_here, service_there) = (service.to_string(), format!("127.0.0.1:{port}"));
@@ -78,6 +83,11 @@ impl Site {
     /// Ends what is left of a step whose shell has died.
     pub async fn end_orphans(&self, mark: &str) {
         self.try_for(ORPHANS_LIMIT, Errand::new("end_orphans", [mark])).await;
+    }
+
+    /// Waits while the steps of a site whose link was lost are being ended, so that no teardown races with them.
+    pub async fn await_end_of(&self, lost_root: &Path) {
+        self.try_for(PREDECESSOR_LIMIT, Errand::new("await_watchers", [lost_root])).await;
     }
 
     pub async fn close(&self) {

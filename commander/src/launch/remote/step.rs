@@ -1,10 +1,11 @@
 //! Follows one step on a host: keeps its output, hears the reports of `step.sh`, and gives it orders.
 
+use super::heard::Heard;
 use super::link::{Session, SessionHandle};
 use super::reports::Stream;
 use super::visit::Visit;
 use crate::launch::Request;
-use crate::process::{Ending, Exit, Log};
+use crate::process::{Ending, Exit, Job, Log};
 use bytes::{Buf, BytesMut};
 use std::io::{self, PipeReader};
 use std::rc::Rc;
@@ -16,14 +17,11 @@ use tokio::sync::{mpsc, watch};
 use tokio::time::{Instant, sleep_until};
 use variable_service::Secrets;
 
-/// From SIGTERM to SIGKILL, in seconds.
-const GRACE: u64 = 5;
 /// How long after SIGKILL is due the host has to say that the tree is gone.
 const CONFIRMATION_LIMIT: Duration = Duration::from_secs(10);
-const NAME_LIMIT: usize = 200;
 
 enum Order {
-    End { grace: u64 },
+    End { grace: Duration },
     Detach,
 }
 
@@ -82,7 +80,8 @@ impl Running {
 
     pub fn terminate(&mut self, at_once: bool) {
         self.is_ending = true;
-        let _ = self.orders.send(Order::End { grace: if at_once { 0 } else { GRACE } });
+        let _ =
+            self.orders.send(Order::End { grace: if at_once { Duration::ZERO } else { Job::USUAL_GRACE } });
     }
 
     pub fn has_leftovers(&self) -> bool {
@@ -105,21 +104,11 @@ enum Phase {
     Running,
     /// Its own process has ended, and the host is looking for others.
     Looking,
+    /// Its own process has ended, and others live on.
     Lingering,
     Ending,
     Detached,
     Over,
-}
-
-/// What the host has reported.
-#[derive(Default)]
-struct Heard {
-    status: Option<i64>,
-    note: Vec<u8>,
-    unstarted: Option<String>,
-    is_alone: Option<bool>,
-    has_files: bool,
-    left: Vec<String>,
 }
 
 struct Follower {
@@ -150,7 +139,7 @@ impl Follower {
             let takes_orders = !matches!(self.phase, Phase::Detached | Phase::Over);
             tokio::select! {
                 reports = self.stdout.next(), if !self.stdout.is_closed => {
-                    reports.iter().for_each(|report| self.hear(report));
+                    reports.iter().for_each(|report| self.heard.take(report, self.visit.host(), &self.secrets));
                 }
                 _ = self.stderr.next(), if !self.stderr.is_closed => {}
                 sent = stdin.write(unsent), if !unsent.is_empty() => {
@@ -183,31 +172,13 @@ impl Follower {
         self.break_off(why);
     }
 
-    fn hear(&mut self, report: &[u8]) {
-        let mut words = report.splitn(2, |&byte| byte == b' ');
-        let (kind, rest) = (words.next().unwrap_or_default(), words.next().unwrap_or_default());
-        let text = || String::from_utf8_lossy(&self.secrets.mask(rest)).into_owned();
-        match kind {
-            b"alone" | b"company" => self.heard.is_alone = Some(kind == b"alone"),
-            b"files" => self.heard.has_files = true,
-            b"left" => self.heard.left.push(format!("{:.NAME_LIMIT$} (on {})", text(), self.visit.host())),
-            b"unstarted" => self.heard.unstarted = Some(format!("on {}, {}", self.visit.host(), text())),
-            b"ended" => {
-                let mut words = rest.splitn(2, |&byte| byte == b' ');
-                self.heard.status = words.next().and_then(|status| str::from_utf8(status).ok()?.parse().ok());
-                self.heard.note = words.next().unwrap_or_default().into();
-            }
-            _ => {}
-        }
-    }
-
     fn obey(&mut self, order: Order) {
         match order {
             Order::Detach => self.enter(Phase::Detached, "leave\n"),
             Order::End { grace } => {
                 let naming = if self.phase == Phase::Lingering { "name\n" } else { "" };
-                self.enter(Phase::Ending, &format!("{naming}end {grace}\n"));
-                self.give_up_at = Some(Instant::now() + Duration::from_secs(grace) + CONFIRMATION_LIMIT);
+                self.enter(Phase::Ending, &format!("{naming}end {}\n", grace.as_secs()));
+                self.give_up_at = Some(Instant::now() + grace + CONFIRMATION_LIMIT);
             }
         }
     }
@@ -226,7 +197,7 @@ impl Follower {
             (Phase::Running | Phase::Looking, Some(true)) => self.finish(self.heard.has_files),
             (Phase::Looking, Some(false)) => {
                 self.phase = Phase::Lingering;
-                self.tell_exit(self.ending());
+                self.tell_exit(self.heard.ending(self.visit.host()));
             }
             (Phase::Ending, _) if self.stdout.is_gone && self.stderr.is_gone => self.finish(true),
             _ => {}
@@ -236,7 +207,7 @@ impl Follower {
     fn finish(&mut self, may_have_left_files: bool) {
         self.enter(Phase::Over, "leave\n");
         self.give_up_at = Some(Instant::now() + CONFIRMATION_LIMIT);
-        self.tell_gone(self.ending(), may_have_left_files);
+        self.tell_gone(self.heard.ending(self.visit.host()), may_have_left_files);
     }
 
     fn break_off(mut self, why: String) {
@@ -245,14 +216,6 @@ impl Follower {
                 self.heard.left.push(why.clone());
             }
             self.tell_gone(Ending::Broken(why), true);
-        }
-    }
-
-    fn ending(&self) -> Ending {
-        match (&self.heard.unstarted, self.heard.status) {
-            (Some(why), _) => Ending::Broken(why.clone()),
-            (None, Some(status)) => Ending::Code(status),
-            (None, None) => Ending::Broken(format!("{} gave no result", self.visit.host())),
         }
     }
 
@@ -276,6 +239,8 @@ impl Follower {
             return self.heard.left.extend(log_error);
         }
         let exit = Exit {
+            was_unprompted: !self.heard.was_prompted,
+            cpu: self.heard.cpu,
             stdout_bytes: stdout.bytes,
             stderr_bytes: stderr.bytes,
             kept_stdout: stdout.kept.take(),

@@ -52,13 +52,13 @@ fn shares(out: &mut dyn Write, profile: &Profile) -> io::Result<()> {
 }
 
 fn heaviest(out: &mut dyn Write, profile: &Profile) -> io::Result<()> {
-    let most =
-        |cost: Cost| profile.steps.iter().max_by(|a, b| cost.compare(a, b)).filter(|step| step.max_rss > 0);
-    let Some((busiest, largest)) = most(Cost::Cpu).zip(most(Cost::Memory)) else { return Ok(()) };
-    let [busiest_id, largest_id] = [busiest, largest].map(|step| one_line(&step.id, WIDEST_NAME));
+    let most = |cost: Cost| profile.steps.iter().max_by(|a, b| cost.compare(a, b));
+    let Some(busiest) = most(Cost::Cpu).filter(|step| step.cpu > 0.0) else { return Ok(()) };
+    let id = |step: &Usage| one_line(&step.id, WIDEST_NAME);
     writeln!(out, "\n{}", painted(STRONG, format!("Its processes used {} of CPU", duration(profile.cpu))))?;
-    writeln!(out, " {:<26}{:>9}  {busiest_id}", "most CPU", duration(busiest.cpu))?;
-    writeln!(out, " {:<26}{:>9}  {largest_id}", "most memory", size(largest.max_rss))
+    writeln!(out, " {:<26}{:>9}  {}", "most CPU", duration(busiest.cpu), id(busiest))?;
+    let Some(largest) = most(Cost::Memory).filter(|step| step.max_rss > 0) else { return Ok(()) };
+    writeln!(out, " {:<26}{:>9}  {}", "most memory", size(largest.max_rss), id(largest))
 }
 
 fn list(out: &mut dyn Write, name: &str, heading: &str, usages: &[Usage], top: usize) -> io::Result<()> {

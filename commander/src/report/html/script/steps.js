@@ -55,7 +55,7 @@ function stepFacts(step) {
   const result = process?.signal ?? process?.code;
   const usage = process && [
     result !== undefined && `result ${result}`,
-    process.max_rss > 0 && `${duration(process.cpu)} of CPU`,
+    process.cpu > 0 && `${duration(process.cpu)} of CPU`,
     process.max_rss > 0 && `${size(process.max_rss)} at most`,
     step.driver && `driver ${step.driver}`,
     step.host && `on ${step.host}`,

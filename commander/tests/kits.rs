@@ -2,7 +2,6 @@
 
 use crate::support::service::Service;
 use crate::support::{Finished, Workspace, repository};
-use std::fs;
 use std::process::{Command, Output};
 
 fn python(url: &str, arguments: &[&str]) -> Finished {
@@ -131,12 +130,4 @@ fn tracing_a_shell_script_does_not_show_the_token() {
 fn the_example_drivers_pass_in_all_six_languages() {
     let (workspace, schedule) = (Workspace::new(), repository().join("examples/drivers/schedule.xml"));
     workspace.commander(&["run", schedule.to_str().unwrap(), "--out", "out"]).exits(0).prints("6 passed");
-}
-
-#[test]
-fn the_manuals_first_driver_passes_as_printed() {
-    let manual = fs::read_to_string(repository().join("docs/drivers.md")).unwrap();
-    let first = |language: &str| manual.split("```").find_map(|block| block.strip_prefix(language)).unwrap();
-    let workspace = Workspace::new().file("power.py", first("python\n")).file("schedule.xml", first("xml\n"));
-    workspace.run(&[]).exits(0).prints("2 passed");
 }

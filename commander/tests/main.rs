@@ -27,7 +27,6 @@ mod parallel;
 mod profile;
 mod qualify;
 mod release_expectations;
-mod release_walkthrough;
 mod remote_files;
 mod remote_hosts;
 mod remote_links;

@@ -7,6 +7,10 @@ use crate::plan;
 use clap::Args;
 
 #[derive(Args)]
+#[command(after_help = "\
+Examples:
+  commander check schedule.xml
+  commander check schedule.xml --expectations release-4.2.xml")]
 pub struct Arguments {
     #[command(flatten)]
     loading: Loading,

@@ -7,6 +7,10 @@ use crate::report::compare::{Comparison, History, page, terminal};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  commander compare runs/4.1 runs/4.2
+  commander compare nightly/* --format html > comparison.html")]
 pub struct Arguments {
     /// Run folders, the oldest first
     #[arg(value_name = "RUN", num_args = 2.., required = true)]

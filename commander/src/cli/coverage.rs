@@ -8,6 +8,10 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  commander coverage runs/latest --requirements requirements.xlsx
+  commander coverage runs/latest --requirements doors.reqif --format html > matrix.html")]
 pub struct Arguments {
     /// Run folders; a case's latest verdict counts
     #[arg(value_name = "RUN", required = true)]

@@ -16,6 +16,10 @@ use std::path::{Component, Path, PathBuf};
 const MOST_STIMULI: usize = 1_000_000;
 
 #[derive(Args)]
+#[command(after_help = "\
+Examples:
+  commander generate heater.xml --binding binding.xml --out heater-tests.xml
+  commander generate heater.xml --binding binding.xml --out tour.xml --cover rules")]
 pub struct Arguments {
     /// A rule model in XML, or a GraphWalker model in JSON
     model: PathBuf,

@@ -16,6 +16,9 @@ const FILES: [(&str, u32, &str); 3] = [
 ];
 
 #[derive(Args)]
+#[command(after_help = "\
+Example:
+  commander init bench")]
 pub struct Arguments {
     /// Where to write them; by default the current folder
     folder: Option<PathBuf>,

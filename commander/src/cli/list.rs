@@ -12,6 +12,10 @@ use clap::Args;
 use std::path::PathBuf;
 
 #[derive(Args)]
+#[command(after_help = "\
+Examples:
+  commander list schedule.xml --tag smoke
+  commander list schedule.xml --case TC-01 --steps")]
 pub struct Arguments {
     #[command(flatten)]
     loading: Loading,

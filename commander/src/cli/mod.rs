@@ -31,6 +31,11 @@ use std::process::ExitCode;
 /// Runs XML schedules of test cases and keeps the evidence.
 #[derive(Parser)]
 #[command(name = "commander", version)]
+#[command(after_help = "\
+Examples:
+  commander init
+  commander run schedule.xml
+  commander compare runs/4.1 runs/4.2")]
 struct Arguments {
     #[command(subcommand)]
     command: Command,

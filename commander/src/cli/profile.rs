@@ -13,6 +13,10 @@ use std::path::{Path, PathBuf};
 const USUAL_TOP: usize = 10;
 
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  commander profile runs/latest --by memory --top 5
+  commander profile runs/latest --trace timeline.json")]
 pub struct Arguments {
     /// The run folder
     run: PathBuf,

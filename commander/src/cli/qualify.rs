@@ -7,6 +7,9 @@ use crate::report::qualify::{Level, Qualification, page, terminal};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
+#[command(after_help = "\
+Example:
+  commander qualify runs/latest --level b")]
 pub struct Arguments {
     /// A run of the suite
     run: PathBuf,

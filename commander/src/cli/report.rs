@@ -6,6 +6,9 @@ use crate::report;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
+#[command(after_help = "\
+Example:
+  commander report runs/latest")]
 pub struct Arguments {
     /// The run folder; its run may be finished, live or killed
     run: PathBuf,

@@ -4,6 +4,9 @@ use super::outcome::{Finding, Outcome, print};
 use clap::{Args, ValueEnum};
 
 #[derive(Args)]
+#[command(after_help = "\
+Example:
+  commander schema schedule > schedule.xsd")]
 pub struct Arguments {
     /// The kind of file
     #[arg(value_enum)]

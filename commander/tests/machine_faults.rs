@@ -67,9 +67,13 @@ fn a_run_folder_that_holds_anything_is_never_written_over() {
 
 #[test]
 fn a_run_whose_folder_is_removed_under_it_fails_and_tears_down() {
-    let workspace = with_teardowns(
-        r#"<shell>rm -r "$COMMANDER_RUN_DIR"</shell><poll every="20ms" timeout="60s"><check that="false"/></poll>"#,
-    );
+    let workspace = with_teardowns(r#"<shell>rm "$COMMANDER_RUN_DIR/journal.jsonl"</shell>"#);
+    workspace.run(&[]).exits(1).says("cannot write the journal: it has been deleted");
+    assert_eq!(workspace.trail(), "inner outer");
+    assert_eq!(workspace.report().verdict(), "aborted");
+    assert!(workspace.read("out/junit.xml").contains("it has been deleted"));
+
+    let workspace = with_teardowns(r#"<shell>rm -r "$COMMANDER_RUN_DIR"</shell>"#);
     workspace.run(&[]).exits(1).says("cannot write the journal: it has been deleted");
     assert_eq!(workspace.trail(), "inner outer");
 }

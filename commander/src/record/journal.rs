@@ -84,7 +84,7 @@ impl Journal {
     /// Hands the queued entries to the system, after which they survive `kill -9`.
     pub fn flush(&mut self) -> Result<(), &io::Error> {
         if !self.pending.is_empty() && self.disk.failure.get().is_none() {
-            self.disk.note((&self.disk.file).write_all(&self.pending));
+            self.disk.note(self.disk.write(&self.pending));
             self.disk.unsynced.store(true, Ordering::Release);
         }
         self.pending.clear();
@@ -106,6 +106,12 @@ impl Journal {
 }
 
 impl Disk {
+    fn write(&self, lines: &[u8]) -> io::Result<()> {
+        (&self.file).write_all(lines)?;
+        // Writing to a deleted file goes on without any error, and keeps nothing.
+        if self.file.metadata()?.nlink() == 0 { Err(io::Error::other("it has been deleted")) } else { Ok(()) }
+    }
+
     fn note(&self, outcome: io::Result<()>) {
         if let Err(cause) = outcome {
             self.failure.get_or_init(|| cause);
@@ -119,10 +125,6 @@ fn sync_regularly(disk: &Weak<Disk>) {
         let Some(disk) = disk.upgrade() else { return };
         if disk.unsynced.swap(false, Ordering::Acquire) {
             disk.note(disk.file.sync_data());
-        }
-        // Writing to a deleted file goes on without any error, and keeps nothing.
-        if disk.file.metadata().is_ok_and(|metadata| metadata.nlink() == 0) {
-            disk.note(Err(io::Error::other("it has been deleted")));
         }
     }
 }

@@ -105,3 +105,63 @@ fn what_is_not_fresh_cannot_satisfy_a_wait_by_being_left_out() {
     workspace.run(&[]).exits(1);
     assert_eq!(workspace.report().cases(), "stale=failed round=error");
 }
+
+#[test]
+fn a_starting_value_cannot_satisfy_a_fresh_wait_by_itself() {
+    let workspace = Workspace::with_schedule(
+        r#"<variable name="state" value="ON"/>
+        <block name="reply"><param name="wanted"/><wait that="wanted == 'ANY' or n == wanted" fresh="true" timeout="0"/></block>
+        <case id="or"><shell>var_set n 1</shell><wait that="state == 'ON' or n gt 5" fresh="true" timeout="0"/></case>
+        <case id="not"><shell>var_set n 1</shell><wait that="not (state == 'OFF' and n lt 5)" fresh="true" timeout="0"/></case>
+        <case id="other"><shell>var_set n 6</shell><wait that="state == 'ON' or n gt 5" fresh="true" timeout="0"/></case>
+        <case id="again"><shell>var_set state ON</shell><wait that="state == 'ON' or n gt 5" fresh="true" timeout="0"/></case>
+        <case id="parameter"><shell>var_set n 1</shell><call block="reply" wanted="ANY"/></case>"#,
+    );
+    workspace.run(&[]).exits(1);
+    let report = workspace.report().tells("or", "no fresh value made it true");
+    assert_eq!(report.cases(), "or=failed not=failed other=passed again=passed parameter=passed");
+}
+
+#[test]
+fn waits_after_one_command_find_their_writes_in_any_order() {
+    let wait = |name, value| {
+        format!(
+            r#"<wait id="{name}{value}" variable="{name}" equals="{value}" fresh="true" timeout="0" on-failure="continue"/>"#
+        )
+    };
+    let waits = [("b", 1), ("a", 2), ("a", 1), ("c", 0), ("d", 1), ("b", 2), ("c", 1)]
+        .map(|(name, value)| wait(name, value));
+    let workspace = Workspace::with_schedule(&format!(
+        r#"<case id="A"><shell>var_set c 0</shell>
+          <shell>var_set a 1; var_set b 1; var_set a 2; var_set c 1; var_set b 2</shell>{}
+          <wait id="order" variable="a" equals="1" since="b1" timeout="0"/></case>"#,
+        waits.concat()
+    ));
+    workspace.run(&[]).exits(1);
+    workspace.report().has(
+        "A/b1=passed A/a2=passed A/a1=passed A/c0=failed A/d1=failed A/b2=passed A/c1=passed A/order=failed",
+    );
+}
+
+#[test]
+fn a_hold_that_could_never_be_judged_names_what_was_unset() {
+    let workspace = Workspace::with_schedule(
+        r#"<case id="A"><hold that="a == 1 and b == 1"><shell>var_set a 1</shell></hold></case>"#,
+    );
+    workspace.run(&[]).exits(1);
+    workspace.report().has("A=error").tells("A/1", "could never be judged: a is '1' and b is not set");
+}
+
+#[test]
+fn a_wait_beside_its_command_counts_from_that_command_in_either_order() {
+    let workspace = Workspace::with_schedule(
+        r#"<setup each="case"><shell>var_set state ON</shell></setup>
+        <block name="on"><wait variable="state" equals="ON" fresh="true" timeout="50ms"/></block>
+        <block name="command"><step run="true"/></block>
+        <case id="after"><parallel><step run="true"/><call block="on"/></parallel></case>
+        <case id="before"><parallel><call block="on"/><call block="command"/></parallel></case>
+        <case id="no-command"><parallel><call block="on"/><sequence><call block="on"/><step run="true"/></sequence></parallel></case>"#,
+    );
+    workspace.run(&[]).exits(1);
+    assert_eq!(workspace.report().cases(), "after=failed before=failed no-command=passed");
+}

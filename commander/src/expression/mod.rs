@@ -3,6 +3,7 @@
 mod condition;
 mod error;
 mod evaluate;
+mod grounds;
 pub mod json;
 mod lookup;
 mod number;
@@ -16,6 +17,7 @@ mod value;
 pub use condition::{Condition, describe_tests};
 pub use error::{EvaluationError, SyntaxError};
 pub use evaluate::Reader;
+pub use grounds::{Age, rests_on_old_values};
 pub use lookup::Names;
 pub use number::Number;
 pub use operator::{Arithmetic, Relation};

@@ -1,5 +1,6 @@
 //! What lives as long as one attempt of a case, or one set-up and teardown of a schedule.
 
+use super::first_writes::FirstWrites;
 use super::folders::CaseFolder;
 use super::halt::Halt;
 use super::leftover::MissedTeardown;
@@ -40,6 +41,7 @@ pub struct Attempt {
     pub known_problem_seen: Cell<bool>,
     /// The steps that went wrong, and that the operator chose to go on after.
     pub waived: RefCell<Vec<StepKey>>,
+    first_writes: Cell<Option<Rc<RefCell<FirstWrites>>>>,
     leftovers: RefCell<Vec<Leftovers>>,
     /// Those that may hold a value which only later becomes secret.
     logs: RefCell<Vec<Logs>>,
@@ -84,6 +86,7 @@ impl Attempt {
             marks: RefCell::default(),
             known_problem_seen: Cell::new(false),
             waived: RefCell::default(),
+            first_writes: Cell::default(),
             leftovers: RefCell::default(),
             logs: RefCell::default(),
         }
@@ -99,6 +102,14 @@ impl Attempt {
     fn register(self, run: &Run) -> Rc<Self> {
         run.under_way.borrow_mut().push((self.owner.clone(), self.variables.clone()));
         Rc::new(self)
+    }
+
+    /// What the wait before has learnt, if it counted from the same mark.
+    pub fn first_writes_after(&self, mark: &Mark) -> Rc<RefCell<FirstWrites>> {
+        let known = self.first_writes.take().filter(|known| known.borrow().counts_from(mark));
+        let first_writes = known.unwrap_or_else(|| Rc::new(RefCell::new(FirstWrites::after(mark))));
+        self.first_writes.set(Some(first_writes.clone()));
+        first_writes
     }
 
     pub fn owe_teardown(&self, run: &Run, teardown: &[Step]) {

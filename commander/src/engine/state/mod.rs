@@ -3,6 +3,7 @@
 pub mod actions;
 pub mod attempt;
 pub mod driver_hashes;
+pub mod first_writes;
 pub mod folders;
 pub mod frame;
 pub mod halt;

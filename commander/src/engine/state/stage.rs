@@ -64,6 +64,21 @@ impl<'a> Stage<'a> {
             || around.chain([&case.written.steps]).any(|steps| self.asks_confirmation(steps))
     }
 
+    /// Whether the first thing that the step does is sure to be a process or a manual step.
+    pub fn begins_with_stimulus(&self, step: &Step) -> bool {
+        let first_does = |steps: &[Step]| steps.first().is_some_and(|first| self.begins_with_stimulus(first));
+        step.condition.is_none()
+            && match &step.action {
+                Action::Process(_) | Action::Service { .. } | Action::Manual { .. } => true,
+                Action::Parallel(branches) => branches.iter().any(|branch| self.begins_with_stimulus(branch)),
+                Action::Call { block, .. } => block
+                    .plain()
+                    .and_then(|name| self.schedule.blocks.get(name))
+                    .is_some_and(|block| first_does(&block.steps)),
+                _ => first_does(step.inner()),
+            }
+    }
+
     fn asks_confirmation(&self, steps: &[Step]) -> bool {
         steps.iter().any(|step| {
             step.confirm.is_some()

@@ -35,6 +35,10 @@ impl Group<'_> {
     }
 
     pub async fn parallel(&self, steps: &[Step]) -> Performed {
+        // The branches begin one by one, and a wait that is written before its command must not count from earlier.
+        if steps.iter().any(|step| self.frame.stage.begins_with_stimulus(step)) {
+            self.frame.note_stimulus();
+        }
         let branches = steps.iter().map(|step| async move {
             let stimulus = RefCell::new(None);
             let flow = (self.run_step)(&Frame { branch_stimulus: Some(&stimulus), ..self.frame }, step).await;

@@ -1,10 +1,13 @@
 //! Follows the variables of one condition write by write, so that no value goes unjudged.
 
+use crate::engine::state::first_writes::FirstWrites;
 use crate::engine::state::frame::Frame;
-use crate::expression::{Condition, EvaluationError};
+use crate::expression::{Age, Condition, EvaluationError, rests_on_old_values};
 use crate::record::{Measurement, StepOutcome, Verdict};
 use bytes::Bytes;
+use std::cell::RefCell;
 use std::io;
+use std::rc::Rc;
 use variable_service::{Mark, Value, Write, Writes};
 
 pub struct Watch {
@@ -23,10 +26,15 @@ pub struct Watcher<'a> {
     /// Values that are too old to count.
     stale: Vec<(String, Bytes)>,
     writes: Writes,
-    /// Only writes made from the start on can satisfy it.
-    needs_a_write: bool,
+    /// If only writes after some mark can satisfy it.
+    freshness: Option<Freshness>,
     writes_seen: u64,
     writes_judged: u64,
+}
+
+struct Freshness {
+    since: u64,
+    first_writes: Rc<RefCell<FirstWrites>>,
 }
 
 impl<'a> Watcher<'a> {
@@ -48,7 +56,7 @@ impl<'a> Watcher<'a> {
             values,
             stale: Vec::new(),
             writes,
-            needs_a_write: false,
+            freshness: None,
             writes_seen: 0,
             writes_judged: 0,
         }
@@ -62,7 +70,9 @@ impl<'a> Watcher<'a> {
             let stale = left_out.filter(|value| value.sequence <= mark.sequence());
             watcher.stale.extend(stale.map(|value| (name.clone(), value.bytes)));
         }
-        Self { writes: frame.attempt.variables.writes_since(mark), needs_a_write: true, ..watcher }
+        let first_writes = frame.attempt.first_writes_after(mark);
+        let writes = frame.attempt.variables.writes_since(&first_writes.borrow().start_for(&watcher.names));
+        Self { writes, freshness: Some(Freshness { since: mark.sequence(), first_writes }), ..watcher }
     }
 
     pub async fn until_it_holds(&mut self) -> io::Result<()> {
@@ -105,7 +115,10 @@ impl<'a> Watcher<'a> {
     }
 
     pub fn nothing_to_judge(&self) -> StepOutcome {
-        let message = format!("no write came by which to judge {}", self.watch.condition);
+        let message = match self.writes_seen {
+            0 => format!("no write came by which to judge {}", self.watch.condition),
+            _ => format!("{} could never be judged: {}", self.watch.condition, self.seen()),
+        };
         self.describe(StepOutcome::because(Verdict::Error, message))
     }
 
@@ -140,15 +153,17 @@ impl<'a> Watcher<'a> {
             _ => None,
         };
         if let Some(name) = missing {
-            facts.push(match self.frame.attempt.variables.get(&name).filter(|_| self.needs_a_write) {
+            facts.push(match self.frame.attempt.variables.get(&name).filter(|_| self.freshness.is_some()) {
                 Some(old) => format!(
                     "{name} was not written again (its older value is '{}')",
                     self.frame.shown(&old.bytes)
                 ),
                 None => self.frame.unset(&name),
             });
-        } else if self.needs_a_write && self.writes_seen == 0 {
+        } else if self.freshness.is_some() && self.writes_seen == 0 {
             facts.push("no fresh write came".into());
+        } else if self.rests_on_old_values() {
+            facts.push("no fresh value made it true".into());
         }
         if facts.is_empty() { "it is false".into() } else { facts.join(" and ") }
     }
@@ -169,9 +184,22 @@ impl<'a> Watcher<'a> {
             |wanted: &str| self.stale.iter().find(|(name, _)| name == wanted).map(|(_, value)| value.clone());
         let holds_with_stale =
             || self.watch.condition.holds(&|name: &str| self.value(name).or_else(|| stale(name)));
-        (self.writes_seen > 0 || !self.needs_a_write)
+        (self.writes_seen > 0 || self.freshness.is_none())
             && self.holds() == Ok(true)
             && (self.stale.is_empty() || holds_with_stale() == Ok(true))
+            && !self.rests_on_old_values()
+    }
+
+    /// As `state == 'ON' or count gt 5` does when `state` has its starting value and `count` is written as 1.
+    fn rests_on_old_values(&self) -> bool {
+        let (Condition::That(expression), Some(fresh)) = (&self.watch.condition, &self.freshness) else {
+            return false;
+        };
+        let age_of = |wanted: &str| match self.set_values().find(|(name, _)| *name == wanted) {
+            Some((_, value)) => Some(if value.sequence > fresh.since { Age::Fresh } else { Age::Old }),
+            None => self.value(wanted).map(|_| Age::Timeless),
+        };
+        rests_on_old_values(expression, &|name: &str| self.value(name), &age_of)
     }
 
     /// Whether the latest write breaks the condition.
@@ -211,6 +239,9 @@ impl<'a> Watcher<'a> {
     }
 
     fn take(&mut self, write: Write) -> bool {
+        if let Some(fresh) = &self.freshness {
+            fresh.first_writes.borrow_mut().note(&write.name, self.writes.position());
+        }
         let Some(position) = self.names.iter().position(|name| **name == *write.name) else { return false };
         let Write { value, time, sequence, from_client, .. } = write;
         self.values[position] = value.map(|bytes| Value { bytes, time, sequence, from_client });

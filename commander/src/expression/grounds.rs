@@ -1,0 +1,50 @@
+//! What makes an expression true: fresh values, or old ones alone.
+
+use super::lookup::{Names, look_up, prefixes};
+use super::{Expression, Kind, Name, Node};
+
+/// In the order in which one outweighs another where both are needed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Age {
+    Timeless,
+    Old,
+    Fresh,
+}
+
+/// Whether it is true, and only by comparisons that read old values and no fresh one.
+/// `age_of` gives `None` for a variable that is unset.
+pub fn rests_on_old_values(
+    expression: &Expression,
+    names: &dyn Names,
+    age_of: &dyn Fn(&str) -> Option<Age>,
+) -> bool {
+    grounds(expression.root(), true, names, age_of) == Some(Age::Old)
+}
+
+/// `None` if the node is not as `wanted`.
+fn grounds(
+    node: &Node,
+    wanted: bool,
+    names: &dyn Names,
+    age_of: &dyn Fn(&str) -> Option<Age>,
+) -> Option<Age> {
+    let of = |operand: &Node| grounds(operand, wanted, names, age_of);
+    match (&node.kind, wanted) {
+        (Kind::Not(operand), _) => grounds(operand, !wanted, names, age_of),
+        (Kind::And(all), true) | (Kind::Or(all), false) => {
+            all.iter().try_fold(Age::Timeless, |so_far, operand| Some(so_far.max(of(operand)?)))
+        }
+        (Kind::And(any) | Kind::Or(any), _) => {
+            any.iter().filter_map(of).max_by_key(|&age| (age != Age::Old, age))
+        }
+        _ => {
+            let mut age = Age::Timeless;
+            node.walk(&mut |inner| {
+                if let Kind::Name(name) | Kind::Defined(name) = &inner.kind {
+                    age = prefixes(&name.text).find_map(age_of).map_or(age, |own| age.max(own));
+                }
+            });
+            (node.holds(&|name: &Name| look_up(names, &name.text)) == Ok(wanted)).then_some(age)
+        }
+    }
+}

@@ -1,4 +1,4 @@
-"""Each command on a large input and on a tenth of it. No process is started, so its own work shows."""
+"""Each command on a large input and on a tenth of it. Few processes are started, so its own work shows."""
 
 import subprocess
 from collections.abc import Callable, Iterator
@@ -19,7 +19,8 @@ AT_MOST = 13
 def cases(count: int, requirements_each: int = 1) -> str:
     def case(number: int) -> str:
         verifies = " ".join(f"R-{number * requirements_each + nth}" for nth in range(requirements_each))
-        return f'<case id="C-{number}" verifies="{verifies}">{MEASUREMENT}</case>\n'
+        tags = f"level-c {'negative' if number % 2 else 'affirmative'}"
+        return f'<case id="C-{number}" verifies="{verifies}" tags="{tags}">{MEASUREMENT}</case>\n'
 
     return "".join(map(case, range(count)))
 
@@ -68,6 +69,22 @@ def matrix(bench: Bench, count: int) -> Contender:
     return reading(bench, arguments, f'"R-{count - 1}"')
 
 
+def replies(bench: Bench, count: int) -> Contender:
+    waits = "".join(f'<wait variable="tm.{n}" equals="1" fresh="true"/>' for n in range(count))
+    command = f"<shell>for ((n = 0; n != {count}; n++)); do var_set tm.$n 1; done</shell>"
+    return commander(bench, f'<case id="W">{command}{waits}</case>', 1)
+
+
+def loop(bench: Bench, rounds: int) -> Contender:
+    step = """<check that="case.verdict == 'passed'"/>"""
+    return commander(bench, f'<case id="L"><repeat times="{rounds}">{step}</repeat></case>', 1)
+
+
+def merging(bench: Bench, count: int) -> Contender:
+    shards = (commander(bench, cases(count), count, ["--shard", f"{n}/4"]) for n in range(1, 5))
+    return reading(bench, ["merge", *(recorded(bench, shard) for shard in shards), "--out", "out"], "PASSED")
+
+
 def compared(work: str, make: Callable[[int], Contender], size: int) -> Row:
     small, large = (replace(make(count), name=f"{count:,}") for count in (max(size // 10, 2), size))
     seconds = race([small, large], turns=3)
@@ -90,6 +107,15 @@ def measure(bench: Bench) -> Iterator[Row]:
     folders = {count: recorded(bench, run) for count, run in runs.items()}
     yield compared("`report`, {} cases", lambda n: reading(bench, ["report", folders[n]], "PASSED"), many)
     yield compared("`profile`, {} cases", lambda n: reading(bench, ["profile", folders[n]], "C-"), many)
+    yield compared(
+        "`qualify`, {} cases",
+        lambda n: reading(bench, ["qualify", folders[n], "--level", "c"], "Qualified"),
+        many,
+    )
+    yield compared("`resume`, {} cases", lambda n: reading(bench, ["resume", folders[n]], "PASSED"), many)
+    yield compared("`merge`, {} cases in 4 shards", lambda n: merging(bench, n), many)
+    yield compared("`run`, a loop of {} rounds", lambda n: loop(bench, n), many)
+    yield compared("`run`, {} fresh waits after one command", lambda n: replies(bench, n), bench.size(20_000))
     yield compared(
         f"`run`, {{}} cases of blocks {DEPTH} deep", lambda n: deep_blocks(bench, n), bench.size(2000)
     )

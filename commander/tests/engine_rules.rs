@@ -237,3 +237,36 @@ fn the_engine_starts_the_steps_and_gives_the_verdicts_that_the_rules_say() {
         ["blocked", "error", "failed", "flaky", "passed", "skipped", "xfail", "xpass"]
     );
 }
+
+#[test]
+fn a_skip_code_does_not_end_a_poll_that_has_seen_a_failure() {
+    let workspace = Workspace::with_schedule(
+        r#"<driver name="d" command="sh -c '[ -e tried ] &amp;&amp; exit 77; touch tried; exit 1'"><code value="77" verdict="skipped"/></driver>
+        <case id="lost"><poll every="10ms" timeout="2s"><step driver="d"/></poll></case>
+        <case id="absent"><poll><step driver="d"/></poll></case>"#,
+    );
+    workspace.run(&[]).exits(1);
+    assert_eq!(workspace.report().cases(), "lost=failed absent=skipped");
+}
+
+#[test]
+fn every_output_that_is_missing_is_named() {
+    let workspace = Workspace::with_schedule(
+        r#"<case id="A"><step run="echo b"><output contains="a"/><output contains="b"/><output contains="c"/></step></case>"#,
+    );
+    workspace.run(&[]).exits(1).prints("expected output that contains 'a' and contains 'c'");
+}
+
+#[test]
+fn an_imported_test_that_broke_is_a_known_problem_only_if_the_mark_names_it() {
+    let step = r#"<step run="cp written.xml ${case.dir}/r.xml" results="${case.dir}/r.xml" xfail="K""#;
+    let workspace = Workspace::with_schedule(&format!(
+        r#"<case id="bare">{step}/></case><case id="named">{step} xfail-matches="boom"/></case>"#
+    ));
+    workspace.write(
+        "written.xml",
+        r#"<testsuite><testcase name="t"><error message="boom"/></testcase></testsuite>"#,
+    );
+    workspace.run(&[]).exits(1);
+    assert_eq!(workspace.report().cases(), "bare=failed named=xfail");
+}

@@ -130,3 +130,21 @@ fn a_service_that_cannot_start_is_noticed_even_if_its_case_is_over_at_once() {
     workspace.run(&[]).exits(1);
     assert_eq!(workspace.report().tells("A", "ended early, with 1").cases(), "A=error B=passed");
 }
+
+#[test]
+fn a_new_try_first_ends_the_services_of_the_try_before() {
+    for (open, close) in [("<sequence retries='1'>", "</sequence>"), ("<poll every='1ms'>", "</poll>")] {
+        let workspace = Workspace::with_schedule(&format!(
+            r#"<case id="A"><service id="outer" run="./serve outer"><ready output="up"/></service>
+              {open}<service id="s" run="./serve s"><ready output="up"/></service>
+                <shell>[ -e tried ] || {{ touch tried; false; }}</shell>{close}
+              <stop service="s"/><shell>echo last >>trail</shell></case>"#
+        ))
+        .executable(
+            "serve",
+            "#!/bin/bash\ntrap 'echo -$1 >>trail' TERM\necho +$1 >>trail\nsleep 60 & echo up; wait\n",
+        );
+        workspace.run(&[]).exits(0);
+        assert_eq!(workspace.trail(), "+outer +s -s +s -s last -outer");
+    }
+}

@@ -158,6 +158,22 @@ fn a_failure_before_the_kill_makes_the_case_flaky_when_it_is_run_again() {
 }
 
 #[test]
+fn a_case_whose_monitor_failed_before_the_stop_is_failed_and_is_not_run_again() {
+    for signal in [Signal::TERM, Signal::KILL] {
+        let workspace = Workspace::with_schedule(
+            r#"<case id="A"><monitor id="M" kind="forbidden"><on variable="alarm"/></monitor>
+              <shell>[ -e go ] || { var_set alarm 1; sleep 60; }</shell></case>"#,
+        );
+        let live = workspace.start(&[]);
+        live.await_saying("A/M has failed");
+        live.end_by(signal);
+        workspace.write("go", "");
+        workspace.commander(&["resume", "out", "--retry-aborted"]).exits(1);
+        workspace.report().has("A=failed A/M=failed A/2=aborted");
+    }
+}
+
+#[test]
 fn a_run_killed_in_its_last_teardown_is_not_passed_until_that_has_run() {
     let workspace = killed_at("down");
     workspace.commander(&["report", "out"]).exits(1);

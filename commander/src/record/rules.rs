@@ -36,9 +36,17 @@ impl Results {
         let steps =
             attempt.notable.iter().map(|&key| &self[key]).filter(|step| self.is_outermost_ended(step));
         let wrong = first_wrong(steps.clone());
-        if let Some(halt) = attempt.halts.first()
-            && wrong.is_none_or(|step| attempt.halted_at < step.decided_at)
+        let halt =
+            attempt.halts.first().filter(|_| wrong.is_none_or(|step| attempt.halted_at < step.decided_at));
+        // A monitor is recorded after the steps that it watched, but one that failed did so before they were stopped.
+        if halt.map(|halt| halt.verdict).or(wrong.map(StepResult::verdict)) == Some(Verdict::Aborted)
+            && let Some(monitor) = steps
+                .clone()
+                .find(|step| step.info.kind == StepKind::Monitor && step.verdict() == Verdict::Failed)
         {
+            return self.decided_by(monitor, Verdict::Failed);
+        }
+        if let Some(halt) = halt {
             let step = halt.step.map(|key| &self[key]);
             return Conclusion { verdict: halt.verdict, step, message: Some(&halt.message) };
         }

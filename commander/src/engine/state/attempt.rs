@@ -150,6 +150,13 @@ impl Attempt {
         }
     }
 
+    /// Before these steps are tried again, so that no service runs beside its earlier copy.
+    pub async fn stop_services_within(&self, run: &Run, steps: &[StepKey]) {
+        let is_within =
+            |service| run.recorder.results.lock().lineage(service).any(|key| steps.contains(&key));
+        self.services.stop_those(is_within).await;
+    }
+
     /// Keeps what a step left running until this attempt ends.
     pub fn adopt(&self, leftovers: Leftovers, logs: Logs) {
         self.leftovers.borrow_mut().push(leftovers);

@@ -1,6 +1,6 @@
 //! The services that an attempt has started and not yet stopped.
 
-use crate::record::Cause;
+use crate::record::{Cause, StepKey};
 use std::cell::{OnceCell, RefCell};
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
@@ -13,14 +13,15 @@ pub struct Services {
 
 struct Handle {
     name: String,
+    step: StepKey,
     stop: CancellationToken,
     watching: JoinHandle<()>,
 }
 
 impl Services {
     /// `watching` must end the service, and record that, once `stop` is cancelled.
-    pub fn add(&self, name: String, stop: CancellationToken, watching: JoinHandle<()>) {
-        self.started.borrow_mut().push(Handle { name, stop, watching });
+    pub fn add(&self, name: String, step: StepKey, stop: CancellationToken, watching: JoinHandle<()>) {
+        self.started.borrow_mut().push(Handle { name, step, stop, watching });
     }
 
     pub fn note_death(&self, cause: &Cause) {
@@ -41,9 +42,15 @@ impl Services {
         true
     }
 
-    /// The last started is the first stopped, since it may depend on the others.
     pub async fn stop_all(&self) {
-        for handle in self.started.take().into_iter().rev() {
+        self.stop_those(|_| true).await;
+    }
+
+    /// Chosen by the step that started each. The last started is the first stopped, as it may depend on the others.
+    pub async fn stop_those(&self, is_chosen: impl Fn(StepKey) -> bool) {
+        let chosen: Vec<Handle> =
+            self.started.borrow_mut().extract_if(.., |handle| is_chosen(handle.step)).collect();
+        for handle in chosen.into_iter().rev() {
             handle.end().await;
         }
     }

@@ -78,8 +78,9 @@ impl Group<'_> {
                 }
                 retire(std::mem::take(&mut standing));
                 let performed = self.sum_up(flow);
-                // After a try that failed, one in which no step applied has shown nothing.
-                let is_empty = rounds > 1 && performed.outcome.skip == Some(Skip::NotApplicable);
+                // After a try that failed, one that was skipped has shown nothing.
+                let is_empty =
+                    rounds > 1 && matches!(performed.outcome.skip, Some(Skip::NotApplicable | Skip::Code));
                 if !performed.outcome.verdict.is_fault() && !is_empty {
                     return Some(performed);
                 }
@@ -92,6 +93,7 @@ impl Group<'_> {
                     last_reason = reason.or(last_reason.take());
                 }
                 halt.unless_triggered(pause).await.ok()?;
+                frame.attempt.stop_services_within(frame.run, &standing).await;
             }
         };
         if let Some(performed) = halt.trigger_on(out_of_time, tries).await {

@@ -79,8 +79,10 @@ impl KnownProblem {
                 || outcome.message.iter().chain(&outcome.actual).any(is_in)
                 || Stream::BOTH.into_iter().any(|stream| log_matches(run, step, stream, pattern.regex()))
         };
+        // A test that broke is covered only by a mark that names it.
+        let has_broken_test = || outcome.tests.iter().any(|test| test.verdict == Verdict::Error);
         self.codes.as_ref().is_none_or(|codes| code.is_some_and(|code| codes.accepts_code(code)))
-            && self.pattern.as_ref().is_none_or(matches)
+            && self.pattern.as_ref().map_or_else(|| !has_broken_test(), matches)
     }
 }
 

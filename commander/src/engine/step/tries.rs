@@ -65,6 +65,7 @@ async fn try_until_decided(frame: &Frame<'_>, step: &Step) -> Flow {
                 Review::Retry => {}
             }
         }
+        Box::pin(frame.attempt.stop_services_within(frame.run, &[tried.key])).await;
         frame.run.recorder.queue(Event::StepsRetried { steps: vec![tried.key] });
         (retry, earlier, condition_held) = (retry + 1, Some(tried.verdict), holds);
     }

@@ -54,24 +54,31 @@ impl Criteria<'_> {
 
     /// The outcome if the output is not as expected.
     fn judge_output(&self, printed: &Printed) -> Option<StepOutcome> {
-        self.outputs.iter().find_map(|check| {
+        let mut missing = Vec::new();
+        for check in &self.outputs {
             let (found, expected) = match check {
-                OutputCheck::Contains(text) => (
-                    printed.contains(text),
-                    format!("output that contains '{}'", String::from_utf8_lossy(text)),
-                ),
+                OutputCheck::Contains(text) => {
+                    (printed.contains(text), format!("contains '{}'", String::from_utf8_lossy(text)))
+                }
                 OutputCheck::Matches(pattern) => {
-                    (printed.matches(pattern.regex()), format!("output that matches {pattern}"))
+                    (printed.matches(pattern.regex()), format!("matches {pattern}"))
                 }
             };
-            let outcome = match found {
-                Ok(true) => return None,
-                Ok(false) => StepOutcome::because(Verdict::Failed, format!("expected {expected}")),
+            match found {
+                Ok(true) => {}
+                Ok(false) => missing.push(expected),
                 Err(cause) => {
-                    StepOutcome::because(Verdict::Error, format!("cannot read its output: {cause}"))
+                    return Some(StepOutcome::because(
+                        Verdict::Error,
+                        format!("cannot read its output: {cause}"),
+                    ));
                 }
-            };
-            Some(StepOutcome { expected: Some(expected), actual: Some(printed.summary()), ..outcome })
+            }
+        }
+        (!missing.is_empty()).then(|| {
+            let expected = format!("output that {}", missing.join(" and "));
+            let failure = StepOutcome::because(Verdict::Failed, format!("expected {expected}"));
+            StepOutcome { expected: Some(expected), actual: Some(printed.summary()), ..failure }
         })
     }
 

@@ -73,7 +73,7 @@ pub async fn start(
     let stop = CancellationToken::new();
     let trial_ends = Instant::now() + if signs.is_empty() { SHORTEST_LIFE } else { Duration::ZERO };
     let watching = tokio::task::spawn_local(service.watch(stop.clone(), trial_ends));
-    frame.attempt.services.add(name, stop, watching);
+    frame.attempt.services.add(name, step.key, stop, watching);
     StepOutcome::of(Verdict::Passed)
 }
 

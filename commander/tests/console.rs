@@ -33,7 +33,10 @@ fn an_operator_goes_through_the_bench_checkout_at_80_by_24() {
         .shows("expected  About")
         .shows("[p]ass")
         .press(&["28.1", "Enter"]);
-    terminal.shows("FAILED  BC-02/acquire").shows("meter.volts = 28.1 V").shows("27.5 ├──────●────┤ 28.5");
+    terminal
+        .shows("FAILED  BC-02/acquire")
+        .shows("meter.volts = 28.1 V")
+        .shows("BC-01   27.5 ├──────●────┤ 28.5");
     terminal.shows("[r]etry").press(&["retry", "Enter"]).shows("flaky     acquire");
     terminal.press(&["t", "tracker was cold", "Enter"]).shows("Recorded: note").press(&["c"]);
     terminal.shows("Clear the deployment area").shows("[p]ass").press(&["pass all clear", "Enter"]);
@@ -112,6 +115,30 @@ fn a_running_schedule_shows_its_wait_and_can_be_paused() {
     workspace.commander(&["var", "--run", "out", "set", "tm.volts", "29"]).exits(0);
     assert!(!terminal.shows("echo 29").screen().contains("swordfish"));
     terminal.press(&["q", "Enter"]).shows("exit 1");
+}
+
+#[test]
+fn a_question_in_a_parallel_branch_uses_up_none_of_the_time_that_is_shown_as_left() {
+    let workspace = workspace(
+        r#"<case id="A"><parallel><wait variable="never" timeout="59s"/><manual>Look at it</manual></parallel></case>"#,
+    );
+    let terminal = workspace.run_on_terminal("--attended");
+    terminal.shows("[p]ass");
+    std::thread::sleep(std::time::Duration::from_secs(2));
+    let screen = terminal.press(&["p", "Enter"]).shows("s left").screen();
+    let times = regex::Regex::new(r"(\d+)s so far, (\d+)s left").unwrap().captures(&screen).unwrap();
+    assert!(
+        times.extract::<2>().1.iter().map(|time| time.parse::<u32>().unwrap()).sum::<u32>() > 60,
+        "{screen}"
+    );
+}
+
+#[test]
+fn the_first_key_after_a_resize_counts() {
+    let workspace = workspace(FAILS_ONCE);
+    let terminal = workspace.run_on_terminal("--step");
+    terminal.shows("NEXT  A/shaky").tmux(&["resize-window", "-x", "100", "-y", "30"]);
+    terminal.shows(&format!("└{}┘", "─".repeat(98))).press(&["n"]).shows("FAILED  A/shaky");
 }
 
 #[test]

@@ -109,7 +109,7 @@ pub fn choices(question: &Question) -> Vec<Choice> {
         Question::WentWrong { ends_case, .. } => vec![
             choice("retry", "runs it again"),
             choice("waive REASON", "goes on, verdict kept"),
-            choice("next", if *ends_case { "ends the case" } else { "accepts the failure" }),
+            choice("next", if *ends_case { "ends the case" } else { "lets it stand" }),
         ],
         Question::Manual { variable: None, .. } => {
             vec![choice("pass [REMARK]", "it is as expected"), choice("fail [REMARK]", "it is not"), skip]

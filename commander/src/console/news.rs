@@ -1,7 +1,7 @@
 //! What every display tells of a run: a line for each case as it is decided, and the count so far.
 
 use crate::input::printable;
-use crate::record::{CaseResult, Results, Verdict};
+use crate::record::{CaseResult, OperatorAction, Results, Timed, Verdict};
 use crate::report::{terminal, text};
 use std::fmt::Write as _;
 use std::io::Write;
@@ -55,6 +55,11 @@ fn write_case(lines: &mut String, case: &CaseResult) {
         Some(name) => writeln!(lines, "  {}", printable(name)),
         None => writeln!(lines),
     };
+}
+
+/// Acknowledges an action that has words of its own. It is told from the record, so only once it has been kept.
+pub fn receipt(action: &Timed<OperatorAction>) -> Option<String> {
+    Some(format!("Recorded: {} {}", action.what.action, action.what.text.as_ref()?))
 }
 
 pub fn say(text: &str) {

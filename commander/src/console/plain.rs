@@ -4,7 +4,7 @@ use super::card::{self, Card};
 use super::keyboard::{Input, await_input, discard_typed};
 use super::lines::{self, HELP, Line};
 use super::live_output::LiveOutput;
-use super::news::{News, say};
+use super::news::{News, receipt, say};
 use super::station::Station;
 use crate::engine::{Action, Prompt, Question};
 use crate::record::{Results, StepInfo, StepResult, Stream};
@@ -24,6 +24,7 @@ const HAZARD_RULE: usize = 72;
 pub struct Console {
     station: Station,
     news: News,
+    actions_told: usize,
     output: Option<LiveOutput>,
     /// A person types, and the terminal echoes it.
     is_typed: bool,
@@ -42,10 +43,18 @@ enum Heard {
 impl Console {
     pub fn new(station: Station, verbose: bool) -> Self {
         let results = station.results.lock();
-        let news = News::from_now(&results);
+        let (news, actions_told) = (News::from_now(&results), results.actions.len());
         let output = verbose.then(|| LiveOutput::from_now(station.folder.clone(), &results));
         drop(results);
-        Self { station, news, output, is_typed: io::stdin().is_terminal(), last_byte: [0], awaited: None }
+        Self {
+            station,
+            news,
+            actions_told,
+            output,
+            is_typed: io::stdin().is_terminal(),
+            last_byte: [0],
+            awaited: None,
+        }
     }
 
     pub fn serve(mut self, over: &Receiver<()>) {
@@ -61,8 +70,11 @@ impl Console {
 
     fn tell_news(&mut self, run_is_over: bool) {
         let results = self.station.results.lock();
-        let lines = self.awaited_outcome(&results).inspect(|_| self.awaited = None).unwrap_or_default()
-            + &self.news.lines(&results);
+        let receipts = results.actions[self.actions_told..].iter().filter_map(receipt);
+        let mut lines: String = receipts.map(|receipt| self.station.shown_in_line(receipt) + "\n").collect();
+        self.actions_told = results.actions.len();
+        lines.extend(self.awaited_outcome(&results).inspect(|_| self.awaited = None));
+        lines += &self.news.lines(&results);
         self.output.iter_mut().for_each(|output| output.take_note(&results));
         drop(results);
         self.output.iter_mut().for_each(|output| output.show(run_is_over, &say));

@@ -27,7 +27,7 @@ const KEYS: [(&str, &str); 17] = [
     ("c", "run on to a breakpoint or a step that goes wrong"),
     ("s", "skip the step"),
     ("p", "while running: pause before the next step"),
-    ("r w n c", "after a failure: retry, waive, or accept it and go on"),
+    ("r w n c", "after a failure: retry, waive, or let it stand and go on"),
     ("p f", "pass or fail a manual step; a number can be typed at once"),
     ("yes no", "answer a confirmation, with Enter"),
     ("t", "put a note in the record"),

@@ -6,7 +6,7 @@ use super::side_pane::brief;
 use crate::console::card::Card;
 use crate::console::station::Station;
 use crate::engine::Question;
-use crate::record::{Seconds, StepInfo};
+use crate::record::{Seconds, StepInfo, StepKind};
 use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::style::{Style, Stylize};
@@ -48,7 +48,7 @@ impl CardPane {
                 Card::running(
                     station,
                     step,
-                    now.into_iter().chain([timing(station, step, *started)]).collect(),
+                    now.into_iter().chain([timing(station, scene, step, *started)]).collect(),
                 )
             }
             (None, None) => {
@@ -119,10 +119,15 @@ fn present_values(station: &Station, scene: &Scene, step: &StepInfo) -> Option<(
     (!step.reads.is_empty()).then(|| ("now", if told.is_empty() { "not set".into() } else { told }))
 }
 
-fn timing(station: &Station, step: &StepInfo, started: Seconds) -> (&'static str, String) {
+fn timing(station: &Station, scene: &Scene, step: &StepInfo, started: Seconds) -> (&'static str, String) {
     let spent = station.clock.now() - started;
+    // A question stops the time limits, but not a sleep.
+    let paused =
+        if step.kind == StepKind::Sleep { 0.0 } else { scene.bearings.time_paused(&step.owner, started) };
     let whole = |seconds: Seconds| humantime::format_duration(Duration::from_secs(seconds as u64));
-    let left =
-        step.limit.map(|limit| format!(", {} left", whole((limit - spent).ceil()))).unwrap_or_default();
+    let left = step
+        .limit
+        .map(|limit| format!(", {} left", whole((limit + paused - spent).ceil())))
+        .unwrap_or_default();
     ("time", format!("{} so far{left}", whole(spent)))
 }

@@ -33,8 +33,8 @@ impl Field {
             ("yes", _) => Self { text: "y".into(), ..Self::new(word, "To run it, type yes:", Kind::Spelled) },
             ("no", _) => assent("Decline the step?"),
             ("retry", _) => assent("Run the step again?"),
-            ("next", _) => assent("Accept the failure, and pause at the next step?"),
-            ("continue", _) => assent("Accept the failure, and run on without pausing?"),
+            ("next", _) => assent("Let the failure stand, and pause at the next step?"),
+            ("continue", _) => assent("Let the failure stand, and run on without pausing?"),
             ("pass" | "fail", Question::Manual { variable: Some(name), .. }) => Self::new(
                 word,
                 &format!("{} with {name} =", word.to_uppercase()),

@@ -15,7 +15,7 @@ mod typing;
 mod view;
 
 use super::keyboard::{Input, await_input};
-use super::news::{News, say};
+use super::news::{News, receipt, say};
 use super::station::Station;
 use crate::engine::{Action, Message, Prompt};
 use controls::Controls;
@@ -167,13 +167,10 @@ impl Console {
         Ok(())
     }
 
-    /// An action is acknowledged from the record, so only once it has been kept.
     fn tell_news(&mut self) {
         let results = self.station.results.lock();
         let [actions, notices, troubles] = self.told;
-        let recorded = results.actions[actions..].iter().filter_map(|action| {
-            Some(format!("Recorded: {} {}", action.what.action, action.what.text.as_ref()?))
-        });
+        let recorded = results.actions[actions..].iter().filter_map(receipt);
         let told = results.notices[notices..].iter().chain(&results.troubles[troubles..]);
         if let Some(message) = recorded.chain(told.map(|told| told.what.clone())).next_back() {
             self.view.tell(message);

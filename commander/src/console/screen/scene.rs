@@ -24,13 +24,19 @@ pub struct Scene {
     /// The step whose output is shown.
     pub logged: Option<StepInfo>,
     /// Newest first.
-    pub measurements: Vec<(Verdict, Measurement)>,
+    pub measurements: Vec<Measured>,
     /// Those that are watching, by name. The failed come first, then those with open instances.
     pub monitors: Vec<(String, StepOutcome)>,
     pub variables: Scope,
     pub bearings: Bearings,
     pub tally: Tally,
     pub is_stopping: bool,
+}
+
+pub struct Measured {
+    pub step: String,
+    pub verdict: Verdict,
+    pub seen: Measurement,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -147,11 +153,15 @@ fn monitors(results: &Results) -> Vec<(String, StepOutcome)> {
     monitors
 }
 
-fn measurements(results: &Results) -> Vec<(Verdict, Measurement)> {
-    let measured =
-        recent(results).filter_map(|step| Some((step.verdict(), step.outcome.measurement.as_deref()?)));
+fn measurements(results: &Results) -> Vec<Measured> {
+    let measured = recent(results).filter_map(|step| Some((step, step.outcome.measurement.as_deref()?)));
     let limited = measured.filter(|(_, seen)| seen.min.is_some() || seen.max.is_some());
-    limited.take(MOST_MEASUREMENTS).map(|(verdict, seen)| (verdict, seen.clone())).collect()
+    let copied = limited.map(|(step, seen)| Measured {
+        step: step.info.id.clone(),
+        verdict: step.verdict(),
+        seen: seen.clone(),
+    });
+    copied.take(MOST_MEASUREMENTS).collect()
 }
 
 fn recent(results: &Results) -> impl Iterator<Item = &StepResult> {

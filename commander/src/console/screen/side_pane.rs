@@ -1,7 +1,7 @@
 //! The column beside the tree: the variables, and under them sections that appear once they have something.
 
 use super::pane::{self, Scroll};
-use super::scene::Scene;
+use super::scene::{Measured, Scene};
 use crate::console::card;
 use crate::console::station::Station;
 use crate::expression::Number;
@@ -20,6 +20,7 @@ const LISTING_SHARE: u32 = 20;
 const JUST_NOW: Duration = Duration::from_secs(5);
 const LATELY: Duration = Duration::from_secs(60);
 const AGE_WIDTH: usize = 4;
+const VERDICT_WIDTH: usize = 8;
 const GAUGE_WIDTH: usize = 13;
 /// Of each monitor, soonest deadline first.
 const MOST_INSTANCES: usize = 3;
@@ -136,12 +137,14 @@ fn monitors(station: &Station, scene: &Scene, width: usize) -> Section {
 }
 
 fn measurements(station: &Station, scene: &Scene, width: usize) -> Section {
-    let entry = |(verdict, seen): &(Verdict, Measurement)| {
-        let verdict = Span::styled(format!("{verdict:8}"), pane::tone(*verdict));
-        let fitted = |text| pane::fitted(station.shown_in_line(text), width.saturating_sub(8));
+    let entry = |Measured { step, verdict, seen }: &Measured| {
+        let fitted = |text: &str, width| pane::fitted(station.shown_in_line(text), width);
+        let (room, case) = (width.saturating_sub(VERDICT_WIDTH), step.split('/').next().unwrap_or_default());
+        let verdict = Span::styled(format!("{verdict:VERDICT_WIDTH$}"), pane::tone(*verdict));
+        let case = format!("{:VERDICT_WIDTH$}", fitted(case, VERDICT_WIDTH - 1));
         [
-            Line::from(vec![verdict, fitted(card::reading(seen)).into()]),
-            Line::from(format!("{:8}{}", "", fitted(limits(seen)))),
+            Line::from(vec![verdict, fitted(&card::reading(seen), room).into()]),
+            Line::from(vec![case.dim(), fitted(&limits(seen), room).into()]),
         ]
     };
     Section { title: "Measurements", lines: scene.measurements.iter().flat_map(entry).collect() }
@@ -160,7 +163,8 @@ fn limits(seen: &Measurement) -> String {
 /// Where the value lies between its limits, or on which side beyond them.
 fn gauge(value: &str, min: &str, max: &str) -> Option<String> {
     let [value, min, max] = [value, min, max].map(|text| Number::parse(text).map(|number| number.as_f64()));
-    let (value, min, max) = (value?, min?, max?);
+    // Halved, so that no difference overflows.
+    let (value, min, max) = (value? / 2.0, min? / 2.0, max? / 2.0);
     let mut scale = ['─'; GAUGE_WIDTH];
     (scale[0], scale[GAUGE_WIDTH - 1]) = ('├', '┤');
     let (place, mark) = match (value - min) / (max - min) {
@@ -184,6 +188,7 @@ mod tests {
             ["◀───────────┤", "├●──────────┤", "├─────●─────┤", "├──────────●┤", "├───────────▶"]
         );
         assert_eq!(gauge("5", "5", "5").unwrap(), "├●──────────┤");
+        assert_eq!(gauge("0", "-1.7e308", "1.7e308").unwrap(), "├─────●─────┤");
         assert_eq!(gauge("OFF", "1", "2"), None);
     }
 }

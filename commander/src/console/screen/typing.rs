@@ -37,11 +37,11 @@ fn read_keys(sender: &Sender<Typed>) -> io::Result<()> {
     loop {
         match await_input(TICK) {
             Input::Closed => return Ok(()),
-            Input::Silent => {}
-            Input::Waiting if !is_ours() || !is_in_foreground() => thread::sleep(TICK),
+            _ if !is_ours() || !is_in_foreground() => thread::sleep(TICK),
             // After a burst crossterm leaves the rest unread, and would hand it over with some later key.
             Input::Waiting if !event::poll(TICK)? => discard_typed(),
-            Input::Waiting => {
+            // In silence too: crossterm loses a key that it finds together with an unread resize.
+            Input::Waiting | Input::Silent => {
                 while event::poll(Duration::ZERO)? {
                     let (event, time) = (event::read()?, Instant::now());
                     let before = last.replace((event.clone(), time));

@@ -3,8 +3,9 @@
 use super::breakpoint;
 use super::prompt::{Action, Attendance, Preview, Prompt, Question, SharedBearings};
 use crate::plan::Case;
-use crate::record::Owner;
+use crate::record::{Owner, Seconds};
 use std::cell::Cell;
+use std::ops::Range;
 use std::sync::mpsc::Sender;
 use std::time::Duration;
 use tokio::sync::{Mutex, MutexGuard, oneshot, watch};
@@ -53,6 +54,10 @@ impl Operator {
 
     pub fn show_variables_of(&self, attempts: &[(Owner, Scope)]) {
         self.bearings.lock().scopes = attempts.to_vec();
+    }
+
+    pub fn show_pause(&self, owner: Owner, span: Range<Seconds>) {
+        self.bearings.lock().pauses.push((owner, span));
     }
 
     /// With a breakpoint on this case or step, the run pauses at the next step that would start.

@@ -1,6 +1,7 @@
 //! What the engine asks an operator, and the one set of actions behind every face of the console.
 
-use crate::record::{Owner, StepInfo, StepOutcome};
+use crate::record::{Owner, Seconds, StepInfo, StepOutcome};
+use std::ops::Range;
 use std::sync::mpsc::Sender;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use tokio::sync::{oneshot, watch};
@@ -22,6 +23,8 @@ pub struct Bearings {
     pub pause_depth: Option<usize>,
     /// The variables of each attempt that was under way when a step was last reached.
     pub scopes: Vec<(Owner, Scope)>,
+    /// When the time limits of each attempt stood still for a question, in the order in which those ended.
+    pub pauses: Vec<(Owner, Range<Seconds>)>,
 }
 
 #[derive(Clone)]
@@ -90,10 +93,22 @@ pub enum Action {
     Quit,
 }
 
+impl Bearings {
+    /// Questions in parallel branches overlap, and such a time counts once.
+    pub fn time_paused(&self, owner: &Owner, since: Seconds) -> Seconds {
+        let (mut paused, mut counted_from) = (0.0, Seconds::INFINITY);
+        for (_, pause) in self.pauses.iter().rev().filter(|(own, _)| own == owner) {
+            paused += (pause.end.min(counted_from) - pause.start.max(since)).max(0.0);
+            counted_from = counted_from.min(pause.start);
+        }
+        paused
+    }
+}
+
 impl SharedBearings {
     /// `step`: pause before the very first step.
     pub fn new(step: bool, breakpoints: Vec<String>) -> Self {
-        let bearings = Bearings { breakpoints, pause_depth: step.then_some(0), scopes: Vec::new() };
+        let bearings = Bearings { breakpoints, pause_depth: step.then_some(0), ..Bearings::default() };
         Self(Arc::new(Mutex::new(bearings)))
     }
 
@@ -178,5 +193,17 @@ impl Action {
             Self::Set { name, value } => Some(format!("{name} {value}")),
             _ => None,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pauses_count_once_and_only_for_their_own_attempt_and_from_a_steps_start() {
+        let pauses = [(0, 0.0..1.0), (0, 2.0..6.0), (0, 5.0..8.0), (1, 7.0..20.0), (0, 30.0..31.0)];
+        let pauses = pauses.map(|(schedule, span)| (Owner::Schedule(schedule), span)).into();
+        assert_eq!(Bearings { pauses, ..Bearings::default() }.time_paused(&Owner::Schedule(0), 3.0), 6.0);
     }
 }

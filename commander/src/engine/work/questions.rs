@@ -68,8 +68,20 @@ pub async fn ask(
     question: Question,
     preview: impl Fn() -> Preview,
 ) -> Option<Action> {
+    let (clock, _paused) = (&frame.run.recorder.clock, frame.attempt.stopwatch.pause());
+    let began = clock.now();
+    let action = settle(frame, operator, question, preview).await;
+    operator.show_pause(frame.attempt.owner.clone(), began..clock.now());
+    action
+}
+
+async fn settle(
+    frame: &Frame<'_>,
+    operator: &Operator,
+    question: Question,
+    preview: impl Fn() -> Preview,
+) -> Option<Action> {
     let (run, attempt) = (frame.run, frame.attempt);
-    let _paused = attempt.stopwatch.pause();
     let _turn = frame.halt.unless_triggered(operator.take_turn()).await.ok()?;
     let (owner, variables) = (Some(attempt.owner.clone()), attempt.variables.clone());
     let here = Whereabouts { owner, variables, step: Some(preview().step.id) };

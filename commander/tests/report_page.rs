@@ -172,3 +172,45 @@ fn the_operators_actions_and_a_damaged_trace_are_shown() {
     browser.shows("#variables", "could not be read to its end: line 1");
     browser.assert_untroubled();
 }
+
+#[test]
+fn the_largest_and_smallest_numbers_are_drawn() {
+    let reading = |value| {
+        format!(r#"<set variable="x" value="{value}"/><check variable="x" min="-1.7e308" max="1.7e308"/>"#)
+    };
+    let readings = ["-1.7e308", "5e-324", "1.7e308"].map(reading).concat();
+    let workspace = Workspace::with_schedule(&format!(r#"<case id="A">{readings}</case>"#));
+    workspace.run(&[]).exits(0);
+    let mut browser = open(&workspace);
+    let spots =
+        "[...document.querySelectorAll('#measurements .dot')].map((dot) => Math.round(dot.cx.baseVal.value))";
+    assert_eq!(browser.evaluate(spots), json!([55, 160, 265]));
+    browser.evaluate("document.querySelectorAll('.row').forEach((row) => row.expand())");
+    browser.shows("#variables svg text", "1e+308");
+    browser.assert_untroubled();
+}
+
+#[test]
+fn every_page_fits_a_narrow_window() {
+    let workspace = Workspace::with_schedule(
+        r#"<case id="TC-01" name="The heater answers its command" verifies="R-1" tags="level-c negative">
+        <check that="'NOMINAL' == 'HIGH'"/></case>"#,
+    )
+    .file("list.csv", "id,text\nR-1,A value beyond its limits raises an alarm.\n");
+    workspace.run(&[]).exits(1);
+    let mut browser = open(&workspace);
+    let window = json!({"width": 400, "height": 900, "deviceScaleFactor": 1, "mobile": false});
+    browser.call("Emulation.setDeviceMetricsOverride", window);
+    let fits = "document.documentElement.scrollWidth <= 400 
+        && [...document.querySelectorAll('tr, summary')].every((row) => row.offsetHeight < 200)";
+    assert_eq!(browser.evaluate(fits), true);
+    for command in ["compare out out", "coverage out --requirements list.csv", "qualify out --level c"] {
+        let arguments: Vec<&str> = command.split(' ').chain(["--format", "html"]).collect();
+        browser.evaluate(&format!(
+            "document.write({}); document.close()",
+            json!(workspace.commander(&arguments).stdout)
+        ));
+        browser.shows("main", "TC-01");
+        assert_eq!(browser.evaluate(fits), true, "{command}");
+    }
+}

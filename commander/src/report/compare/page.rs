@@ -25,7 +25,8 @@ fn plot(drift: &Drift) -> Plot {
     let limits = || drift.min.into_iter().chain(drift.max);
     let all = || drift.values.iter().copied().flatten().chain(limits());
     let (low, high) = (all().fold(f64::INFINITY, f64::min), all().fold(f64::NEG_INFINITY, f64::max));
-    let height = |value: f64| (100.0 * (high - value) / (high - low)).round();
+    // Halved, so that no difference overflows.
+    let height = |value: f64| ((high / 2.0 - value / 2.0) / (high / 2.0 - low / 2.0) * 100.0).round();
     let across = |run: usize| 100 * run / drift.values.len().saturating_sub(1).max(1);
     let points = drift.values.iter().enumerate();
     let points = points.filter_map(|(run, value)| Some(format!("{},{} ", across(run), height((*value)?))));

@@ -5,23 +5,26 @@ const svg = (tag, attributes = {}, ...children) =>
 
 const rounded = (number) => Number(number.toPrecision(12));
 
+/** Half the distance between two numbers, which unlike the whole never overflows. */
+const halfSpan = (low, high) => high / 2 - low / 2;
+
 /** The lowest and highest of the numbers, with a margin, and never a single point. */
 function extent(numbers, margin = 0) {
   const known = numbers.filter(Number.isFinite);
   const low = known.reduce((a, b) => Math.min(a, b), Infinity);
   const high = known.reduce((a, b) => Math.max(a, b), -Infinity);
-  const room = (high - low) * margin || (high === low ? Math.abs(low) / 10 || 1 : 0);
-  return [low - room, high + room];
+  const room = halfSpan(low, high) * (2 * margin) || (high === low ? Math.abs(low) / 10 || 1 : 0);
+  return [Math.max(low - room, -Number.MAX_VALUE), Math.min(high + room, Number.MAX_VALUE)];
 }
 
 const scale =
   ([low, high], from, to) =>
   (value) =>
-    from + ((value - low) / (high - low || 1)) * (to - from);
+    from + (halfSpan(low, value) / (halfSpan(low, high) || 1)) * (to - from);
 
 /** Round numbers within the range. */
 function ticks([low, high], wanted) {
-  const rough = (high - low) / wanted;
+  const rough = halfSpan(low, high) / (wanted / 2);
   const power = 10 ** Math.floor(Math.log10(rough));
   const stride = [1, 2, 5, 10].map((factor) => factor * power).find((candidate) => candidate >= rough);
   const first = Math.ceil(low / stride);
@@ -62,9 +65,9 @@ function dots(points, radius) {
 /** The readings of steps that share their limits, on a line with the allowed band. */
 function gauge(steps) {
   const { reading: limits, measurement } = steps[0];
-  const range = extent([limits.min, limits.max, ...steps.map((step) => step.reading.value)], 0.25);
-  const x = scale(range, 0, 320);
-  const [left, right] = [x(limits.min ?? range[0]), x(limits.max ?? range[1])];
+  // The margins are for the limits' labels.
+  const x = scale(extent([limits.min, limits.max, ...steps.map((step) => step.reading.value)]), 55, 265);
+  const [left, right] = [limits.min === null ? 0 : x(limits.min), limits.max === null ? 320 : x(limits.max)];
   const limit = (at, text, side) => [
     svg("path", { class: "limit", d: `M${at} 2v16` }),
     svg("text", { x: at + 7 * side, y: 7, "text-anchor": side < 0 ? "end" : "start" }, text),
@@ -86,6 +89,7 @@ function gauge(steps) {
     },
     svg("path", { class: "grid", d: "M0 12h320" }),
     hasLimits && svg("rect", { class: "band", x: left, y: 6, width: Math.max(0, right - left), height: 12 }),
+    !hasLimits && svg("text", { y: 7 }, "no limits"),
     limits.min !== null && limit(left, measurement.min, -1),
     limits.max !== null && limit(right, measurement.max, 1),
     dots(steps.map(point), 4.5),

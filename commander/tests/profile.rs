@@ -74,13 +74,14 @@ fn the_trace_has_every_case_and_step_and_its_slices_nest_on_each_track() {
 }
 
 #[test]
-fn a_trace_is_not_written_over_a_runs_own_record() {
+fn a_trace_is_written_over_nothing_but_an_earlier_one() {
     let workspace = Workspace::with_schedule(r#"<case id="A"><step run="true"/></case>"#);
     workspace.run(&[]).exits(0);
-    workspace
-        .commander(&["profile", "out", "--trace", "out/variables.jsonl"])
-        .exits(2)
-        .says("part of the run");
+    for name in ["out/variables.jsonl", "out/journal.jsonl", "out/report.xml", "schedule.xml"] {
+        let before = workspace.read(name);
+        workspace.commander(&["profile", "out", "--trace", name]).exits(2).says("is no timeline");
+        assert_eq!(workspace.read(name), before);
+    }
     workspace
         .commander(&["profile", "out", "--trace", "absent/trace.json"])
         .exits(2)

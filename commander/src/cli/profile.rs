@@ -6,7 +6,7 @@ use crate::input::Input;
 use crate::record::{Results, RunFolder};
 use crate::report::profile::{Cost, Profile, terminal, trace};
 use std::fs::File;
-use std::io::{BufWriter, Write};
+use std::io::{BufWriter, Read, Write};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
@@ -52,10 +52,11 @@ pub fn run(arguments: Arguments) -> Outcome {
 }
 
 fn write_trace(path: &Path, folder: &RunFolder, results: &Results) -> Result<(), Refusal> {
-    // The record of variables is called a trace too, so the slip is an easy one.
-    if [folder.journal(), folder.trace()].contains(&Input::locate(path)) {
+    // `observe --trace` names a recording to read, so the slip is an easy one.
+    let is_taken = path.metadata().is_ok_and(|found| found.is_file() && found.len() > 0);
+    if Input::locate(path) == folder.trace() || (is_taken && !is_timeline(path)) {
         return Err(
-            format!("{} is part of the run's record; name a new file for --trace", path.display()).into()
+            format!("{} exists and is no timeline; name a new file for --trace", path.display()).into()
         );
     }
     let written = File::create(path).map(BufWriter::new).and_then(|mut file| {
@@ -63,4 +64,10 @@ fn write_trace(path: &Path, folder: &RunFolder, results: &Results) -> Result<(),
         file.flush()
     });
     written.map_err(|cause| format!("cannot write {}: {cause}", path.display()).into())
+}
+
+fn is_timeline(path: &Path) -> bool {
+    let mut start = [0; trace::OPENING.len()];
+    File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && start == trace::OPENING.as_bytes()
 }

@@ -5,6 +5,9 @@ use crate::record::{Attempt, Results, Seconds, StepKey, StepResult};
 use serde_json::{Value, json};
 use std::io::{self, Write};
 
+/// How every timeline begins.
+pub const OPENING: &str = r#"{"displayTimeUnit":"ms","traceEvents":["#;
+
 /// Slices on one track must nest, so work that overlaps goes to other tracks.
 #[derive(Default)]
 struct Tracks {
@@ -38,7 +41,7 @@ enum Root<'a> {
 
 pub fn write(output: &mut dyn Write, results: &Results) -> io::Result<()> {
     let process = json!({"ph": "M", "pid": 1, "name": "process_name", "args": {"name": "commander"}});
-    write!(output, "{{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n{process}")?;
+    write!(output, "{OPENING}\n{process}")?;
     let mut emit = |event: Value| write!(output, ",\n{event}");
     let mut tracks = Tracks::default();
     for tree in trees(results) {

@@ -295,6 +295,23 @@ fn a_hang_up_ends_even_a_question_of_teardown() {
 }
 
 #[test]
+fn what_the_operator_changed_in_a_run_that_passed_is_in_the_summary_and_the_matrix() {
+    let workspace = workspace(
+        r#"<variable name="x" value="0"/><setup><step run="false"/></setup>
+        <case id="A" verifies="R1"><check variable="x" equals="1"/></case><case id="B" verifies="R1"><mark b/></case>"#,
+    )
+    .file("list.csv", "id\nR1\n");
+    drive(&workspace, &["--step", "--operator", "night"], "skip no time\nset x 1\ncontinue\n")
+        .exits(0)
+        .says("Recorded: set x 1")
+        .prints("setup/1: skip no time, by night")
+        .prints("A/1: set x 1, by night");
+    let matrix = workspace.commander(&["coverage", "out", "--requirements", "list.csv"]).exits(0);
+    let matrix = matrix.prints("variable set at A/1 in out: x 1 (night)").stdout;
+    assert_eq!(matrix.matches("skipped setup/1 in out: no time (night)").count(), 1, "{matrix}");
+}
+
+#[test]
 fn cases_side_by_side_ask_one_at_a_time() {
     let cases = ["A", "B", "C"].map(|id| format!(r#"<case id="{id}"><manual>Look at {id}</manual></case>"#));
     let workspace = workspace(&cases.concat());

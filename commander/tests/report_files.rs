@@ -208,3 +208,37 @@ fn imported_tests_are_test_cases_and_those_of_a_known_problem_are_skips() {
     assert_eq!(checked_tests(&workspace), "A:failure x: y:failure B:skipped x: y:skipped");
     assert_eq!(recorded(&workspace, "//step[@id='A/1']/test[@verdict='failed']/@name"), "y");
 }
+
+#[test]
+fn junit_has_no_twins_that_a_ci_server_would_drop_and_no_failure_without_text() {
+    let twice = r#"<repeat times="2"><step run="cp given.xml a.xml" results="a.xml" on-failure="continue"/></repeat>"#;
+    let workspace = Workspace::with_schedule(&format!(
+        r#"<case id="teardown">{twice}</case><teardown><step run="false"/></teardown>"#
+    ))
+    .file("other.xml", r#"<schedule name="test"><case id="B"><step run="false"/></case></schedule>"#)
+    .file("given.xml", r#"<testsuite><testcase name="x"><failure message="why"/></testcase></testsuite>"#);
+    workspace.run(&["other.xml"]).exits(1);
+    assert_eq!(
+        checked_tests(&workspace),
+        "teardown (2):error teardown:failure x:failure x (2):failure B:failure"
+    );
+    let text = workspace.read("out/junit.xml");
+    let junit = Document::parse(&text).unwrap();
+    let ids: Vec<_> = elements(&junit, "testsuite").filter_map(|suite| suite.attribute("id")).collect();
+    assert_eq!(ids, ["0", "1"]);
+    for failure in elements(&junit, "failure") {
+        assert!(failure.text().unwrap().contains(failure.attribute("message").unwrap()), "{text}");
+    }
+}
+
+#[test]
+fn a_killed_and_resumed_run_shows_no_set_up_where_there_was_none() {
+    let workspace = Workspace::with_schedule(
+        r#"<case id="A"><shell>test -e trail || { echo begun >>trail; exec sleep 100; }</shell></case>"#,
+    );
+    let live = workspace.start(&[]);
+    workspace.await_trail("begun");
+    live.end_by(Signal::KILL);
+    workspace.commander(&["resume", "out", "--retry-aborted"]).exits(0);
+    assert_eq!(recorded(&workspace, "count(//fixture)"), "0");
+}

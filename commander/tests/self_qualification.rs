@@ -1,20 +1,9 @@
-//! The suite with which a user qualifies the commander itself.
+//! The suite with which a user qualifies the commander itself. The test of the manual runs it whole.
 
 use crate::support::{BINARY, Workspace, repository};
 
 fn in_schedules(name: &str) -> String {
     repository().join("schedules").join(name).to_str().unwrap().to_owned()
-}
-
-#[test]
-fn the_commander_qualifies_and_every_requirement_on_it_is_verified() {
-    let workspace = Workspace::new();
-    workspace
-        .commander(&["run", &in_schedules("self-qualification.xml"), "--out", "out", "-j", "2"])
-        .exits(0);
-    workspace.commander(&["qualify", "out", "--level", "c"]).exits(0);
-    let requirements = in_schedules("self-qualification/requirements.csv");
-    workspace.commander(&["coverage", "out", "--requirements", &requirements]).exits(0);
 }
 
 #[test]

@@ -182,3 +182,25 @@ fn a_journal_that_cannot_be_read_is_refused_by_its_cause_and_the_reports_stay() 
     }
     workspace.commander(&["report", "."]).exits(2).says("not a run folder");
 }
+
+#[test]
+fn report_gives_the_verdicts_as_json() {
+    let workspace = Workspace::with_schedule(
+        r#"<case id="A"><step run="true"/></case><case id="B"><step run="false"/></case>"#,
+    );
+    workspace.run(&[]).exits(1);
+    let printed = workspace.commander(&["report", "out", "--format", "json"]).exits(1).stdout;
+    let overview: serde_json::Value = serde_json::from_str(&printed).unwrap();
+    assert_eq!([&overview["verdict"], &overview["cases"][1]["verdict"]], ["failed"; 2]);
+    assert_eq!([&overview["counts"]["passed"], &overview["counts"]["error"]], [1, 0]);
+    assert_eq!(overview["cases"][1]["message"], "B/1: result 1, expected 0");
+}
+
+#[test]
+fn on_a_terminal_a_long_reason_is_wrapped_beside_its_label() {
+    let name = "a.variable.with.a.rather.long.name";
+    let workspace = Workspace::with_schedule(&format!(
+        r#"<variable name="{name}" value="OFF"/><case id="A"><check variable="{name}" equals="ON"/></case>"#
+    ));
+    workspace.run_on_terminal("").shows("exit 1").shows(&format!(" but\n            {name} is 'OFF'\n"));
+}

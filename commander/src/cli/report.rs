@@ -1,6 +1,7 @@
 //! `commander report`: writes a run's reports again from its journal.
 
-use super::outcome::{Finding, Outcome, print};
+use super::format::Format;
+use super::outcome::{Finding, Outcome, print, print_json};
 use crate::record::{Journal, RunFolder, RunVerdict};
 use crate::report;
 use std::path::PathBuf;
@@ -12,6 +13,9 @@ Example:
 pub struct Arguments {
     /// The run folder; its run may be finished, live or killed
     run: PathBuf,
+    /// The summary for people, or JSON for programs
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
@@ -27,7 +31,10 @@ pub fn run(arguments: Arguments) -> Outcome {
             results = latest;
         }
     }
-    print(|out| report::summary::write(out, &folder, &results))?;
+    match arguments.format {
+        Format::Text => print(|out| report::summary::write(out, &folder, &results))?,
+        Format::Json => print_json(&report::Overview::of(&folder, &results))?,
+    }
     written?;
     Ok(Finding::expected_if(results.verdict() == RunVerdict::Passed))
 }

@@ -1,18 +1,21 @@
 //! Failures and remarks put into words once, for the closing summary, `junit.xml` and `report.html`.
 
-use super::findings::{Failure, TESTED_NOTHING};
+use super::findings::{self, Failure, TESTED_NOTHING};
 use super::terminal::FAINT;
 use super::text::{one_line, printable_lines, size, some_of};
 use super::{known_problems, output};
-use crate::record::{Results, RunFolder, StepResult, Verdict};
+use crate::record::{OperatorAction, Results, RunFolder, StepKind, StepResult, Verdict};
 use std::io::{self, Write};
 use std::iter::successors;
+use textwrap::{WordSeparator, WordSplitter};
 
 const OUTPUT_BYTES: usize = 2000;
 const MOST_QUOTED_LINES: usize = 12;
 const MOST_LINES: usize = 25;
 const MOST_LISTED: usize = 5;
 const MOST_NAMED: usize = 8;
+/// The columns of a label and the space around it.
+const MARGIN: usize = 12;
 const WIDEST_ITEM: usize = 300;
 
 #[derive(Default)]
@@ -94,6 +97,11 @@ impl Account {
             let cases: Vec<_> = results.cases.iter().filter(|case| case.verdict == verdict).collect();
             account.words(verdict.name(), &some_of(cases.iter().map(|case| &*case.info.id), MOST_NAMED));
         }
+        let actions = results.actions.iter().map(|action| &action.what);
+        account.list(
+            "operator",
+            actions.filter(|action| findings::is_unseen_in_verdicts(action)).map(intervention),
+        );
         let fixtures = results.schedules.iter().map(|schedule| ("set-up", &schedule.attempts));
         let owners = fixtures.chain(results.cases.iter().map(|case| (&*case.info.id, &case.attempts)));
         let leftovers = owners.flat_map(|(owner, attempts)| {
@@ -126,8 +134,10 @@ impl Account {
 
     fn action(&mut self, StepResult { info, outcome, .. }: &StepResult) {
         self.code("host", info.host.as_deref().unwrap_or_default());
-        // A condition is told once, as what was expected.
-        if outcome.expected.as_ref() != Some(&info.action) {
+        if info.kind == StepKind::Monitor {
+            self.code("monitor", &info.action.replace("; ", ";\n"));
+        } else if outcome.expected.as_ref() != Some(&info.action) {
+            // Otherwise it is a condition, which is told as what was expected.
             let label = if info.log.is_some() { "command" } else { info.kind.name() };
             self.code(label, info.action.trim_matches('\n'));
         }
@@ -144,7 +154,8 @@ impl Account {
             "tests",
             tests.map(|test| format!("{}: {}", test.name, test.message.as_deref().unwrap_or("failed"))),
         );
-        for (stream, excerpt) in output::ends(folder, step, OUTPUT_BYTES) {
+        let ends = output::ends(folder, step, OUTPUT_BYTES).into_iter();
+        for (stream, excerpt) in ends.filter(|(_, end)| !(end.is_whole && end.text.trim().is_empty())) {
             let lines: Vec<&str> = excerpt.text.trim_end().lines().collect();
             let last = &lines[lines.len().saturating_sub(MOST_QUOTED_LINES)..];
             let is_whole = excerpt.is_whole && last.len() == lines.len();
@@ -199,20 +210,35 @@ impl Account {
         }
     }
 
-    /// As lines for a terminal, each label beside its text.
-    pub fn write(&self, out: &mut dyn Write, folder: &RunFolder) -> io::Result<()> {
-        for Field { label, text, log, .. } in &self.fields {
+    /// As lines for a terminal, each label beside its text. Only sentences are wrapped to its width, so that
+    /// commands and paths can be copied.
+    pub fn write(&self, out: &mut dyn Write, folder: &RunFolder, width: Option<usize>) -> io::Result<()> {
+        for Field { label, text, is_code, log } in &self.fields {
             let mut label = *label;
             let mut line =
                 |text: &str| writeln!(out, "  {FAINT}{:9}{FAINT:#} {text}", std::mem::take(&mut label));
-            match log {
-                Some(Log { file, extent }) => {
+            match (log, width) {
+                (Some(Log { file, extent }), _) => {
                     line(&printable_lines(&format!("{}{extent}", folder.shown().join(file).display())))?;
                     text.lines().try_for_each(|text| line(&format!("{FAINT}│{FAINT:#} {text}")))?;
                 }
-                None => text.lines().try_for_each(line)?,
+                (None, Some(width)) if !is_code => {
+                    let room = textwrap::Options::new(width.saturating_sub(MARGIN)).break_words(false);
+                    let room = room
+                        .word_separator(WordSeparator::AsciiSpace)
+                        .word_splitter(WordSplitter::NoHyphenation);
+                    textwrap::wrap(text, room).iter().try_for_each(|text| line(text))?;
+                }
+                (None, _) => text.lines().try_for_each(line)?,
             }
         }
         Ok(())
     }
+}
+
+/// Such as `TC-01/2: set mode SAFE, by night-shift`.
+fn intervention(OperatorAction { operator, action, text, at, .. }: &OperatorAction) -> String {
+    let at = at.as_ref().map(|at| format!("{at}: ")).unwrap_or_default();
+    let text = text.as_ref().map(|text| format!(" {text}")).unwrap_or_default();
+    format!("{at}{action}{text}, by {operator}")
 }

@@ -1,7 +1,7 @@
 //! What a reader should be told first: the failures, gathered by cause.
 
 use crate::record::{
-    Attempt, CaseResult, Conclusion, Phase, Results, RunVerdict, StepKey, StepResult, Verdict,
+    Attempt, CaseResult, Conclusion, OperatorAction, Phase, Results, RunVerdict, StepKey, StepResult, Verdict,
 };
 use foldhash::HashMap;
 
@@ -156,6 +156,11 @@ pub fn visit_standing<'a>(
         visit(step);
         visit_standing(results, &step.children, visit);
     }
+}
+
+/// The operator changed the procedure, and yet every case may pass: by a write, or by a skip outside any case.
+pub fn is_unseen_in_verdicts(action: &OperatorAction) -> bool {
+    action.action == "set" || (action.action == "skip" && action.case.is_none())
 }
 
 /// The verdicts that cases have, each with the number of its cases.

@@ -5,6 +5,7 @@ use super::findings::{Failure, TESTED_NOTHING, conclusion_of, visit_standing};
 use super::markup::Markup;
 use super::text::plain_output;
 use crate::record::{Attempt, CaseResult, ImportedTest, Results, RunFolder, Seconds, StepResult, Verdict};
+use foldhash::HashMap;
 use std::io::{self, Write};
 
 /// What becomes one `<testcase>`.
@@ -57,10 +58,10 @@ fn element(verdict: Verdict) -> Option<&'static str> {
 
 pub fn write(output: impl Write, folder: &RunFolder, results: &Results) -> io::Result<()> {
     let suites = suites(results);
-    let mut file = File { xml: Markup::new(output)?, folder, results };
+    let mut file = File { xml: Markup::new(output)?, folder, results, namesakes: HashMap::default() };
     file.xml.tag("testsuites").text("name", "commander").text("time", &time(results.duration));
     tally(&mut file.xml, suites.iter().flat_map(|(_, tests)| tests)).open()?;
-    suites.iter().try_for_each(|(name, tests)| file.suite(name, tests))?;
+    suites.iter().enumerate().try_for_each(|(id, (name, tests))| file.suite(id, name, tests))?;
     file.xml.finish("testsuites")
 }
 
@@ -124,14 +125,17 @@ struct File<'a, W> {
     xml: Markup<W>,
     folder: &'a RunFolder,
     results: &'a Results,
+    /// How many tests so far have each class and name. Cases are left out, since their ids are unique.
+    namesakes: HashMap<(String, String), usize>,
 }
 
 impl<W: Write> File<'_, W> {
-    fn suite(&mut self, name: &str, tests: &[Test]) -> io::Result<()> {
+    fn suite(&mut self, id: usize, name: &str, tests: &[Test]) -> io::Result<()> {
         let header = &self.results.header;
         // An imported test's time is part of its case's.
         let own = tests.iter().filter(|test| !matches!(test, Test::Imported { .. }));
-        self.xml.tag("testsuite").text("name", name);
+        // Of suites with one name, id and timestamp, Jenkins reads only the first.
+        self.xml.tag("testsuite").text("name", name).number("id", id);
         tally(&mut self.xml, tests.iter()).number("skipped", count(tests.iter(), "skipped"));
         self.xml.text("time", &time(own.map(Test::duration).sum())).time("timestamp", header.started);
         self.xml.text("hostname", &header.host).open()?;
@@ -150,11 +154,11 @@ impl<W: Write> File<'_, W> {
         self.xml.tag("testcase");
         match test {
             Test::Case(case) => self.xml.text("name", &case.info.id).text("classname", suite),
-            Test::Fixture(failure) => self.xml.text("name", failure.subject()).text("classname", suite),
-            Test::Run { name, .. } => self.xml.text("name", name).text("classname", suite),
+            Test::Fixture(failure) => self.name_uniquely(suite, failure.subject()),
+            Test::Run { name, .. } => self.name_uniquely(suite, name),
             Test::Imported { step, test, .. } => {
                 let class = format!("{suite}.{}.{}", step.info.id, test.class);
-                self.xml.text("name", &test.name).text("classname", class.trim_end_matches('.'))
+                self.name_uniquely(class.trim_end_matches('.'), &test.name)
             }
         };
         self.xml.text("time", &time(test.duration()));
@@ -167,22 +171,35 @@ impl<W: Write> File<'_, W> {
             Test::Case(case) if verdict == Verdict::Flaky => self.earlier_tries(case)?,
             Test::Case(case) => self.failure(&Failure::of_case(self.results, case))?,
             Test::Fixture(failure) => self.failure(failure)?,
-            Test::Run { message, .. } => self.outcome(verdict, message, "")?,
+            Test::Run { message, .. } => self.outcome(verdict, message, message)?,
             Test::Imported { test, .. } => {
                 let [message, details] =
                     [&test.message, &test.details].map(|text| text.as_deref().unwrap_or(""));
-                self.outcome(verdict, message, details)?;
+                let preface = if details.contains(message) { "" } else { message };
+                self.outcome(verdict, message, format!("{preface}\n{details}").trim_matches('\n'))?;
             }
         }
         self.xml.close("testcase")
+    }
+
+    /// Of tests with one class and name, GitLab shows only the first.
+    fn name_uniquely(&mut self, class: &str, name: &str) -> &mut Markup<W> {
+        let is_like_a_case = self
+            .results
+            .case(name)
+            .is_some_and(|case| self.results.header.schedules[case.info.schedule].name == class);
+        let count = self.namesakes.entry((class.into(), name.into())).or_insert(is_like_a_case.into());
+        *count += 1;
+        let number = if *count > 1 { format!(" ({count})") } else { String::new() };
+        self.xml.text("name", &format!("{name}{number}")).text("classname", class)
     }
 
     fn failure(&mut self, failure: &Failure) -> io::Result<()> {
         let mut details = Vec::new();
         let mut account = Account::default();
         account.words("name", failure.title(self.results));
-        account.write(&mut details, self.folder)?;
-        Account::of_failure(self.folder, self.results, failure).write(&mut details, self.folder)?;
+        account.write(&mut details, self.folder, None)?;
+        Account::of_failure(self.folder, self.results, failure).write(&mut details, self.folder, None)?;
         let message = match failure.known_problem() {
             Some(problem) => format!("{problem}: {}", failure.reason()),
             None => failure.reason().into(),
@@ -190,6 +207,7 @@ impl<W: Write> File<'_, W> {
         self.outcome(failure.conclusion.verdict, &message, &String::from_utf8_lossy(&details))
     }
 
+    /// GitLab shows the details and never the message, so they must hold it too.
     fn outcome(&mut self, verdict: Verdict, message: &str, details: &str) -> io::Result<()> {
         let Some(element) = element(verdict) else { return Ok(()) };
         self.xml.tag(element).text("type", verdict.name()).text("message", message);

@@ -11,6 +11,7 @@ mod known_problems;
 pub mod listing;
 mod markup;
 mod output;
+mod overview;
 pub mod profile;
 pub mod qualify;
 mod rules;
@@ -20,6 +21,7 @@ pub mod terminal;
 pub mod text;
 mod xml;
 
+pub use overview::Overview;
 pub use xml::SCHEMA;
 
 use crate::record::{Results, RunFolder};

@@ -23,11 +23,11 @@ pub fn write(out: &mut dyn Write, folder: &RunFolder, results: &Results) -> io::
     let remarks = Account::of_remarks(results);
     if !remarks.fields.is_empty() {
         writeln!(out, "\n{}", painted(STRONG, "Also of note"))?;
-        remarks.write(out, folder)?;
+        remarks.write(out, folder, terminal::width())?;
     }
     let word = painted(style(findings::colour_of_run(results)), results.verdict().name().to_uppercase());
     writeln!(out, "\n{}\n\n{word}: {} in {}", counts(results), tally(results), duration(results.duration))?;
-    closing(folder, results, &commands).write(out, folder)
+    closing(folder, results, &commands).write(out, folder, terminal::width())
 }
 
 fn tell(
@@ -42,7 +42,7 @@ fn tell(
     writeln!(out, "\n{} {}", painted(style(verdict), verdict), painted(STRONG, title))?;
     let mut account = Account::of_failure(folder, results, failure);
     account.code("again", &commands.run_again(failure).unwrap_or_default());
-    account.write(out, folder)
+    account.write(out, folder, terminal::width())
 }
 
 fn closing(folder: &RunFolder, results: &Results, commands: &Commands) -> Account {
@@ -67,7 +67,7 @@ fn closing(folder: &RunFolder, results: &Results, commands: &Commands) -> Accoun
         account.code("again", &commands.run_failed_again(folder.path()));
     }
     let written = super::FILES.iter().map(|name| folder.shown().join(name)).filter(|path| path.is_file());
-    account.list("reports", written.map(|path| path.display().to_string()));
+    account.code("reports", &written.map(|path| path.display().to_string()).collect::<Vec<_>>().join("\n"));
     account
 }
 

@@ -37,6 +37,11 @@ pub fn painted(style: Style, text: impl Display) -> String {
     format!("{style}{text}{style:#}")
 }
 
+/// Of standard output, if that is a terminal.
+pub fn width() -> Option<usize> {
+    Table::new().width().filter(|&width| width > 0).map(usize::from)
+}
+
 /// A table that fits the terminal. Print it with `trim_fmt`.
 pub fn table<'a>(headings: impl IntoIterator<Item = &'a str>) -> Table {
     let mut table = Table::new();

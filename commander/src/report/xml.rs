@@ -79,7 +79,7 @@ impl<W: Write> Record<'_, W> {
         self.xml.tag("schedule").text("name", &info.name).text("file", &info.file);
         self.xml.text("sha256", &info.sha256).open()?;
         for (index, attempt) in results.schedules[position].attempts.iter().enumerate().rev() {
-            if !attempt.steps.is_empty() || attempt.verdict.fails_run() {
+            if !attempt.steps.is_empty() || (attempt.verdict.fails_run() && !attempt.replaced) {
                 self.attempt("fixture", index, attempt)?;
             }
         }

@@ -55,6 +55,7 @@ const RUN_ELSEWHERE: &[(&str, &str)] = &[
 const PAGES_RUN_ELSEWHERE: &[(&str, &str)] = &[
     ("coverage-tool-qualification/README.md", "llvm_cov_qualifies_for_mcdc"),
     ("generated/README.md", "the_examples_verify_their_requirements_against_real_processes"),
+    ("mission-control/README.md", "the_demo_catches_both_changes_of_the_second_release"),
     ("track-correlation/README.md", "monitors_catch_a_data_link_units_late_reply_live_and_in_the_recording"),
 ];
 

@@ -12,6 +12,7 @@ use super::text::counted;
 use crate::input::{Requirements, as_word};
 pub use evidence::Evidence;
 use evidence::{CaseVerdict, Findings};
+use indexmap::IndexSet;
 use remark::{Remark, RemarkKind};
 use serde::Serialize;
 pub use status::Status;
@@ -89,6 +90,8 @@ impl Line {
         let are_all_exercised = remarks.iter().all(|remark| remark.kind != RemarkKind::Unexercised);
         let status = Status::of(verdicts.iter().map(|entry| entry.verdict)).with_rules(are_all_exercised);
         let cases = verdicts.iter().map(|entry| entry.case.clone()).collect();
+        // Each case brings the remarks on its schedule's set-up.
+        let remarks = IndexSet::<Remark>::from_iter(remarks).into_iter().collect();
         Self { id, text, status, cases, evidence: verdicts, remarks }
     }
 }

@@ -1,13 +1,17 @@
-//! What stands beside a requirement's status: earlier failures, retries, waivers and skipped steps.
+//! What stands beside a requirement's status: earlier failures, retries, skipped steps and the operator's changes.
 
-use crate::record::{CaseResult, Phase, Results, RuleInfo, Skip, StepResult, Verdict};
+use crate::record::{
+    Attempt, CaseResult, Phase, Results, RuleInfo, Seconds, Skip, StepResult, Timed, Verdict,
+};
 use crate::report::findings::final_steps;
 use foldhash::HashMap;
 use serde::Serialize;
 use std::fmt;
 use std::sync::Arc;
 
-#[derive(Clone, Debug, Serialize)]
+const NO_REASON: &str = "no reason was given";
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct Remark {
     pub kind: RemarkKind,
     pub run: Arc<str>,
@@ -16,12 +20,14 @@ pub struct Remark {
     pub text: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum RemarkKind {
     EarlierFailure,
     Retry,
     Waiver,
+    /// The operator wrote a variable.
+    Set,
     Skipped,
     Unexercised,
 }
@@ -40,6 +46,7 @@ impl fmt::Display for Remark {
             RemarkKind::EarlierFailure => "earlier failure of",
             RemarkKind::Retry => "retry of",
             RemarkKind::Waiver => "waiver at",
+            RemarkKind::Set => "variable set at",
             RemarkKind::Skipped => "skipped",
             RemarkKind::Unexercised => "rule",
         };
@@ -47,24 +54,42 @@ impl fmt::Display for Remark {
     }
 }
 
-/// The remarks on each of a run's cases, in their order.
+/// The remarks on each of a run's cases, in their order. What the operator did in a set-up bears on all its cases.
 pub(super) fn remarks_by_case<'a>(
     run: &'a Arc<str>,
     results: &'a Results,
 ) -> impl Iterator<Item = Vec<Remark>> + 'a {
     let remark = move |kind, at: &str, text| Remark { kind, run: run.clone(), at: at.into(), text };
-    let mut waivers: HashMap<&str, Vec<Remark>> = HashMap::default();
-    for action in results.actions.iter().map(|timed| &timed.what).filter(|action| action.action == "waive") {
-        let Some(case) = action.case.as_deref() else { continue };
-        let text = format!("{} ({})", action.text.as_deref().unwrap_or_default(), action.operator);
-        let waiver = remark(RemarkKind::Waiver, action.at.as_deref().unwrap_or(case), text);
-        waivers.entry(case).or_default().push(waiver);
+    let (mut of_cases, mut of_schedules) =
+        (HashMap::<_, Vec<_>>::default(), vec![Vec::new(); results.schedules.len()]);
+    for Timed { time, what: action } in &results.actions {
+        let kind = match action.action.as_str() {
+            "waive" => RemarkKind::Waiver,
+            "set" => RemarkKind::Set,
+            // Within a case, the skipped step tells of it.
+            "skip" if action.case.is_none() => RemarkKind::Skipped,
+            _ => continue,
+        };
+        let text = format!("{} ({})", action.text.as_deref().unwrap_or(NO_REASON), action.operator);
+        let remark = remark(kind, action.at.as_deref().or(action.case.as_deref()).unwrap_or("set-up"), text);
+        match (action.case.as_deref(), schedule_at(results, *time)) {
+            (Some(case), _) => of_cases.entry(case).or_default().push(remark),
+            (None, Some(schedule)) => of_schedules[schedule].push(remark),
+            (None, None) => {}
+        }
     }
     results.cases.iter().map(move |case| {
         let retries = retries(results, case).map(|(at, text)| remark(RemarkKind::Retry, at, text));
         let skips = skips(results, case).map(|(at, text)| remark(RemarkKind::Skipped, at, text));
-        retries.chain(waivers.remove(&*case.info.id).unwrap_or_default()).chain(skips).collect()
+        let own = retries.chain(of_cases.remove(&*case.info.id).unwrap_or_default()).chain(skips);
+        of_schedules[case.info.schedule].iter().cloned().chain(own).collect()
     })
+}
+
+fn schedule_at(results: &Results, time: Seconds) -> Option<usize> {
+    let holds =
+        |attempt: &Attempt| attempt.started <= time && attempt.ended.is_none_or(|ended| time <= ended);
+    results.schedules.iter().position(|schedule| schedule.attempts.iter().any(holds))
 }
 
 fn retries<'a>(results: &'a Results, case: &'a CaseResult) -> impl Iterator<Item = (&'a str, String)> {
@@ -86,7 +111,7 @@ fn skips<'a>(results: &'a Results, case: &'a CaseResult) -> impl Iterator<Item =
         // A teardown that had nothing to tidy takes nothing away from the test.
         let idle = step.info.phase == Phase::Teardown && step.outcome.skip == Some(Skip::NotApplicable);
         let skipped = (step.verdict() == Verdict::Skipped && !idle)
-            .then(|| step.outcome.message.clone().unwrap_or_else(|| "no reason was given".into()));
+            .then(|| step.outcome.message.clone().unwrap_or_else(|| NO_REASON.into()));
         let tests =
             [Verdict::Skipped, Verdict::Xfail].into_iter().filter_map(|verdict| imported(step, verdict));
         skipped.into_iter().chain(tests).map(|text| (step.info.id.as_str(), text))

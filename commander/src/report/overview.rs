@@ -1,0 +1,42 @@
+//! What the closing summary counts and lists, for programs.
+
+use super::findings;
+use super::runs::RunSummary;
+use crate::record::{Results, RunFolder, Seconds, Verdict};
+use serde::Serialize;
+use std::collections::BTreeMap;
+
+#[derive(Serialize)]
+pub struct Overview<'a> {
+    verdict: &'static str,
+    run: RunSummary,
+    counts: BTreeMap<Verdict, usize>,
+    cases: Vec<Case<'a>>,
+}
+
+#[derive(Serialize)]
+struct Case<'a> {
+    id: &'a str,
+    name: Option<&'a str>,
+    verdict: Verdict,
+    duration: Seconds,
+    message: Option<String>,
+}
+
+impl<'a> Overview<'a> {
+    pub fn of(folder: &RunFolder, results: &'a Results) -> Self {
+        let cases = results.cases.iter().map(|case| Case {
+            id: &case.info.id,
+            name: case.info.name.as_deref(),
+            verdict: case.verdict,
+            duration: case.duration(),
+            message: findings::reason(results, case),
+        });
+        Self {
+            verdict: results.verdict().name(),
+            run: RunSummary::of(folder, results),
+            counts: Verdict::ALL.map(|verdict| (verdict, results.count(verdict))).into(),
+            cases: cases.collect(),
+        }
+    }
+}

@@ -155,6 +155,7 @@ fn a_bad_trace_is_refused_by_its_line_and_leaves_no_run_folder() {
         ("time,variable,value\n1,ask,1\n".into(), "line 1: there is no column `name`"),
         ("time;name;value\n0,5;ask;1\n".into(), "line 2: the time `0,5` has a comma"),
         ("time,name,value\n2027-01-01 09:00:00,ask,1\n".into(), "has no time zone"),
+        (format!("// exported today\n{good}"), "line 1: the JSON begins only in line 2"),
         (format!("{good}7\n"), "line 2: it is not a JSON object"),
         ("time,name,value\n1,ask,1\nNaN,ask,1\n".into(), "line 3: the time `NaN`"),
     ] {

@@ -39,6 +39,14 @@ fn zipped(files: &[(&str, &str)]) -> Vec<u8> {
     archive.finish().unwrap().into_inner()
 }
 
+/// Its children stand before its object, as the schema allows.
+fn entry(object: &str, attributes: &str, children: &str) -> String {
+    format!(
+        "<SPEC-HIERARCHY {attributes}><CHILDREN>{children}</CHILDREN>\
+         <OBJECT><SPEC-OBJECT-REF>{object}</SPEC-OBJECT-REF></OBJECT></SPEC-HIERARCHY>"
+    )
+}
+
 /// A module with the prefix `SYS-`, in the manner of DOORS. Each object is a list of attributes and values.
 fn reqif(objects: &[&[(&str, &str)]]) -> String {
     let value = |(name, text): &(&str, &str)| {
@@ -58,7 +66,7 @@ fn reqif(objects: &[&[(&str, &str)]]) -> String {
     for (number, values) in objects.iter().enumerate() {
         let values: String = values.iter().map(value).collect();
         text += &format!("\n<SPEC-OBJECT IDENTIFIER='_{number}'><VALUES>{values}</VALUES></SPEC-OBJECT>");
-        shown.insert_str(0, &format!("<SPEC-OBJECT-REF>_{number}</SPEC-OBJECT-REF>"));
+        shown.insert_str(0, &entry(&format!("_{number}"), "", ""));
     }
     format!(
         "{text}<SPECIFICATION><VALUES>{}</VALUES>{shown}</SPECIFICATION></REQ-IF>",
@@ -76,6 +84,9 @@ fn tables_are_read_as_people_save_them() {
         "No.,Requirement,Title\n1,R1,Heats\n2,R2,Cools\n",
         "ID,Requirement ID,Text\n7,R1,Heats\n8,R2,Cools\n",
         "Identifier,Text\n3.1 Heating,\nR1,Heats\n,Cooling\nR2,Cools\nTotal,2\n",
+        "Details,Values\nID,Text\nR1,Heats\nR2,Cools\n",
+        "Requirement,,Verification\nID,Text,Method\nR1,Heats,Test\nR2,Cools,Test\n",
+        "ID,Text\nR1,Heats\nID,Text\nR2,Cools\n",
     ] {
         assert_eq!(reader.reads(list, &[]), ["R1: Heats", "R2: Cools"], "{list}");
     }
@@ -164,6 +175,81 @@ fn reqif_gives_what_its_authors_see_in_their_order_zipped_or_not() {
     assert_eq!(reader.reads(&export, &[]), expected);
     assert_eq!(reader.reads(zipped(&[("logo.png", ""), ("module.reqif", &export)]), &[]), expected);
     assert_eq!(reader.reads(&export, &["--id-column", "ReqIF.Tag"])[0], "hot: Heats");
+}
+
+fn numbered(texts: &[&str]) -> String {
+    let numbers: Vec<String> = (1..=texts.len()).map(|number| number.to_string()).collect();
+    let objects: Vec<_> =
+        numbers.iter().zip(texts).map(|(number, text)| [("ForeignID", &**number), ("Text", *text)]).collect();
+    reqif(&objects.iter().map(|values| &values[..]).collect::<Vec<_>>())
+}
+
+/// Puts these entries in the place of those that `reqif` gave the specification.
+fn arranged(export: &str, entries: &str) -> String {
+    format!("{}{entries}</SPECIFICATION></REQ-IF>", export.split_once("<SPEC-HIERARCHY").unwrap().0)
+}
+
+#[test]
+fn a_requirement_comes_before_those_below_it_and_a_table_gives_only_its_cells() {
+    let inside = "IS-TABLE-INTERNAL='true'";
+    let table = entry("_1", inside, &entry("_2", inside, &entry("_3", inside, "")));
+    let export =
+        arranged(&numbered(&["Holds CO<small>2</small>", "", "", "Below 5 %"]), &entry("_0", "", &table));
+    assert_eq!(Reader::new().reads(export, &[]), ["SYS-1: Holds CO2", "SYS-4: Below 5 %"]);
+}
+
+#[test]
+fn a_default_stands_in_for_a_missing_value_and_an_identifier_for_a_missing_name() {
+    let value = |attribute: &str, text: &str| {
+        format!(
+            "<ATTRIBUTE-VALUE-STRING THE-VALUE='{text}'><DEFINITION><ATTRIBUTE-DEFINITION-STRING-REF>{attribute}\
+             </ATTRIBUTE-DEFINITION-STRING-REF></DEFINITION></ATTRIBUTE-VALUE-STRING>"
+        )
+    };
+    let defined = [("ReqIF.ForeignID", "0"), ("ReqIF.Prefix", "SW-"), ("ReqIF.Text", "To be written")].map(
+        |(name, default)| {
+            let default = format!("<DEFAULT-VALUE>{}</DEFAULT-VALUE>", value(name, default));
+            format!(
+                "<ATTRIBUTE-DEFINITION-STRING IDENTIFIER='{name}'>{default}</ATTRIBUTE-DEFINITION-STRING>"
+            )
+        },
+    );
+    let objects = [value("ReqIF.ForeignID", "1") + &value("ReqIF.Text", "Heats"), value("ReqIF.ForeignID", "2"), String::new()].map(|values| {
+        format!("<SPEC-OBJECT><TYPE><SPEC-OBJECT-TYPE-REF>t</SPEC-OBJECT-TYPE-REF></TYPE><VALUES>{values}</VALUES></SPEC-OBJECT>")
+    });
+    let export = format!(
+        "<REQ-IF><SPEC-OBJECT-TYPE IDENTIFIER='t'><SPEC-ATTRIBUTES>{}</SPEC-ATTRIBUTES></SPEC-OBJECT-TYPE>{}</REQ-IF>",
+        defined.concat(),
+        objects.concat()
+    );
+    assert_eq!(Reader::new().reads(export, &[]), ["SW-1: Heats", "SW-2: To be written"]);
+}
+
+#[test]
+fn a_requirement_that_several_documents_or_modules_show_counts_once() {
+    let (reader, export) = (Reader::new(), numbered(&["Heats"]));
+    let archive = zipped(&[("a.reqif", &export), ("b.reqif", &export), ("__MACOSX/._a.reqif", "\0\u{5}")]);
+    assert_eq!(reader.reads(archive, &[]), ["SYS-1: Heats"]);
+    let changed = zipped(&[("a.reqif", &export), ("b.reqif", &numbered(&["Cools"]))]);
+    reader.given(changed, &[]).exits(2).says("the id `SYS-1` comes twice");
+
+    let shared = ["_0", "_1"].map(|object| {
+        format!(
+            "<rm:SPEC-OBJECT-EXTENSION xmlns:rm='http://www.ibm.com/rm'><SPEC-OBJECT-REF>{object}</SPEC-OBJECT-REF>\
+             <rm:CORE-SPEC-OBJECT-REF>core</rm:CORE-SPEC-OBJECT-REF></rm:SPEC-OBJECT-EXTENSION>"
+        )
+    });
+    let reused = reqif(&[&[("ForeignID", "7"), ("Text", "Heats")][..]; 2]);
+    assert_eq!(
+        reader.reads(reused.replace("</REQ-IF>", &(shared.concat() + "</REQ-IF>")), &[]),
+        ["SYS-7: Heats"]
+    );
+}
+
+#[test]
+fn an_archive_within_an_archive_is_not_passed_over() {
+    let archive = zipped(&[("a.reqif", &numbered(&["Heats"])), ("more.reqifz", "")]);
+    Reader::new().given(archive, &[]).exits(2).says("another archive, `more.reqifz`");
 }
 
 #[test]

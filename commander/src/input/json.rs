@@ -1,6 +1,7 @@
 //! Splits a JSON object or array into the texts of its values, without building a tree.
 //!
-//! Every line of a trace and every field that a monitor reads comes through here. So the plainest strings
+//! Every line of a trace and every field that a monitor reads comes through here. With `serde_json`'s borrowed
+//! `RawValue` this takes about three times as long, and `observe` half as long again. So the plainest strings
 //! and numbers are measured directly, and all else is left to `serde_json`.
 
 use serde::de::IgnoredAny;

@@ -9,5 +9,8 @@ pub const NESTING: usize = 64;
 /// After blocks and tables are expanded.
 pub const STEPS: u64 = 5_000_000;
 
+/// In one expression of a model that tests are generated from. The work grows with their cube.
+pub const CONDITIONS: usize = 500;
+
 /// Pairs of a case and a case that it needs, after tables are expanded.
 pub const NEEDS: usize = 10_000_000;

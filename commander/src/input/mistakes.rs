@@ -1,7 +1,7 @@
 //! Gathers every mistake in the input, and shows them all at once.
 
 use super::excerpt::{Excerpt, Hidden};
-use super::{Place, closest, printable, quoted};
+use super::{Place, closest, counted, printable, quoted};
 use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteDiagnostic};
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashSet};
@@ -154,8 +154,7 @@ impl fmt::Display for Mistakes {
             .collect();
         mistakes.sort_by_cached_key(|(place, _)| place.as_ref().map(position));
 
-        let plural = if mistakes.len() == 1 { "" } else { "s" };
-        writeln!(formatter, "{} mistake{plural}, so nothing was run", mistakes.len())?;
+        writeln!(formatter, "{}, so nothing was run", counted(mistakes.len(), "mistake"))?;
         let (first, rest) = mistakes.split_at(mistakes.len().min(SHOWN_IN_FULL));
         let mut hidden_by_file = BTreeMap::new();
         for (place, complaint) in first {

@@ -22,7 +22,7 @@ pub use mistakes::{Complaint, Mistakes};
 pub use redaction::{masked_file, without_secrets};
 pub use requirements::Requirements;
 pub use source::{Place, Source};
-pub use table::{Row, Table, TableError};
+pub use table::{Row, Table, TableError, is_totals_label};
 pub use text::{closest, counted, printable, printable_bytes, printable_lines, quoted, some_of};
 pub use trace::{Micros, TraceLine, micros, read_trace};
 pub use values::{as_word, count, distinct_items, duration, flag, list, memory_size};

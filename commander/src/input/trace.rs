@@ -177,6 +177,11 @@ fn table(
     take: &mut impl FnMut(u64, &[u8], TraceLine) -> Result<(), TableError>,
 ) -> Result<(), TableError> {
     let table = Table::read(stream)?;
+    if table.columns.first().is_some_and(|first| first.starts_with('{')) {
+        let message =
+            format!("the JSON begins only in line {}; remove what stands above it", table.header_line);
+        return Err(TableError::at(1, message));
+    }
     let column = |name: &str| {
         let message = || {
             format!(

@@ -13,13 +13,25 @@ pub fn duration(text: &str) -> Result<Duration, String> {
         Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
         // The library reads `5M` as five months, which nobody timing a test means.
         Err(_) if text.contains('M') => None,
-        Err(_) => humantime::parse_duration(text).ok(),
+        Err(_) => sum_of_terms(text),
     };
     match parsed {
         Some(duration) if duration <= LONGEST_DURATION => Ok(duration),
         Some(_) => Err(format!("{} is longer than the limit of 10 years", quoted(text))),
         None => Err(format!("{} is not a duration such as 500ms, 1.5s, 2m 30s or 1h", quoted(text))),
     }
+}
+
+/// Term by term, because the library panics if its own sum lands just past the longest `Duration`.
+fn sum_of_terms(text: &str) -> Option<Duration> {
+    let terms =
+        text.as_bytes().chunk_by(|one, next| !one.is_ascii_alphabetic() || next.is_ascii_alphabetic());
+    let parse = |term| {
+        // Alone, the library would take a bare `0`.
+        let term = str::from_utf8(term).ok().filter(|term| term.ends_with(char::is_alphabetic))?;
+        humantime::parse_duration(term).ok()
+    };
+    terms.map(parse).reduce(|sum, term| Some(sum?.saturating_add(term?)))?
 }
 
 pub fn flag(text: &str) -> Result<bool, String> {

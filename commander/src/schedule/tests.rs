@@ -107,6 +107,7 @@ fn doubtful_durations_are_refused() {
     for text in ["", "-1", "nan", "inf", "1e30", "5M", "1,5s", "2m 30", "99999999999999999999h", "11years"] {
         assert!(duration(text).is_err(), "{text}");
     }
+    assert!(duration("18446744073709551615s 999999999ns 1ns").unwrap_err().contains("limit of 10 years"));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use quick_xml::Reader;
 use quick_xml::escape::unescape;
-use quick_xml::events::{BytesStart, Event};
+use quick_xml::events::{BytesStart, BytesText, Event};
 use std::borrow::Cow;
 
 const DEEPEST: usize = 64;
@@ -23,6 +23,10 @@ impl<'a> Element<'a> {
         Some(value.trim()).filter(|value| !value.is_empty())
     }
 
+    pub fn attribute_names(&self) -> impl Iterator<Item = &str> {
+        self.attributes.iter().map(|(name, _)| name.as_str())
+    }
+
     pub fn text(&self) -> &str {
         self.text.trim()
     }
@@ -35,7 +39,9 @@ impl<'a> Element<'a> {
         let mut element = Self { name: tag.local_name().as_ref().to_ascii_lowercase(), ..Self::default() };
         for attribute in tag.attributes().with_checks(false) {
             let attribute = attribute?;
-            element.attributes.push((attribute.key.as_ref().into(), unescaped(&attribute.value)));
+            // Line ends are kept, though XML would make spaces of them: some harnesses never escape them.
+            let value = BytesText::from_escaped(&*attribute.value).xml10_content();
+            element.attributes.push((attribute.key.as_ref().into(), unescaped(&value)));
         }
         Ok(element)
     }

@@ -65,7 +65,7 @@ fn counted_faults(element: &Element) -> u64 {
 }
 
 fn read_case(case: &Element, suite_name: &str) -> ImportedTest {
-    let mut test = match (read_marks(case), stated_verdict(case)) {
+    let mut test = match (read_marks(case).or_else(|| read_unfinished(case)), stated_verdict(case)) {
         (Some(marked), _) if marked.verdict.is_fault() => marked,
         (marked, Ok(verdict)) if verdict.is_fault() => ImportedTest { verdict, ..marked.unwrap_or_default() },
         (Some(marked), _) => marked,
@@ -105,31 +105,33 @@ fn read_marks(element: &Element) -> Option<ImportedTest> {
     // Surefire puts the trace of a retried test one level further down.
     let texts = marks().flat_map(|mark| [mark].into_iter().chain(mark.children_named(&["stacktrace"])));
     Some(ImportedTest {
-        verdict: if verdict == Verdict::Skipped { meaning_of_skip(first) } else { verdict },
+        verdict: if verdict == Verdict::Skipped { meaning_of_skip(element, first) } else { verdict },
         message: message.map(Into::into),
         details: joined(texts.map(Element::text)),
         ..ImportedTest::default()
     })
 }
 
-/// CTest's reasons for a test that it could not start, which it counts as failed and writes as skipped.
-const NOT_STARTED: [&str; 7] = [
-    "Unable to find executable",
-    "Required Files Missing",
-    "Fixture dependency failed",
-    "Failed to start",
-    "Failed to change working directory",
-    "Missing Configuration",
-    "Insufficient resources",
-];
-
-/// pytest writes an expected failure as a skip.
-fn meaning_of_skip(mark: &Element) -> Verdict {
+fn meaning_of_skip(case: &Element, mark: &Element) -> Verdict {
+    let is_from_ctest =
+        case.attribute("status") == Some("notrun") && case.attribute("name") == case.attribute("classname");
     match (mark.attribute("type"), mark.attribute("message")) {
         (Some("pytest.xfail"), _) => Verdict::Xfail,
-        (None, Some(reason)) if NOT_STARTED.contains(&reason) => Verdict::Error,
+        // A test that CTest could not start counts as failed there, but is written as skipped too.
+        (None, Some(reason)) if is_from_ctest && !reason.starts_with("SKIP_") => Verdict::Error,
         _ => Verdict::Skipped,
     }
+}
+
+/// Two harnesses write a test that never ran to its end with no mark at all, as if it had passed.
+fn read_unfinished(case: &Element) -> Option<ImportedTest> {
+    let names: Vec<&str> = case.attribute_names().filter(|name| !name.ends_with("_param")).collect();
+    let (verdict, message) = match names[..] {
+        ["time"] => (Verdict::Error, "the harness stopped before this test had a result"), // pytest
+        ["name", "file", "line"] => (Verdict::Skipped, "it was listed, and not run"),      // GoogleTest
+        _ => return None,
+    };
+    Some(ImportedTest { verdict, message: Some(message.into()), ..ImportedTest::default() })
 }
 
 const STATUS_WORDS: [(&str, Verdict); 5] = [

@@ -34,6 +34,14 @@ fn children_and_attributes_give_the_verdict_and_a_failure_outweighs_all() {
         ("<testcase status='hook_error'/>", Error),
         ("<testcase status='Inconclusive'><skipped/></testcase>", Skipped),
         ("<testcase status='notrun'><skipped message='Missing Configuration'/></testcase>", Error),
+        ("<testcase name='a' classname='a' status='notrun'><skipped message='Not Run'/></testcase>", Error),
+        ("<testcase status='notrun'><skipped message='SKIP_RETURN_CODE=77'/></testcase>", Skipped),
+        ("<testcase name='a' classname='b' status='notrun'><skipped message='later'/></testcase>", Skipped),
+        ("<testcase name='a' classname='a' status='disabled'/>", Skipped),
+        ("<testcase name='a' status='notrun' result='suppressed'/>", Skipped),
+        ("<testcase name='a/0' value_param='1' file='a.cc' line='3'/>", Skipped),
+        ("<testcase name='a' file='a.py' line='3' time='0.1'/>", Passed),
+        ("<testcase time='0.000'/>", Error),
         ("<testcase failures='1' errors='0'/>", Failed),
         ("<TestCase><Failure/></TestCase>", Failed),
         ("<testcases><testcase><failure/></testcase></testcases>", Failed),
@@ -50,6 +58,12 @@ fn a_failure_is_explained_by_whatever_the_harness_gave() {
     assert_eq!((test.message.unwrap(), test.details.unwrap()), ("a < b".into(), "a < b\nat 3\n\n<c>".into()));
     let test = one("<testcase><failure message='Failed'/><system-out>no volts</system-out></testcase>");
     assert_eq!((test.message.unwrap(), test.details.unwrap()), ("Failed".into(), "no volts".into()));
+}
+
+#[test]
+fn a_message_has_the_same_line_ends_however_the_file_was_saved() {
+    let test = one("<testcase><failure message='a\r\nb\rc\nd&#13;e'/></testcase>");
+    assert_eq!(test.message.unwrap(), "a\nb\nc\nd\re");
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! The list of requirements, from a table or from a ReqIF export.
 
+mod archive;
+mod export;
 mod headings;
 mod list;
 mod read;

@@ -1,6 +1,6 @@
 //! Reads a file of requirements in whichever format its content shows.
 
-use super::{Requirements, reqif, table};
+use super::{Requirements, archive, reqif, table};
 use crate::input::{Input, printable};
 use std::path::Path;
 
@@ -13,13 +13,11 @@ impl Requirements {
 
     fn parse(input: &Input, id_column: Option<&str>) -> Result<Self, String> {
         let mut found = Self::default();
-        let documents = reqif::documents(input)?;
+        let documents = archive::documents(input)?;
         if documents.is_empty() {
             table::read(&input.bytes, id_column, &mut found)?;
         }
-        for (number, document) in documents.iter().enumerate() {
-            reqif::read(document, number, id_column, &mut found)?;
-        }
+        reqif::read(&documents, id_column, &mut found)?;
         if found.list.is_empty() { Err("it lists no requirements".into()) } else { Ok(found) }
     }
 }

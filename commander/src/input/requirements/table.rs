@@ -3,12 +3,12 @@
 use super::Requirements;
 use super::headings::{ID_HEADINGS, TEXT_HEADINGS, no_ids, plain};
 use crate::input::table::WORKBOOK_SIGNATURE;
-use crate::input::{Row, Table, TableError, quoted};
+use crate::input::{Row, Table, TableError, is_totals_label, quoted};
 
 /// These head ids in some tables, and the requirements' texts in others.
 const DOUBTFUL_ID_HEADINGS: &[&str] = &["requirement", "requirements", "req", "reference", "ref"];
-/// What stands in the id column of a rule or a footer, as `plain` spells it.
-const NO_IDS: &[&str] = &["", "total", "totals", "grandtotal"];
+/// A row of group headings, or a few of notes, may stand above the true header.
+const MOST_ROWS_ABOVE_HEADER: usize = 5;
 
 enum Trouble {
     NoIds(String),
@@ -46,7 +46,14 @@ fn read_table(
     found: &mut Requirements,
 ) -> Result<(), Trouble> {
     let mut table = table?;
-    let rows: Vec<Row> = table.by_ref().collect::<Result<_, _>>()?;
+    let mut rows: Vec<Row> = table.by_ref().collect::<Result<_, _>>()?;
+    let is_header = |cells: &[String]| names_ids_and_texts(cells, id_column);
+    if !is_header(&table.columns)
+        && let Some(position) = rows.iter().take(MOST_ROWS_ABOVE_HEADER).position(|row| is_header(&row.cells))
+        && let Some(header) = rows.drain(..=position).next_back()
+    {
+        (table.columns, table.header_line) = (header.cells, header.line);
+    }
     let headings: Vec<String> = table.columns.iter().map(|name| plain(name)).collect();
     let column = |name: &&str| headings.iter().position(|heading| heading == name);
     let holds_ids = |&at: &usize| rows.is_empty() || rows.iter().any(|row| is_one_word(&row.cells[at]));
@@ -66,13 +73,22 @@ fn read_table(
         let filled = || cells.iter().map(|cell| cell.trim()).filter(|cell| !cell.is_empty());
         let is_section =
             ids_are_words && cells.len() > 1 && filled().count() == 1 && !is_one_word(&cells[ids]);
-        if is_section || NO_IDS.contains(&plain(&cells[ids]).as_str()) {
+        let is_rule_or_footer = plain(&cells[ids]).is_empty() || is_totals_label(&cells[ids]);
+        if is_section || is_rule_or_footer || *cells == table.columns {
             found.add((sheet, *line), "", &filled().collect::<Vec<_>>().join(" "))?;
         } else {
             found.add((sheet, *line), &cells[ids], texts.map_or("", |at| &cells[at]))?;
         }
     }
     Ok(())
+}
+
+fn names_ids_and_texts(cells: &[String], id_column: Option<&str>) -> bool {
+    let has_one_of = |names: &[&str]| cells.iter().any(|cell| names.contains(&plain(cell).as_str()));
+    match id_column {
+        Some(name) => has_one_of(&[&plain(name)]),
+        None => has_one_of(ID_HEADINGS) && has_one_of(TEXT_HEADINGS),
+    }
 }
 
 /// Nothing else can stand in a case's `verifies`.

@@ -8,4 +8,4 @@ mod workbook;
 
 pub use header::Table;
 pub use read::WORKBOOK_SIGNATURE;
-pub use row::{Row, TableError};
+pub use row::{Row, TableError, is_totals_label};

@@ -18,6 +18,12 @@ impl Row {
     }
 }
 
+/// Whether a cell holds no more than the word that heads a row of totals.
+pub fn is_totals_label(cell: &str) -> bool {
+    let letters: String = cell.chars().filter(|letter| letter.is_alphanumeric()).collect();
+    ["total", "totals", "grandtotal"].iter().any(|label| label.eq_ignore_ascii_case(&letters))
+}
+
 #[derive(Debug)]
 pub struct TableError {
     pub line: Option<u64>,

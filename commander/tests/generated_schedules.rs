@@ -5,11 +5,15 @@ use crate::support::browser::Browser;
 use crate::support::{Workspace, repository, validate};
 use serde_json::Value;
 
-fn calls_of(outputs: &str, case: usize) -> Vec<String> {
-    let workspace = Workspace::with_model(&format!(
+fn go_and_stop(outputs: &str) -> Workspace {
+    Workspace::with_model(&format!(
         r#"<input name="GO"/><input name="STOP"/>
            <rule id="go" on="GO">{outputs}</rule><rule id="stop" on="STOP"><output name="STOPPED"/></rule>"#
-    ));
+    ))
+}
+
+fn calls_of(outputs: &str, case: usize) -> Vec<String> {
+    let workspace = go_and_stop(outputs);
     workspace.generate(&[]).exits(0);
     workspace.generated().swap_remove(case).calls.split_off(2)
 }
@@ -41,9 +45,44 @@ fn a_case_is_named_for_what_it_shows_and_verifies_the_rule_that_it_tries() {
 #[test]
 fn a_delayed_output_must_not_come_early_and_a_cancelled_one_not_at_all() {
     let outputs = r#"<output name="LATE" value="2" after="300ms" within="2s" unless="STOP"/><output name="NOW" value="1"/>"#;
-    assert_eq!(calls_of(outputs, 0), ["expect NOW 1 1s", "quiet 0.3s", "expect LATE 2 1.7s", "quiet 0s"]);
+    assert_eq!(calls_of(outputs, 2), ["expect NOW 1 1s", "quiet 0.3s", "expect LATE 2 1.7s", "quiet 0s"]);
     let cancelled = ["expect NOW 1 1s", "quiet 0s", "send STOP {} stop", "expect STOPPED  1s", "quiet 2s"];
-    assert_eq!(calls_of(outputs, 2), cancelled);
+    assert_eq!(calls_of(outputs, 3), cancelled);
+}
+
+const SLOW_BESIDE_DELAYED: &str =
+    r#"<output name="LATE" after="300ms" within="2s" unless="STOP"/><output name="NOW"/>"#;
+
+#[test]
+fn only_a_case_that_says_so_takes_a_slow_output_to_come_at_once() {
+    let workspace = go_and_stop(SLOW_BESIDE_DELAYED);
+    workspace.generate(&[]).exits(0).prints(
+        "timing: in go, a case can fail a correct system that is slow with NOW; give NOW a `within` below 300ms",
+    );
+    let cases = workspace.generated();
+    assert_eq!(cases[0].calls[2..], ["expect NOW  1s", "expect LATE  2s", "quiet 0s"]);
+    assert_eq!(cases[2].name, "go delays LATE, provided that NOW comes at once");
+    assert_eq!(cases[3].name, "go: STOP cancels LATE, provided that NOW comes at once");
+}
+
+#[test]
+fn random_cases_assume_nothing_of_a_slow_output_and_the_untested_delay_is_named() {
+    let workspace = go_and_stop(SLOW_BESIDE_DELAYED);
+    workspace.generate(&["--strategy", "random"]).exits(0).prints("in go, no case would see LATE come early");
+    for case in workspace.generated() {
+        let mut after_now = case.calls.windows(2).filter(|pair| pair[0].starts_with("expect NOW"));
+        assert!(after_now.all(|pair| pair[1] == "expect LATE  2s"), "{case:?}");
+    }
+}
+
+#[test]
+fn an_output_that_is_due_before_the_delay_ends_needs_no_assumption() {
+    let workspace = go_and_stop(&SLOW_BESIDE_DELAYED.replace(r#""NOW""#, r#""NOW" within="100ms""#));
+    let summary = workspace.generate(&["--format", "json"]).exits(0).stdout;
+    assert_eq!(serde_json::from_str::<Value>(&summary).unwrap()["caveats"], Value::Array(Vec::new()));
+    let cases = workspace.generated();
+    assert_eq!(cases[0].calls[2..], ["expect NOW  0.1s", "quiet 0.2s", "expect LATE  1.8s", "quiet 0s"]);
+    assert!(cases.iter().all(|case| !case.name.contains("provided")));
 }
 
 #[test]
@@ -51,6 +90,9 @@ fn no_silence_is_demanded_while_an_output_may_come() {
     let outputs =
         r#"<output name="ANY" value="1" within="5s"/><output name="LATE" value="2" after="1s" within="2s"/>"#;
     assert_eq!(calls_of(outputs, 0), ["expect LATE 2 2s", "expect ANY 1 5s", "quiet 0s"]);
+    go_and_stop(outputs)
+        .generate(&[])
+        .prints("no case would see LATE come early; give ANY a `within` below 1s");
 }
 
 #[test]

@@ -21,6 +21,9 @@ pub fn of_case<'a>(
     for (position, Reaction { rule, effect }) in reactions.enumerate() {
         let stimulus = &case.stimuli[position];
         clock.send(stimulus, rule, effect.outputs);
+        if let Some(rule) = rule.filter(|_| case.prompt_answer == Some(position)) {
+            model.rules[rule].slow_outputs().for_each(|output| clock.take_as_prompt(output));
+        }
         strays_until = strays_until.max(clock.now + longest_stray(model, stimulus, rule));
         if case.telling.contains(&position) || position + 1 == case.stimuli.len() {
             clock.silent_until = clock.silent_until.max(strays_until);
@@ -77,9 +80,15 @@ impl<'a> Clock<'a> {
         }));
     }
 
+    fn take_as_prompt(&mut self, output: &Output) {
+        for due in self.due.iter_mut().filter(|due| std::ptr::eq(due.output, output)) {
+            due.at_worst = self.at_worst;
+        }
+    }
+
     /// Expects only what has no delay, so that the input is sent while delayed outputs are still held back.
     fn make_way_for(&mut self, input: usize) {
-        for cancelled in self.due.extract_if(.., |due| due.output.can_be_forestalled_by(input)) {
+        for cancelled in self.due.extract_if(.., |due| due.output.can_be_cancelled_by(input)) {
             self.silent_until = self.silent_until.max(cancelled.latest);
         }
         self.expect_undelayed(Duration::MAX);
@@ -108,12 +117,7 @@ impl<'a> Clock<'a> {
     fn expect_undelayed(&mut self, longest: Duration) {
         let is_chosen = |due: &mut Due| due.output.after.is_zero() && due.output.within <= longest;
         let chosen: Vec<Due> = self.due.extract_if(.., is_chosen).collect();
-        let next = self.due.iter().map(|due| due.earliest).min().unwrap_or(Duration::MAX);
-        for due in chosen {
-            // Allowed all its time, it would hide a lost delay, so it is taken to come at once.
-            let is_at_once = due.at_worst >= next && due.output.within <= Output::USUAL_DEADLINE;
-            self.expect(if is_at_once { Due { at_worst: self.at_worst, ..due } } else { due });
-        }
+        chosen.into_iter().for_each(|due| self.expect(due));
     }
 
     fn expect(&mut self, Due { output, value, latest, at_worst, .. }: Due<'a>) {

@@ -14,6 +14,8 @@ pub struct Case {
     /// The rule that it puts to the test, whether or not that fires.
     pub subject: Option<usize>,
     pub shows: Vec<String>,
+    /// The position of a stimulus whose slow outputs are taken to come at once.
+    pub prompt_answer: Option<usize>,
 }
 
 impl Case {

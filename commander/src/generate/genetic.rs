@@ -73,7 +73,7 @@ fn output_rate(observer: &Observer, case: &Case) -> f64 {
     let counts = observer.explorer.follow(&case.stimuli).enumerate().map(|(position, reaction)| {
         let next = case.interruption_of(position);
         let outputs = reaction.effect.outputs.iter();
-        outputs.filter(|(output, _)| next.is_none_or(|input| !output.can_be_forestalled_by(input))).count()
+        outputs.filter(|(output, _)| next.is_none_or(|input| !output.can_be_cancelled_by(input))).count()
     });
     counts.sum::<usize>() as f64 / case.stimuli.len().max(1) as f64
 }

@@ -3,9 +3,10 @@
 use super::case::Case;
 use super::observe::{Mark, Observer};
 use super::reveal::{replay, reveal};
+use super::survey::Evidence;
 use super::target::{Aspect, Subject};
 use super::wording;
-use crate::model::dependency;
+use crate::model::{Stimulus, dependency};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -31,10 +32,8 @@ pub fn cases(observer: &Observer, shown: &mut BTreeSet<Mark>) -> Vec<Case> {
         if shown.contains(&mark) {
             continue;
         }
-        let search = || reveal(observer, target, &evidence.latent, &observable);
-        let replay = || replay(observer, &mark, &evidence.latent, built.iter().map(|(_, case, _)| case));
-        let revealing = evidence.seen.is_none().then(|| search().or_else(replay)).flatten();
-        let is_shown = revealing.is_some() || evidence.seen.is_some() || evidence.is_idle();
+        let revealing = revealing_stimuli(observer, &mark, evidence, &observable, &built);
+        let is_shown = revealing.is_some() || evidence.is_idle();
         let Some(stimuli) = revealing.or_else(|| evidence.best().map(|witness| survey.path(witness))) else {
             continue;
         };
@@ -53,6 +52,29 @@ pub fn cases(observer: &Observer, shown: &mut BTreeSet<Mark>) -> Vec<Case> {
         ..case
     };
     built.into_iter().map(with_notes).collect()
+}
+
+/// Stimuli that make a trial of the mark, and go on until an output shows how it went.
+fn revealing_stimuli(
+    observer: &Observer,
+    mark @ &(target, _): &Mark,
+    evidence: &Evidence,
+    observable: &BTreeSet<usize>,
+    built: &Built,
+) -> Option<Vec<Stimulus>> {
+    let Observer { explorer, targets, survey } = observer;
+    // A path may fire the rule more than once, and an assignment that is lost twice may leave no trace.
+    let is_sound = |stimuli: &Vec<Stimulus>| {
+        let case = || Case::new(String::new(), explorer.completed(stimuli.clone()));
+        !targets.is_assignment(target) || observer.showing(&case()).marks.contains(mark)
+    };
+    let search = |witnesses| reveal(observer, target, witnesses, observable).filter(is_sound);
+    let first_firing = evidence.latent.get(..1).filter(|_| targets.is_assignment(target));
+    let at_once = evidence.seen.as_ref().map(|witness| survey.path(witness)).filter(is_sound);
+    at_once
+        .or_else(|| search(&evidence.latent))
+        .or_else(|| search(first_firing?))
+        .or_else(|| replay(observer, mark, &evidence.latent, built.iter().map(|(_, case, _)| case)))
 }
 
 fn drop_needless(observer: &Observer, built: &mut Built) {

@@ -2,11 +2,15 @@
 //!
 //! The `surveyor` explores the model, with data from the solver, and finds where each `target` can be tried.
 //! A strategy then builds cases, `observe` says what they show, and `write` makes a schedule of them.
+//!
+//! A *probe* is a part of a rule that a system could get wrong, and a *target* is one way of testing it, such as
+//! a condition being true. A *trial* is a stimulus that does so, and a *witness* is a state and a stimulus that
+//! make a trial. A target is *shown* once an output depends on how its trial went.
 
 mod calls;
-mod cancel;
 mod case;
 mod condition;
+mod delays;
 mod error;
 mod explorer;
 mod findings;

@@ -3,8 +3,9 @@
 use super::case::Case;
 use super::explorer::Explorer;
 use super::survey::Survey;
-use super::target::{Aspect, Context, Contrast, Targets};
-use crate::model::{Reaction, Scope, State, Stimulus};
+use super::target::{Aspect, Context, Contrast, Subject, Targets};
+use crate::expression::Value;
+use crate::model::{Effect, Reaction, Scope, State, Stimulus};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// How many unresolved trials of one target are followed at once.
@@ -31,21 +32,27 @@ pub struct Observer<'a, 'm> {
 /// For each mark, the states that the system would be in had a trial gone the other way.
 type Shadows = BTreeMap<Mark, Vec<State>>;
 
-impl Observer<'_, '_> {
+impl<'m> Observer<'_, 'm> {
     pub fn showing(&self, case: &Case) -> Showing {
         let (mut showing, mut shadows) = (Showing::default(), Shadows::new());
         let mut state = self.explorer.start.clone();
         for (position, reaction) in self.explorer.follow(&case.stimuli).enumerate() {
             let (stimulus, next) = (&case.stimuli[position], case.interruption_of(position));
             let shown_before = showing.marks.len();
+            // A system that lacks an assignment is already in another state, and makes no fresh trial of it.
+            let astray: BTreeSet<usize> = shadows
+                .keys()
+                .map(|(target, _)| *target)
+                .filter(|target| self.targets.is_assignment(*target))
+                .collect();
             shadows.retain(|mark, states| {
-                if self.reveals(states, stimulus, &reaction, next) {
+                if self.reveals((mark.0, states), stimulus, &reaction, next) {
                     showing.marks.insert(mark.clone());
                 }
                 !states.is_empty() && !showing.marks.contains(mark)
             });
             let scope = Scope { state: &state, data: &stimulus.data };
-            self.note_trials(stimulus.input, &scope, (&reaction, next), &mut showing, &mut shadows);
+            self.note_trials(stimulus.input, &scope, (&reaction, next), &astray, &mut showing, &mut shadows);
             showing.telling.extend((showing.marks.len() > shown_before).then_some(position));
             state = reaction.effect.state;
         }
@@ -59,18 +66,30 @@ impl Observer<'_, '_> {
         contexts.any(|(_, context)| partner.is_none_or(|partner| marks.contains(&(partner, context.clone()))))
     }
 
+    /// What a system does that got the target wrong. If that is an assignment, it lacks it at every firing.
+    pub fn faulty_effect(&self, target: usize, state: &[Value], stimulus: &Stimulus) -> Option<Effect<'m>> {
+        let (reaction, probe) = (self.explorer.react(state, stimulus)?, self.targets.probe(target));
+        match probe.subject {
+            Subject::Assignment(position) if reaction.rule == Some(probe.rule) => {
+                let scope = Scope { state, data: &stimulus.data };
+                self.targets.rule(target).fire_without_assignment(position, &scope).ok()
+            }
+            _ => Some(reaction.effect),
+        }
+    }
+
     /// Moves the shadows on, and drops those that have rejoined the model.
     fn reveals(
         &self,
-        shadows: &mut Vec<State>,
+        (target, shadows): (usize, &mut Vec<State>),
         stimulus: &Stimulus,
         actual: &Reaction,
         next: Option<usize>,
     ) -> bool {
         for shadow in shadows.iter_mut() {
-            match self.explorer.react(shadow, stimulus) {
-                Some(reaction) if !reaction.effect.looks_like(&actual.effect, next) => return true,
-                Some(reaction) => *shadow = reaction.effect.state,
+            match self.faulty_effect(target, shadow, stimulus) {
+                Some(effect) if !effect.looks_like(&actual.effect, next) => return true,
+                Some(effect) => *shadow = effect.state,
                 None => shadow.clone_from(&actual.effect.state),
             }
         }
@@ -83,12 +102,13 @@ impl Observer<'_, '_> {
         input: usize,
         scope: &Scope,
         (reaction, next): (&Reaction, Option<usize>),
+        astray: &BTreeSet<usize>,
         showing: &mut Showing,
         shadows: &mut Shadows,
     ) {
         for probe in self.targets.probes_by_input[input].iter().map(|probe| &self.targets.probes[*probe]) {
             let Some(trial) = self.targets.trial(probe, scope, reaction, next) else { continue };
-            for target in probe.targets.clone() {
+            for target in probe.targets.clone().filter(|target| !astray.contains(target)) {
                 let aspect = self.targets.all[target].aspect;
                 let Some((context, distance)) = trial.bearing(aspect) else { continue };
                 let best = self.survey.evidence(self.targets, target).map(|(_, evidence)| evidence);

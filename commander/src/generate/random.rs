@@ -4,7 +4,7 @@ use super::case::Case;
 use super::error::GenerateError;
 use super::explorer::Explorer;
 use crate::expression::Value;
-use crate::model::{Field, Output, Stimulus};
+use crate::model::{Field, Rule, Stimulus};
 use rand::seq::SliceRandom;
 use rand::{Rng, RngExt};
 
@@ -38,7 +38,7 @@ pub fn grow(
 ) -> Result<Case, GenerateError> {
     let model = explorer.model;
     let mut case = Case::new(String::new(), explorer.opening.clone());
-    let (mut state, mut outputs) = (explorer.state_after(&case.stimuli), Vec::new());
+    let (mut state, mut last_rule) = (explorer.state_after(&case.stimuli), None);
     for position in 0..length {
         let mut inputs = model.inputs_in(&state);
         inputs.shuffle(random);
@@ -54,16 +54,21 @@ pub fn grow(
                 break (gene, reaction);
             }
         };
-        let cancels = |(output, _): &(&Output, _)| output.can_be_forestalled_by(stimulus.input);
+        let can_interrupt = last_rule.is_some_and(|rule: usize| can_interrupt(&model.rules[rule], &stimulus));
         // Never twice running: the outputs that the first left due would then be cancelled unforeseen.
-        if is_hasty && outputs.iter().any(cancels) && !case.interruptions.contains(&(case.stimuli.len() - 1))
-        {
+        if is_hasty && can_interrupt && !case.interruptions.contains(&(case.stimuli.len() - 1)) {
             case.interruptions.insert(case.stimuli.len());
         }
         case.stimuli.push(stimulus);
-        (state, outputs) = (reaction.effect.state, reaction.effect.outputs);
+        (state, last_rule) = (reaction.effect.state, reaction.rule);
     }
     Ok(case)
+}
+
+/// Whether the stimulus cancels one of the rule's outputs, and is sure to be sent in time.
+fn can_interrupt(rule: &Rule, stimulus: &Stimulus) -> bool {
+    rule.outputs.iter().any(|output| output.can_be_cancelled_by(stimulus.input))
+        && rule.slow_outputs().next().is_none()
 }
 
 pub fn gene(explorer: &Explorer, input: usize, random: &mut impl Rng) -> Gene {

@@ -45,18 +45,18 @@ pub fn reveal(
         let (actual, other) = pair.split_at(pair.len() / 2);
         for stimulus in candidates(observer, actual, other, depth) {
             let Some((actual, other)) =
-                explorer.react(actual, &stimulus).zip(explorer.react(other, &stimulus))
+                explorer.react(actual, &stimulus).zip(observer.faulty_effect(target, other, &stimulus))
             else {
                 continue;
             };
-            if !actual.effect.looks_like(&other.effect, None) {
+            if !actual.effect.looks_like(&other, None) {
                 return Some(
                     [survey.path(roots[search.root_of(node)]), search.path(node, &stimulus)].concat(),
                 );
             }
-            if may_show(&actual.effect.state, &other.effect.state)
+            if may_show(&actual.effect.state, &other.state)
                 && let (child, true) =
-                    search.add(&[actual.effect.state, other.effect.state].concat(), node, &stimulus)
+                    search.add(&[actual.effect.state, other.state].concat(), node, &stimulus)
             {
                 pending.push(Reverse((depth + 1, child)));
             }

@@ -1,6 +1,7 @@
 //! Makes a suite: explores the model, lets the chosen strategy build cases, and finds what they cover.
 
 use super::case::Case;
+use super::delays::{self, Caveat};
 use super::error::GenerateError;
 use super::explorer::Explorer;
 use super::findings::{self, Finding};
@@ -9,8 +10,10 @@ use super::observe::Observer;
 use super::solve::Supply;
 use super::survey::{Ending, Survey};
 use super::target::{Criterion, Targets};
-use super::{cancel, mcdc, opening, random, surveyor, through, tour};
-use crate::model::{Model, State};
+use super::{mcdc, opening, random, surveyor, through, tour};
+use crate::expression::Kind;
+use crate::input::limits;
+use crate::model::{Model, Rule, State};
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use sha2::{Digest, Sha256};
@@ -43,6 +46,7 @@ pub struct Suite {
     pub(super) start: State,
     pub(super) cases: Vec<Case>,
     pub(super) findings: Vec<Finding>,
+    pub(super) caveats: Vec<Caveat>,
 }
 
 pub enum Generated {
@@ -52,6 +56,7 @@ pub enum Generated {
 }
 
 pub fn generate(model: &Model, options: &Options) -> Result<Generated, GenerateError> {
+    model.rules.iter().try_for_each(refuse_too_many_conditions)?;
     // A graph's guards say where a walk may go. They have no other outcome to test.
     let is_for_rules = model.graph.is_some() || matches!(options.strategy, Strategy::Through(_));
     let targets = Targets::new(model, if is_for_rules { Criterion::Rules } else { options.criterion });
@@ -82,7 +87,7 @@ pub fn generate(model: &Model, options: &Options) -> Result<Generated, GenerateE
     };
     let is_directed = matches!(options.strategy, Strategy::Cover);
     if is_directed {
-        cases.extend(cancel::cases(&observer));
+        cases.extend(delays::cases(&observer));
     }
     if cases.is_empty() {
         cases.push(silent_case(&explorer));
@@ -95,7 +100,26 @@ pub fn generate(model: &Model, options: &Options) -> Result<Generated, GenerateE
     let is_usual = is_directed && options.start.is_empty() && options.prefix.is_empty();
     let label = if is_usual { label.to_owned() } else { format!("{label}-{}", digest(&explorer, &cases)) };
     let findings = findings::findings(&observer, &marks, is_directed);
-    Ok(Generated::Suite(Suite { label, start: explorer.start.clone(), cases, findings }))
+    let caveats = delays::caveats(model, &cases);
+    Ok(Generated::Suite(Suite { label, start: explorer.start.clone(), cases, findings, caveats }))
+}
+
+fn refuse_too_many_conditions(rule: &Rule) -> Result<(), GenerateError> {
+    for formula in rule.formulas() {
+        let mut conditions = 1;
+        formula.root().walk(&mut |node| {
+            if let Kind::And(operands) | Kind::Or(operands) = &node.kind {
+                conditions += operands.len() - 1;
+            }
+        });
+        if conditions > limits::CONDITIONS {
+            let (id, limit) = (&rule.id, limits::CONDITIONS);
+            return Err(GenerateError(format!(
+                "an expression in the rule {id} has {conditions} conditions, which is more than the limit of {limit}"
+            )));
+        }
+    }
+    Ok(())
 }
 
 fn explore<'m>(targets: &Targets<'m>, options: &Options) -> Result<(Explorer<'m>, Survey), GenerateError> {

@@ -1,5 +1,6 @@
 //! What `commander generate` prints.
 
+use super::delays::Caveat;
 use super::findings::{Finding, Kind, Status};
 use super::suite::Suite;
 use crate::input::counted;
@@ -15,6 +16,7 @@ pub struct Summary<'a> {
     cases: usize,
     stimuli: usize,
     targets: &'a [Finding],
+    caveats: &'a [Caveat],
 }
 
 impl<'a> Summary<'a> {
@@ -25,6 +27,7 @@ impl<'a> Summary<'a> {
             cases: suite.cases.len(),
             stimuli: suite.cases.iter().map(|case| case.stimuli.len()).sum(),
             targets: &suite.findings,
+            caveats: &suite.caveats,
         }
     }
 
@@ -59,6 +62,12 @@ impl fmt::Display for Summary<'_> {
                 writeln!(text, "  {covered} of {all} {name} covered")?;
             }
         }
-        Status::WORTH_NAMING.into_iter().try_for_each(|status| self.write_group(text, status))
+        Status::WORTH_NAMING.into_iter().try_for_each(|status| self.write_group(text, status))?;
+        if !self.caveats.is_empty() {
+            writeln!(text)?;
+        }
+        self.caveats
+            .iter()
+            .try_for_each(|caveat| writeln!(text, "timing: in {}, {}", caveat.rule, caveat.text))
     }
 }

@@ -77,8 +77,8 @@ impl<'a, 'm> Surveyor<'a, 'm> {
         let limit = self.explorer.limit(usize::MAX);
         let mut frontier = Frontier::new(self.explorer);
         self.survey.search.add_root(&self.explorer.start, 0);
-        // Small models are done before the first stocktaking, and never pay for proofs.
-        let mut next_stocktaking = 64 + self.explorer.model.rules.len();
+        // Small models are done before the first review of what is lacking, and never pay for proofs.
+        let mut next_review = 64 + self.explorer.model.rules.len();
         let mut overlap = None;
         self.survey.ending = loop {
             let Some(node) = frontier.next(&self.survey.search) else {
@@ -88,8 +88,8 @@ impl<'a, 'm> Surveyor<'a, 'm> {
                 break Ending::CutShort;
             }
             self.visit(node, &mut frontier)?;
-            if self.visited == next_stocktaking {
-                next_stocktaking += self.visited / 8;
+            if self.visited == next_review {
+                next_review += self.visited / 8;
                 let overlap = overlap.get_or_insert_with(|| self.rule_out());
                 let lacking: Vec<usize> = self.lacking().collect();
                 if lacking.is_empty() && self.has_seen_enough(overlap) {
@@ -110,11 +110,11 @@ impl<'a, 'm> Surveyor<'a, 'm> {
 
     fn has_seen_enough(&self, overlap: &Solution) -> bool {
         let has_tried = self.visited >= PATIENCE || self.explorer.supply.work.get() >= PATIENCE_IN_WORK;
-        let is_tired = has_tried && self.visited >= 2 * self.visited_at_last_gain;
+        let has_stalled = has_tried && self.visited >= 2 * self.visited_at_last_gain;
         match overlap {
             Solution::Found(_) => false,
-            Solution::GaveUp => is_tired,
-            Solution::Impossible => is_tired || self.is_settled.iter().all(|is_settled| *is_settled),
+            Solution::GaveUp => has_stalled,
+            Solution::Impossible => has_stalled || self.is_settled.iter().all(|is_settled| *is_settled),
         }
     }
 

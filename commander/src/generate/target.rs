@@ -194,6 +194,10 @@ impl<'m> Targets<'m> {
         }
     }
 
+    pub fn is_assignment(&self, target: usize) -> bool {
+        matches!(self.probe(target).subject, Subject::Assignment(_))
+    }
+
     /// What the stimulus does for the probe. `next` is an input that follows before delayed outputs are due.
     pub fn trial(
         &self,
@@ -238,13 +242,11 @@ impl<'m> Targets<'m> {
                 Some(Trial { truth, gap, context, contrast: contrast(otherwise.ok()) })
             }
             Subject::Assignment(position) if has_fired => {
-                let assignment = &rule.assignments[*position];
-                let old = rule.assign(*position, scope).ok()?.swap_remove(assignment.variable);
-                plain(contrast(rule.fire(scope, Some((&assignment.formula, &old))).ok()))
+                plain(contrast(rule.fire_without_assignment(*position, scope).ok()))
             }
             Subject::Firing if has_fired && next.is_none() => plain(Contrast::Seen),
             Subject::Cancellation(position)
-                if has_fired && rule.outputs[*position].can_be_forestalled_by(next?) =>
+                if has_fired && rule.outputs[*position].can_be_cancelled_by(next?) =>
             {
                 plain(Contrast::Seen)
             }

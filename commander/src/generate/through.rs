@@ -29,30 +29,31 @@ pub fn case(observer: &Observer, ids: &[String]) -> Result<Result<Case, String>,
         };
         leads.push(witness);
     }
-    let mut quest = Quest { explorer, rules: &rules, furthest: 0 };
-    let stimuli = quest
+    let mut ordered = OrderedSearch { explorer, rules: &rules, furthest: 0 };
+    let stimuli = ordered
         .search(explorer.opening.clone(), explorer.max_states.div_ceil(SHARE_FOR_SHORTEST), false)
         .or_else(|| {
-            quest.search(explorer.completed(survey.path(leads.first()?)), explorer.max_states / 2, true)
+            ordered.search(explorer.completed(survey.path(leads.first()?)), explorer.max_states / 2, true)
         })
-        .or_else(|| quest.search(explorer.opening.clone(), explorer.max_states, true));
+        .or_else(|| ordered.search(explorer.opening.clone(), explorer.max_states, true));
     let ids: Vec<&str> = ids.iter().map(String::as_str).collect();
     Ok(stimuli.map(|stimuli| Case::new(format!("Through {}", wording::some_of(&ids)), stimuli)).ok_or_else(
         || {
-            let (done, next) = (ids[..quest.furthest].join(" "), ids[quest.furthest]);
+            let (done, next) = (ids[..ordered.furthest].join(" "), ids[ordered.furthest]);
             format!("{next} after {done}: unreachable, or {}", Status::NotReached.explanation())
         },
     ))
 }
 
-struct Quest<'a, 'm> {
+/// Looks for a path that fires the rules in their order.
+struct OrderedSearch<'a, 'm> {
     explorer: &'a Explorer<'m>,
     rules: &'a [usize],
     /// The most rules that any path has fired in order.
     furthest: usize,
 }
 
-impl Quest<'_, '_> {
+impl OrderedSearch<'_, '_> {
     /// A greedy search goes on from wherever most rules have fired, however long the way there.
     fn search(&mut self, lead: Vec<Stimulus>, states: usize, is_greedy: bool) -> Option<Vec<Stimulus>> {
         let fired = self.explorer.follow(&lead).filter_map(|reaction| reaction.rule);

@@ -5,6 +5,7 @@ use super::case::Case;
 use super::suite::Suite;
 use crate::input::{as_word, printable};
 use crate::model::Model;
+use crate::schedule;
 use indexmap::IndexSet;
 use std::fmt::{self, Write};
 use std::time::Duration;
@@ -155,6 +156,6 @@ impl fmt::Display for Literal<'_> {
 
 impl fmt::Display for Template<'_> {
     fn fmt(&self, file: &mut fmt::Formatter) -> fmt::Result {
-        Literal(&self.0.replace("${", "$${")).fmt(file)
+        Literal(schedule::Template::verbatim(self.0).as_written()).fmt(file)
     }
 }

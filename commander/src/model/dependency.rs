@@ -57,15 +57,15 @@ pub fn observable_variables(model: &Model) -> BTreeSet<usize> {
 
 /// The rules as Graphviz DOT, with an arrow from each writer of a variable to each of its readers.
 pub fn as_dot(model: &Model) -> String {
-    let mut lines = vec![format!("digraph {} {{", quoted(&model.name)), "  node [shape=box];".to_owned()];
+    let mut lines = vec![format!("digraph {} {{", dot_string(&model.name)), "  node [shape=box];".to_owned()];
     for rule in &model.rules {
         let label = format!("{}\n{}", rule.id, model.inputs[rule.input].name);
-        lines.push(format!("  {} [label={}];", quoted(&rule.id), quoted(&label)));
+        lines.push(format!("  {} [label={}];", dot_string(&rule.id), dot_string(&label)));
     }
     for ((writer, reader), names) in arrows(model) {
-        let (writer, reader) = (quoted(&model.rules[writer].id), quoted(&model.rules[reader].id));
+        let (writer, reader) = (dot_string(&model.rules[writer].id), dot_string(&model.rules[reader].id));
         let names: Vec<&str> = names.into_iter().collect();
-        lines.push(format!("  {writer} -> {reader} [label={}];", quoted(&names.join(", "))));
+        lines.push(format!("  {writer} -> {reader} [label={}];", dot_string(&names.join(", "))));
     }
     lines.join("\n") + "\n}\n"
 }
@@ -95,6 +95,6 @@ fn arrows(model: &Model) -> BTreeMap<(usize, usize), BTreeSet<&str>> {
     arrows
 }
 
-fn quoted(text: &str) -> String {
+fn dot_string(text: &str) -> String {
     format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"))
 }

@@ -128,6 +128,16 @@ impl Rule {
         Ok(Effect { state, outputs })
     }
 
+    pub fn fire_without_assignment(
+        &self,
+        position: usize,
+        scope: &Scope,
+    ) -> Result<Effect<'_>, EvaluationError> {
+        let assignment = &self.assignments[position];
+        let unchanged = self.assign(position, scope)?.swap_remove(assignment.variable);
+        self.fire(scope, Some((&assignment.formula, &unchanged)))
+    }
+
     /// The state after the first `count` assignments.
     pub fn assign(&self, count: usize, scope: &Scope) -> Result<State, EvaluationError> {
         self.assign_with(count, scope.state, |formula, state| {
@@ -154,9 +164,9 @@ impl Effect<'_> {
         Self { state: state.to_vec(), outputs: Vec::new() }
     }
 
-    /// Whether an observer sees the same, in any order, when the input `next` forestalls what it can.
+    /// Whether an observer sees the same, in any order, when the input `next` cancels what it can.
     pub fn looks_like(&self, other: &Self, next: Option<usize>) -> bool {
-        let is_seen = |output: &Output| next.is_none_or(|input| !output.can_be_forestalled_by(input));
+        let is_seen = |output: &Output| next.is_none_or(|input| !output.can_be_cancelled_by(input));
         let count = |effect: &Self, name: &str, value: &Value| {
             let seen = effect.outputs.iter().filter(|(output, _)| is_seen(output));
             seen.filter(|(output, given)| output.name == name && given == value).count()

@@ -44,8 +44,8 @@ struct Element {
 
 pub(super) fn read(file: &input::Input, stem: &str, mistakes: &Mistakes) -> Option<Model> {
     let complain = |message: String| mistakes.add_unplaced(format!("{}: {message}", file.shown));
-    let (text, ..) = encoding_rs::UTF_8.decode(&file.bytes);
-    if encoding_rs::Encoding::for_bom(&file.bytes).is_none() && str::from_utf8(&file.bytes).is_err() {
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&file.bytes);
+    if is_malformed {
         complain("this is not UTF-8 text; save it as UTF-8".to_owned());
         return None;
     }

@@ -159,6 +159,21 @@ impl Rule {
         let assigned = self.assignments.iter().map(|assignment| &assignment.formula);
         self.guard.iter().chain(assigned).chain(self.outputs.iter().flat_map(Output::formulas))
     }
+
+    /// The least `after` among its delayed outputs.
+    pub fn first_delay(&self) -> Option<Duration> {
+        self.outputs.iter().map(|output| output.after).filter(|after| !after.is_zero()).min()
+    }
+
+    /// Its outputs without a delay that may still be to come when that time has passed.
+    pub fn undelayed_outputs_beyond(&self, time: Duration) -> impl Iterator<Item = &Output> {
+        self.outputs.iter().filter(move |output| output.after.is_zero() && output.within >= time)
+    }
+
+    /// Those that may come after a delayed one. No test can wait for them and still act before that one.
+    pub fn slow_outputs(&self) -> impl Iterator<Item = &Output> {
+        self.undelayed_outputs_beyond(self.first_delay().unwrap_or(Duration::MAX))
+    }
 }
 
 impl Output {
@@ -174,7 +189,7 @@ impl Output {
     }
 
     /// Whether a test can be sure to get this input in ahead of the output.
-    pub fn can_be_forestalled_by(&self, input: usize) -> bool {
+    pub fn can_be_cancelled_by(&self, input: usize) -> bool {
         self.unless == Some(input) && !self.after.is_zero()
     }
 }

@@ -72,6 +72,11 @@ pub struct Case {
 }
 
 impl Case {
+    /// Whether the two are rows of one table.
+    pub(super) fn shares_written_case(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.written, &other.written)
+    }
+
     /// The value in this column of its row.
     pub fn cell(&self, column: &str) -> Option<Bytes> {
         let (_, value) = self.parameters.iter().find(|(name, _)| **name == *column)?;

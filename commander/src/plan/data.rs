@@ -1,7 +1,10 @@
 //! The table of a case with `data`: a label and parameters for each row.
 
+use super::layout;
+use crate::expression::Expression;
 use crate::input::{Row, Table, TableError, limits, quoted};
 use crate::schedule::read::is_built_in;
+use crate::schedule::{Case, Step, all_steps};
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
@@ -22,27 +25,41 @@ impl Data {
             column_faults(&columns).map(|message| TableError::at(header_line, message)).collect();
         // One row past the limit on steps is enough to refuse the table by.
         let rows = table.take(limits::STEPS as usize + 1);
-        let rows =
+        let mut rows: Vec<Row> =
             rows.filter_map(|row| row.and_then(whole).map_err(|error| errors.push(error)).ok()).collect();
+        let misfit = layout::refuse_repeated_header(&columns, &rows)
+            .and_then(|()| layout::refuse_units(&rows))
+            .and_then(|()| layout::drop_totals(&mut rows));
         let data = Self { columns, id_column, titles, header_line, rows };
-        errors.extend(data.id_faults());
+        // A row that is no case has no proper id either, which is not worth a second message.
+        errors.extend(misfit.map_or_else(|error| vec![error], |()| data.id_faults()));
         if data.rows.is_empty() && errors.is_empty() {
             errors.push(TableError::at(header_line, "the table has no rows below this header"));
         }
         if errors.is_empty() { Ok(data) } else { Err(errors) }
     }
 
-    /// Where the header is has to be guessed. It was guessed wrongly if the case names no column, but does
-    /// name a cell just above or below them.
-    pub fn misplaced_header(&self, mentioned: &[String]) -> Option<TableError> {
-        let is_mentioned =
-            |cell: &String| mentioned.iter().any(|name| name.eq_ignore_ascii_case(cell.trim()));
-        let mut neighbours =
-            self.titles.iter().chain(self.rows.first()).filter(|_| !self.columns.iter().any(is_mentioned));
-        let meant = neighbours.find(|row| row.cells.iter().any(is_mentioned))?;
+    /// Where the header is has to be guessed. It was guessed wrongly if the case names a cell just above or
+    /// below it, and either names no column or has headings that are spread over two rows.
+    pub fn misplaced_header(&self, case: &Case) -> Option<TableError> {
+        let in_steps = case.parts().into_iter().flat_map(all_steps).flat_map(Step::expressions);
+        let read = case.condition.iter().chain(in_steps).flat_map(Expression::names).map(|name| &*name.text);
+        let used: Vec<&str> = case.mentioned.iter().map(String::as_str).chain(read).collect();
+        let is_used = |cell: &String| used.iter().any(|name| name.eq_ignore_ascii_case(cell.trim()));
+        let is_missed = |cell: &String| {
+            is_used(cell) && !self.columns.iter().any(|name| name.eq_ignore_ascii_case(cell.trim()))
+        };
+        let names_no_column = !self.columns.iter().any(is_used);
+        // A heading that is merged over several columns stands above the first of them only.
+        let fills_a_gap = |row: &&Row| {
+            row.cells.iter().zip(&self.columns).any(|(cell, name)| name.is_empty() && !cell.is_empty())
+        };
+        let above = self.titles.iter().filter(|_| names_no_column);
+        let below = self.rows.first().filter(|row| names_no_column || fills_a_gap(row));
+        let meant = above.chain(below).find(|row| row.cells.iter().any(is_missed))?;
         let message = format!(
             "this looks like the header, but line {} is the first with several cells; \
-             give each column a heading, and quote a cell that holds a comma or a semicolon",
+             give each column one heading, all in one row, and quote a cell that holds a comma or a semicolon",
             self.header_line
         );
         Some(TableError::at(meant.line, message))
@@ -80,10 +97,15 @@ impl Data {
     fn id_faults(&self) -> Vec<TableError> {
         let Some(column) = self.id_column else { return Vec::new() };
         let mut lines = HashMap::new();
-        let faults = self.rows.iter().filter_map(|row| {
+        let faults = self.rows.iter().enumerate().filter_map(|(index, row)| {
             let id = &row.cells[column];
             let message = if id.is_empty() {
-                "this row has no id".to_owned()
+                if index == 0 {
+                    "this row has no id; if it holds more headings, put all of them into one row"
+                } else {
+                    "this row has no id"
+                }
+                .to_owned()
             } else if id.contains(char::is_control) {
                 format!("the id {} holds a line break or a control character", quoted(id))
             } else {

@@ -22,8 +22,7 @@ pub fn expand(drafts: &[Draft], files: &mut Files, mistakes: &Mistakes) -> Optio
                 cases.push(case(written.id.clone(), schedule, written, Vec::new()));
                 continue;
             };
-            if let Some((error, path)) = data.misplaced_header(&written.mentioned).zip(written.data.as_ref())
-            {
+            if let Some((error, path)) = data.misplaced_header(written).zip(written.data.as_ref()) {
                 let file = path.file_name().unwrap_or_default().display();
                 mistakes.add(&written.place.attribute("data"), format!("{file}: {error}"));
             }
@@ -33,7 +32,7 @@ pub fn expand(drafts: &[Draft], files: &mut Files, mistakes: &Mistakes) -> Optio
             );
         }
     }
-    for rows in cases.chunk_by(|one, next| Arc::ptr_eq(&one.written, &next.written)) {
+    for rows in cases.chunk_by(Case::shares_written_case) {
         refuse_unknown_columns(&rows[0], mistakes);
     }
     refuse_repeated_ids(&cases, mistakes);

@@ -1,7 +1,7 @@
 //! Makes a plan of the files that a command names, one stage after another.
 
 use super::includes::Files;
-use super::{Plan, expansion, expectations, generated, monitors, needs, references, variables};
+use super::{Plan, expansion, expectations, monitors, needs, references, variables};
 use crate::input::{Complaint, Mistakes};
 use std::path::PathBuf;
 
@@ -23,7 +23,6 @@ pub fn load(request: &Request) -> Result<Plan, Mistakes> {
         return Err(mistakes);
     }
     drafts.iter().for_each(|draft| references::check(draft, &mistakes));
-    drafts.iter().for_each(|draft| generated::check_rules(draft, &mistakes));
     let cases = expansion::expand(&drafts, &mut files, &mistakes);
     for draft in drafts.iter().filter(|draft| !draft.has_cases && mistakes.is_empty()) {
         let help = "add a <case>, or name the schedule that includes this file";

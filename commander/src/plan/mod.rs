@@ -1,12 +1,13 @@
 //! Schedules made ready to run: includes followed, references checked, tables and expectations applied.
 
+mod binding;
 mod calls;
 mod contents;
 mod data;
 mod expansion;
 mod expectations;
-mod generated;
 mod includes;
+mod layout;
 mod load;
 mod matching;
 mod monitors;
@@ -17,8 +18,8 @@ mod selection;
 mod variables;
 
 pub use crate::input::Input;
+pub use binding::check_blocks;
 pub use contents::{Case, Expected, Plan, Schedule};
-pub use generated::check_blocks;
 pub use load::{Request, load};
 pub use outline::{OutlinedStep, Visit};
 pub use selection::Selection;

@@ -1,16 +1,14 @@
 //! Checks monitors against the rest of the plan, and links each to the one that arms it.
 
-use super::Plan;
+use super::{Case, Plan};
 use crate::input::{Complaint, Mistakes, Place, quoted};
 use crate::schedule::{Monitor, MonitorKind, Template};
-use std::sync::Arc;
 
 /// Monitors that can arm one another: those of one case, or all that stand in schedules.
 type Group<'a> = [(&'a str, &'a Place, &'a Monitor)];
 
 pub fn link(plan: &mut Plan, mistakes: &Mistakes) {
-    let written =
-        plan.cases.chunk_by(|one, next| Arc::ptr_eq(&one.written, &next.written)).map(|rows| &rows[0]);
+    let written = plan.cases.chunk_by(Case::shares_written_case).map(|rows| &rows[0]);
     let mut of_schedules = Vec::new();
     for case in written {
         let monitors = case.written.monitors();

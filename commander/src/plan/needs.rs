@@ -6,7 +6,6 @@ use crate::input::{Complaint, Mistakes, limits, quoted};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use std::ops::Range;
-use std::sync::Arc;
 
 pub fn link(cases: &mut [Case], mistakes: &Mistakes) {
     if cases.iter().all(|case| case.written.needs.is_empty()) {
@@ -14,7 +13,7 @@ pub fn link(cases: &mut [Case], mistakes: &Mistakes) {
     }
     let index = CaseIndex::new(cases);
     let (mut links, mut start, mut pairs) = (Vec::new(), 0, 0);
-    for rows in cases.chunk_by(|one, next| Arc::ptr_eq(&one.written, &next.written)) {
+    for rows in cases.chunk_by(Case::shares_written_case) {
         let needed = needed_by(&rows[0], cases, &index, mistakes);
         pairs += rows.len() * needed.iter().map(Range::len).sum::<usize>();
         if pairs > limits::NEEDS {

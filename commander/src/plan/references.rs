@@ -1,4 +1,4 @@
-//! Checks that every driver, host, block, parameter, service and step that is named exists.
+//! Checks that every driver, host, block, parameter, service, step and rule that is named exists.
 
 use super::Schedule;
 use super::includes::Draft;
@@ -24,6 +24,26 @@ pub fn check(draft: &Draft, mistakes: &Mistakes) {
     // Which case these run in is not known, so a step anywhere will do.
     checker
         .targets(&[&fixtures[..], &in_blocks].concat(), || Some(everywhere().flat_map(all_steps).collect()));
+    check_rules(draft, mistakes);
+}
+
+/// A case names a rule by its id alone, so one schedule cannot have two of one id.
+fn check_rules(draft: &Draft, mistakes: &Mistakes) {
+    let mut rules = HashMap::new();
+    for rule in &draft.schedule.rules {
+        if rules.insert(rule.id.as_str(), rule).is_some_and(|first| first.model != rule.model) {
+            let message = format!("two models in this schedule have a rule {}", quoted(&rule.id));
+            mistakes
+                .add(&rule.place, Complaint::new(message, "name both schedules on the command line instead"));
+        }
+    }
+    for case in &draft.cases {
+        for id in case.exercises.iter().filter(|id| !rules.contains_key(id.as_str())) {
+            let message = format!("unknown rule {}", quoted(id));
+            let complaint = mistakes.unknown(message, id, rules.keys().copied(), "declare it in a <model>");
+            mistakes.add(&case.place.attribute("exercises"), complaint);
+        }
+    }
 }
 
 struct Checker<'a> {

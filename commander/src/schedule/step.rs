@@ -185,6 +185,21 @@ impl Step {
         }
     }
 
+    /// Its `if`, and its `that` or `to`.
+    pub fn expressions(&self) -> impl Iterator<Item = &Expression> {
+        let own = match &self.action {
+            Action::Set { value: Assigned::Computed(expression), .. } => Some(expression),
+            Action::Check(observation)
+            | Action::Wait { observation, .. }
+            | Action::Hold { observation, .. } => match &observation.condition {
+                WrittenCondition::That(expression) => Some(expression),
+                WrittenCondition::Variable { .. } => None,
+            },
+            _ => None,
+        };
+        self.condition.iter().chain(own)
+    }
+
     /// Its segment without a fixture's prefix.
     pub fn own_id(&self) -> &str {
         self.segment.rsplit('/').next().unwrap_or_default()

@@ -2,10 +2,11 @@
 
 use super::halving::Assessment;
 use super::span::{self, Answer, Lever, Span};
-use crate::expression::{Node, Value};
-use crate::model::{Assignment, Formula, Rule, Scope};
+use crate::expression::{Kind, Node, Value};
+use crate::model::{Assignment, Formula, Rule, Scope, Slot};
 use std::borrow::Cow;
 use std::cmp::Ordering;
+use std::collections::BTreeSet;
 
 #[derive(Clone, Default)]
 pub struct Aim<'m> {
@@ -89,6 +90,20 @@ impl<'m> Aim<'m> {
 }
 
 impl Gap<'_> {
+    pub(super) fn reads_one_of(&self, variables: &BTreeSet<usize>) -> bool {
+        let mut reads = false;
+        for side in [self.left, self.right] {
+            side.walk(&mut |node| {
+                if let Kind::Name(name) = &node.kind
+                    && let Slot::Variable(variable) = self.formula.slots()[name.index]
+                {
+                    reads |= variables.contains(&variable);
+                }
+            });
+        }
+        reads
+    }
+
     fn assess(&self, scope: &Scope<Span>) -> Assessment {
         let difference = span::difference(self.formula, self.left, self.right, scope);
         let distance_lever = difference.lever();

@@ -15,6 +15,8 @@ const LONGEST_ROUTE: usize = 4;
 const MOST_ROUTES_PER_RULE: usize = 16;
 /// A question that has beaten the solver so often is not asked again.
 const MOST_FAILURES: usize = 8;
+/// Once a question has been solved so often, an old answer that comes as near as it did is good enough.
+const MOST_FRESH_SOLUTIONS: usize = 64;
 const MOST_REMEMBERED_ANSWERS: usize = 1 << 14;
 
 pub struct Supply<'m> {
@@ -47,6 +49,7 @@ pub struct Question<'m> {
     variables: BTreeSet<usize>,
     seeks_an_end: bool,
     failures: Cell<usize>,
+    solutions: Cell<usize>,
     answers: RefCell<HashMap<Vec<Value>, Option<Stimulus>>>,
     latest: RefCell<Option<(Vec<Span>, f64, Stimulus)>>,
 }
@@ -139,7 +142,7 @@ impl<'m> Supply<'m> {
         // A counter beside the data makes every state new, while the answer stays the same.
         if let Some((point, distance, stimulus)) = &*question.latest.borrow()
             && let Assessment { answer: Answer::Yes, distance: now, .. } = assess(point)
-            && (now == *distance
+            && (now == *distance && question.solutions.get() >= MOST_FRESH_SOLUTIONS
                 || now <= assess(&spans(&question.dimensions, &whole_box(&question.dimensions))).distance)
         {
             return Some(stimulus.clone());
@@ -153,6 +156,7 @@ impl<'m> Supply<'m> {
             self.gave_up.update(|gave_up| gave_up || question.route.is_empty());
         }
         let Solution::Found(values) = solution else { return None };
+        question.solutions.update(|solutions| solutions + 1);
         let input = question.route.first().map_or(question.aim.input, |rule| rule.input);
         let stimulus = Stimulus { input, data: values[..self.model.inputs[input].fields.len()].into() };
         if !question.seeks_an_end {
@@ -206,18 +210,20 @@ impl<'m> Supply<'m> {
         Stock { fixed, is_complete: false, questions }
     }
 
-    /// Asks twice for each aim that the stored data can reach: with the rest of the state as it may become,
-    /// and, for the comparison alone, with the rest as it is.
+    /// Asks for each aim that the stored data can reach, with the rest of the state as it may become. For a
+    /// boundary it also asks with the rest as it is, and for the comparison alone if that reads the data.
     fn questions_for_later(&self, storing: &'m Rule, aims: &[Aim<'m>]) -> Vec<Question<'m>> {
         let mut questions = Vec::new();
         for (route, carriers) in self.routes(storing) {
             for aim in aims.iter().filter(|aim| aim.variables().any(|variable| carriers.contains(&variable)))
             {
                 questions.push(self.question_by(route.clone(), Some(carriers.clone()), aim.clone()));
-                if aim.gap.is_some() {
-                    let alone = Aim { before: Vec::new(), after: Vec::new(), ..aim.clone() };
-                    questions.push(self.question_by(route.clone(), None, alone));
+                let Some(gap) = aim.gap else { continue };
+                let mut asked = aim.clone();
+                if gap.reads_one_of(&carriers) {
+                    (asked.before, asked.after) = Default::default();
                 }
+                questions.push(self.question_by(route.clone(), None, asked));
             }
         }
         questions
@@ -257,7 +263,7 @@ impl<'m> Supply<'m> {
             Some(_) => dimensions.extend(self.bounds().dimensions()),
             None => variables.extend(aim.variables()),
         }
-        let (failures, answers, latest) = Default::default();
+        let (failures, solutions, answers, latest) = Default::default();
         Question {
             aim,
             route,
@@ -266,6 +272,7 @@ impl<'m> Supply<'m> {
             variables,
             seeks_an_end: false,
             failures,
+            solutions,
             answers,
             latest,
         }

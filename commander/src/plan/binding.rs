@@ -1,10 +1,9 @@
-//! The checks that belong to generated schedules: of a binding, and of the rules that cases exercise.
+//! Checks that a binding has the blocks that a generated schedule will call.
 
-use super::includes::{Draft, Files};
+use super::includes::Files;
 use super::{Input, references};
 use crate::input::{Complaint, Mistakes, quoted};
 use crate::schedule::Block;
-use std::collections::HashMap;
 use std::path::Path;
 
 /// Notes what keeps a file from being included and having these blocks called with these parameters.
@@ -43,24 +42,5 @@ fn check_parameters(block: &Block, given: &[&str], mistakes: &Mistakes) {
     {
         let message = format!("the block `{}` is not called with {}", block.name, quoted(&parameter.name));
         mistakes.add(&block.place, Complaint::new(message, "give that parameter a `default`"));
-    }
-}
-
-/// A case names a rule by its id alone, so one schedule cannot have two of one id.
-pub fn check_rules(draft: &Draft, mistakes: &Mistakes) {
-    let mut rules = HashMap::new();
-    for rule in &draft.schedule.rules {
-        if rules.insert(rule.id.as_str(), rule).is_some_and(|first| first.model != rule.model) {
-            let message = format!("two models in this schedule have a rule {}", quoted(&rule.id));
-            mistakes
-                .add(&rule.place, Complaint::new(message, "name both schedules on the command line instead"));
-        }
-    }
-    for case in &draft.cases {
-        for id in case.exercises.iter().filter(|id| !rules.contains_key(id.as_str())) {
-            let message = format!("unknown rule {}", quoted(id));
-            let complaint = mistakes.unknown(message, id, rules.keys().copied(), "declare it in a <model>");
-            mistakes.add(&case.place.attribute("exercises"), complaint);
-        }
     }
 }

@@ -1,0 +1,120 @@
+//! Cases that act while a delayed output is held back: to cancel it, or to see that it is not early.
+//!
+//! Such a case must first expect the rule's other outputs, and cannot tell how long they took. If they may
+//! outlast the delay, it takes them to come at once. No other case does, and each that does says so.
+
+use super::case::Case;
+use super::observe::Observer;
+use super::target::Subject;
+use super::wording;
+use crate::model::{Model, Output, Rule, Stimulus};
+use humantime::format_duration;
+use serde::Serialize;
+use std::time::Duration;
+
+const SEARCH_STATES: usize = 20_000;
+
+/// Something about a rule's times that a suite assumes, or leaves untested.
+#[derive(Serialize)]
+pub struct Caveat {
+    pub rule: String,
+    pub text: String,
+}
+
+pub fn cases(observer: &Observer) -> Vec<Case> {
+    let rules = 0..observer.explorer.model.rules.len();
+    let mut cases: Vec<Case> = rules.filter_map(|rule| delay_case(observer, rule)).collect();
+    for case in (0..observer.targets.all.len()).filter_map(|target| cancellation_case(observer, target)) {
+        // One input may cancel several outputs of a rule.
+        if cases.iter().all(|earlier| earlier.stimuli != case.stimuli) {
+            cases.push(case);
+        }
+    }
+    cases
+}
+
+/// For each rule with slow outputs: that a case takes them to come at once, and which delays none tests.
+pub fn caveats(model: &Model, cases: &[Case]) -> Vec<Caveat> {
+    let mut caveats = Vec::new();
+    for (index, rule) in model.rules.iter().enumerate() {
+        let assuming =
+            || cases.iter().filter(|case| case.subject == Some(index) && case.prompt_answer.is_some());
+        let mut note = |what: String, delay: Duration| {
+            let (slow, delay) = (names(rule.undelayed_outputs_beyond(delay)), format_duration(delay));
+            let text = format!("{what}; give {slow} a `within` below {delay}");
+            caveats.push(Caveat { rule: rule.id.clone(), text });
+        };
+        if let Some(delay) = rule.first_delay().filter(|_| assuming().next().is_some()) {
+            let slow = names(rule.slow_outputs());
+            note(format!("a case can fail a correct system that is slow with {slow}"), delay);
+        }
+        let is_tested = assuming().any(|case| case.interruptions.is_empty());
+        for output in rule.outputs.iter().filter(|output| !output.after.is_zero() && !is_tested) {
+            if rule.undelayed_outputs_beyond(output.after).next().is_some() {
+                note(format!("no case would see {} come early", output.name), output.after);
+            }
+        }
+    }
+    caveats
+}
+
+/// Other cases test a delay as they go, unless slow outputs hide it. An output that the model gives more than
+/// the usual time is known to be slow, and is not assumed away.
+fn delay_case(observer: &Observer, index: usize) -> Option<Case> {
+    let rule = &observer.explorer.model.rules[index];
+    if rule.slow_outputs().map(|output| output.within).max()? > Output::USUAL_DEADLINE {
+        return None;
+    }
+    let delayed = names(rule.outputs.iter().filter(|output| !output.after.is_zero()));
+    let stimuli = path_to_firing(observer, index)?;
+    Some(Case {
+        subject: Some(index),
+        prompt_answer: Some(stimuli.len() - 1),
+        ..Case::new(with_assumption(format!("{} delays {delayed}", rule.id), rule), stimuli)
+    })
+}
+
+fn cancellation_case(observer: &Observer, target: usize) -> Option<Case> {
+    let Observer { explorer, targets, .. } = observer;
+    let (probe, rule) = (targets.probe(target), targets.rule(target));
+    let Subject::Cancellation(position) = probe.subject else { return None };
+    let output = &rule.outputs[position];
+    let input = output.unless.filter(|input| output.can_be_cancelled_by(*input))?;
+    let mut stimuli = path_to_firing(observer, probe.rule)?;
+    let (firing, state) = (stimuli.len() - 1, explorer.state_after(&stimuli));
+    let mut moves = explorer.moves(&state, stimuli.len());
+    moves.retain(|stimulus| stimulus.input == input);
+    // With a rule that takes it if there is one, since a system may well ignore an input that it refuses.
+    let usable = moves
+        .into_iter()
+        .filter_map(|stimulus| Some((explorer.react(&state, &stimulus)?.rule.is_none(), stimulus)));
+    stimuli.push(usable.min_by_key(|(is_refused, _)| *is_refused)?.1);
+    Some(Case {
+        interruptions: [firing + 1].into(),
+        subject: Some(probe.rule),
+        prompt_answer: rule.slow_outputs().next().map(|_| firing),
+        ..Case::new(with_assumption(wording::purpose(targets, target, 0.0), rule), stimuli)
+    })
+}
+
+/// Stimuli that hold the whole opening, and of which the last fires the rule.
+fn path_to_firing(Observer { explorer, targets, survey }: &Observer, rule: usize) -> Option<Vec<Stimulus>> {
+    let stimuli = survey.path(survey.firing(targets, rule)?);
+    if !explorer.is_opening(stimuli.len()) {
+        return Some(stimuli);
+    }
+    let from = (&explorer.state_after(&explorer.opening)[..], explorer.opening.len());
+    Some([&explorer.opening[..], &explorer.path_to(from, SEARCH_STATES, |fired| fired == rule)?].concat())
+}
+
+fn with_assumption(name: String, rule: &Rule) -> String {
+    match rule.slow_outputs().count() {
+        0 => name,
+        1 => format!("{name}, provided that {} comes at once", names(rule.slow_outputs())),
+        _ => format!("{name}, provided that {} come at once", names(rule.slow_outputs())),
+    }
+}
+
+fn names<'a>(outputs: impl Iterator<Item = &'a Output>) -> String {
+    outputs.map(|output| output.name.as_str()).collect::<Vec<_>>().join(" and ")
+}

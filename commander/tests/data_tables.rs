@@ -1,0 +1,66 @@
+//! The rows that spreadsheets put around a case's data: totals, units and further headings.
+
+use crate::support::{Finished, Workspace};
+
+fn listing(table: &str, step: &str) -> Finished {
+    let case = format!(r#"<variable name="site" value="north"/><case id="T" data="t.csv">{step}</case>"#);
+    Workspace::with_schedule(&case).file("t.csv", table).commander(&["list", "schedule.xml"])
+}
+
+const ECHO: &str = r#"<step run="echo ${volts}"/>"#;
+
+#[track_caller]
+fn cases(table: &str) -> usize {
+    listing(table, ECHO).exits(0).stdout.matches("T[").count()
+}
+
+#[test]
+fn a_row_that_is_plainly_one_of_totals_is_no_case() {
+    for table in [
+        "id,volts,state\nlow,21.5,UNDER\nhigh,28,OK\nTotal,49.5,\n",
+        "state;volts;note\nUNDER;0,1;a\nOK;0,2;b\n\nGRAND TOTAL:;0,3;\n",
+        "id,name,volts\n1,a,1\n2,b,2\n,Sum,3\n",
+    ] {
+        assert_eq!(cases(table), 2, "{table}");
+    }
+}
+
+#[test]
+fn a_row_that_may_be_no_case_is_refused_with_its_line_and_the_cause() {
+    for (table, cause) in [
+        ("id,volts\nlow,21\nhigh,28\nTotal,49\n", "line 4: this looks like a row of totals"),
+        ("id,volts,state\nlow,21,UNDER\nhigh,28,OK\nTotal,2,\n", "line 4: this looks like a row of totals"),
+        ("volts,amps\nV,mA\n21,1\n28,2\n", "line 2: this looks like a row of units"),
+        ("id,volts,state\n,[V],-\nlow,21,UNDER\nhigh,28,OK\n", "line 2: this looks like a row of units"),
+        ("volts,amps\n21,1\nvolts,amps\n28,2\n", "line 3: this row repeats the header"),
+        ("id,Supply,\n,volts,amps\nlow,21,1\n", "line 2: this row has no id; if it holds more headings"),
+    ] {
+        listing(table, ECHO).exits(2).says("1 mistake").says(cause);
+    }
+}
+
+#[test]
+fn a_second_row_of_headings_is_found_however_the_case_uses_them() {
+    for (table, step) in [
+        ("name,Supply,\n,volts,amps\nlow,21,1\n", r#"<step run="echo ${name} ${volts}"/>"#),
+        ("Supply,Load\nvolts,amps\n21,1\n", r#"<check that="volts gt 20"/>"#),
+    ] {
+        listing(table, step).exits(2).says("line 2: this looks like the header");
+    }
+}
+
+#[test]
+fn odd_but_sound_rows_are_cases() {
+    for table in [
+        "id,volts\nlow,21\nhigh,28\ntotal,7\n",
+        "id,volts,state\nlow,21,UNDER\nhigh,28,OK\ntotal,49,OVER\n",
+        "id,volts\ntotal,49\nlow,21\nhigh,28\n",
+        "id,volts\nidle,0\noff,0\ntotal,0\n",
+        "volts,state\n-,REFUSED\n21,UNDER\n28,OK\n",
+        "volts,amps\nabc,def\n21,1\n28,2\n",
+        "volts\nV\n21\n28\n",
+    ] {
+        assert_eq!(cases(table), 3, "{table}");
+    }
+    listing("name,volts,problem\nsite,1,\nmast,2,SPR-1\n", r#"<step run="echo ${name} ${site}"/>"#).exits(0);
+}

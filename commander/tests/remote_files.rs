@@ -2,9 +2,17 @@
 
 use crate::support::Workspace;
 use commander::record::Verdict;
+use rustix::process::Signal;
 use std::fs;
 
 const CASE: &str = "out/cases/0001-A";
+
+/// The files of the run folder that name a folder on a host.
+fn receipts(workspace: &Workspace) -> Vec<String> {
+    let names = fs::read_dir(workspace.path("out")).unwrap().map(|entry| entry.unwrap().file_name());
+    let names = names.map(|name| format!("out/{}", name.display()));
+    names.filter(|name| name.starts_with("out/on-host.")).collect()
+}
 
 #[test]
 fn steps_here_and_there_see_one_case_folder_and_it_is_kept() {
@@ -81,7 +89,13 @@ fn evidence_that_cannot_be_brought_back_is_an_error_that_xfail_does_not_excuse()
     let workspace = workspace.executable("rig/bin/tar", tar);
     workspace.run(&[]).exits(1);
     let report = workspace.report().has("A=error B=error C=error D=passed");
-    report.tells("A", "could not be brought back from rig").tells("C", "Input/output error");
+    report
+        .tells("A", "could not be brought back from rig")
+        .tells("C", "Input/output error")
+        .tells("A", "are left in rig:/");
+    let site = fs::read_dir(workspace.path("rig/tmp")).unwrap().next().unwrap().unwrap().path();
+    assert!(site.join("cases/0001-A/evidence").exists() && !site.join("kits").exists());
+    assert!(workspace.read(&receipts(&workspace)[0]).contains(site.to_str().unwrap()));
 }
 
 #[test]
@@ -162,4 +176,59 @@ fn a_flood_of_output_is_kept_whole() {
     workspace.run(&[]).exits(0);
     let steps = workspace.steps();
     assert_eq!([steps.process("A/1").stdout_bytes, steps.process("A/1").stderr_bytes], [20_000_000; 2]);
+}
+
+#[test]
+fn the_files_of_a_step_that_lost_its_connection_are_fetched_on_the_next_one() {
+    let case = |id, teardown| {
+        format!(
+            r#"<case id="{id}" host="rig">
+              <shell>echo 1 >early; ln -s "$PWD/early" link; echo 1 >log</shell>
+              <shell env="HERE=${{here}}">echo 2 >during; echo 2 >>log; kill -KILL $(cat "$HERE/proxy.pid"); sleep 100</shell>
+              {teardown}
+            </case>"#
+        )
+    };
+    let cases = case("A", r#"<teardown><step run="cat during"/></teardown>"#) + &case("B", "");
+    let (workspace, _sshd) = Workspace::with_rig(&cases);
+    workspace.connect_through_proxy();
+    workspace.run(&[]).exits(1);
+    let report = workspace.report().has("A=error A/teardown/1=passed B=error");
+    report.tells("B", "cases/0002-B/during");
+    for folder in [CASE, "out/cases/0002-B"] {
+        let files = ["early", "link", "during", "log", "log.from-rig"];
+        assert_eq!(fs::read_dir(workspace.path(folder)).unwrap().count(), files.len());
+        assert_eq!(
+            files.map(|name| workspace.read(&format!("{folder}/{name}"))).concat(),
+            "1\n1\n2\n1\n1\n2\n"
+        );
+    }
+    assert_eq!(receipts(&workspace), [""; 0]);
+    workspace.await_rig_at_rest();
+}
+
+#[test]
+fn the_files_of_a_killed_run_stay_on_the_host_until_resume_fetches_them() {
+    let (workspace, _sshd) = Workspace::with_rig(
+        r#"<case id="A" host="rig">
+          <shell env="HERE=${here}">echo dumped >dump; echo begun >"$HERE/trail"; sleep 100</shell>
+          <teardown><step run="cat dump"/></teardown>
+        </case>"#,
+    );
+    let live = workspace.start(&[]);
+    workspace.await_trail("begun");
+    live.end_by(Signal::KILL);
+    assert!(workspace.read(&receipts(&workspace)[0]).contains("/rig/tmp/commander-"));
+    // A receipt that names anything but a site of ours is not followed.
+    let edited = format!(
+        r#"{{"host": "rig", "address": "rig", "folder": "{}"}}"#,
+        workspace.path("rig/home").display()
+    );
+    workspace.write("out/on-host.commander-edited.json", edited);
+    workspace.commander(&["resume", "out"]).exits(1);
+    workspace.report().has("A=aborted A/teardown/1=passed").tells("A", "cases/0001-A/dump");
+    assert_eq!(workspace.read(&format!("{CASE}/dump")), "dumped\n");
+    assert_eq!(receipts(&workspace), ["out/on-host.commander-edited.json"]);
+    assert!(workspace.path("rig/home").exists());
+    workspace.await_rig_at_rest();
 }

@@ -113,8 +113,7 @@ fn a_broken_connection_is_an_error_and_the_next_step_connects_again() {
           <teardown><step run="cat kept"/></teardown>
         </case>"#,
     );
-    let workspace = workspace.file("proxy", "echo $$ >proxy.pid; exec nc $1 $2");
-    workspace.write("rig/ssh_config", workspace.read("rig/ssh_config") + "ProxyCommand sh proxy %h %p\n");
+    workspace.connect_through_proxy();
     workspace.run(&[]).exits(1);
     let steps = workspace.steps();
     steps.is("A/2", Verdict::Error, "the connection to rig was lost").is("A/teardown/1", Verdict::Passed, "");
@@ -134,8 +133,7 @@ fn the_next_step_waits_until_the_steps_of_a_broken_connection_have_ended() {
           <teardown><shell env="HERE=${here}">echo teardown >>"$HERE/trail"</shell></teardown>
         </case>"#,
     );
-    let workspace = workspace.file("proxy", "echo $$ >proxy.pid; exec nc $1 $2");
-    workspace.write("rig/ssh_config", workspace.read("rig/ssh_config") + "ProxyCommand sh proxy %h %p\n");
+    workspace.connect_through_proxy();
     workspace.run(&[]).exits(1);
     assert_eq!(workspace.trail(), "ended teardown");
 }

@@ -10,7 +10,7 @@ started() {
     since=
     read -r since <"/proc/$1/stat" || return
     # shellcheck disable=SC2086 # The fields after the program's name are plain words.
-    set -- ${since##*) }
+    set -- ${since##*") "}
     state=$1 parent=$2 since=${20}
 }
 
@@ -32,4 +32,12 @@ pause() {
 # remove FOLDER: even if a step took away the right to write there.
 remove() {
     rm -rf "$1" 2>/dev/null || { chmod -R u+rwX "$1" && rm -rf "$1"; }
+}
+
+# clear_up ROOT: removes the run's folder. If files were not fetched, it keeps their case folders and fails.
+clear_up() {
+    [ -d "$1" ] || return 0
+    for part in drivers kits steps; do remove "$1/$part"; done
+    rmdir "$1"/cases/* 2>/dev/null
+    unfetched=$(find "$1/cases" -type f) && [ -z "$unfetched" ] && remove "$1"
 }

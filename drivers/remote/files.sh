@@ -44,3 +44,9 @@ receive() {
     done
     tar -xmof -
 }
+
+# await_holder ROOT: of a link that was lost. Its hold.sh ends the steps once it has noticed that, and clears up.
+await_holder() {
+    read -r pid born <"$1/holder" || return 0
+    while is_alive "$pid" "$born"; do pause; done
+}

@@ -8,7 +8,9 @@ hold() {
     root=$PWD/$1
     if [ "$2" = first ]; then
         mkdir -m 700 "$root" || exit
-        mkdir "$root/steps"
+        mkdir "$root/cases" "$root/steps"
+        started $$
+        echo "$$ $since" >"$root/holder"
     elif [ ! -d "$root" ]; then
         refuse "a further connection does not see the folder $root"
     fi
@@ -17,7 +19,7 @@ hold() {
     exec 3<&0 >/dev/null 2>&1
     { relay <&3 & tick & } | await_loss
     end_steps
-    remove "$root"
+    clear_up "$root"
 }
 
 check_tools() {

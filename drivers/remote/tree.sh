@@ -61,11 +61,3 @@ end_orphans() {
     find_members
     end_members 5
 }
-
-# await_watchers ROOT: of a link that was lost. Each ends its step once the host has noticed that.
-await_watchers() {
-    for card in "$1"/steps/*.watcher; do
-        read -r pid born _ <"$card" || continue
-        while is_alive "$pid" "$born"; do pause; done
-    done
-}

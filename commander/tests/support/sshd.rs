@@ -28,6 +28,12 @@ impl Workspace {
         (workspace, sshd)
     }
 
+    /// Killing the process whose id is in `proxy.pid` then breaks the latest connection.
+    pub fn connect_through_proxy(&self) {
+        self.write("proxy", "echo $$ >proxy.pid; exec nc $1 $2");
+        self.write("rig/ssh_config", self.read("rig/ssh_config") + "ProxyCommand sh proxy %h %p\n");
+    }
+
     pub fn left_on_rig(&self) -> usize {
         fs::read_dir(self.path("rig/tmp")).unwrap().count()
     }

@@ -103,7 +103,7 @@ fn with_loss(outcome: StepOutcome, loss: String) -> StepOutcome {
     let stands = matches!(outcome.verdict, Verdict::Timeout | Verdict::Aborted);
     let message = match &outcome.message {
         Some(own) if !loss.ends_with(own.as_str()) => format!("{own}; {loss}"),
-        Some(own) => format!("{own}; any files that it left there are lost"),
+        Some(own) => format!("{own}; its files there can be fetched only on a new connection"),
         None => loss,
     };
     let verdict = if stands { outcome.verdict } else { Verdict::Error };

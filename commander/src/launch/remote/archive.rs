@@ -33,14 +33,7 @@ impl Version {
 
 /// An absolute path as a name in an archive.
 pub fn relative(path: &Path) -> PathBuf {
-    path.components().fold(PathBuf::new(), |mut name, component| {
-        match component {
-            Component::Normal(part) => name.push(part),
-            Component::ParentDir => drop(name.pop()),
-            _ => {}
-        }
-        name
-    })
+    path_clean::clean(path).components().filter(|part| *part != Component::RootDir).collect()
 }
 
 pub fn pack_kits(sink: impl Write) -> io::Result<()> {

@@ -71,8 +71,8 @@ impl Disconnection {
 #[derive(Clone)]
 pub struct Keepers {
     pub pool: Pool,
-    /// A master holds it until its host has ended the steps there.
-    pub lease: Option<OsString>,
+    /// A master's keeper holds a lease on it until the host has ended the steps there.
+    pub run_folder: PathBuf,
 }
 
 pub struct Master {
@@ -95,7 +95,7 @@ impl Master {
         let folder = private_folder().map_err(|cause| refuse(format!("no temporary folder: {cause}")))?;
         let hold =
             Script::of(script::HOLD).call("hold", [site, if is_first { "first" } else { "further" }])?;
-        let job = Job { lease: keepers.lease.clone(), ..job(destination, folder.path(), is_first) };
+        let job = job(destination, folder.path(), &keepers.run_folder, is_first);
         let process = Running::start(&keepers.pool, job, Some(&hold.finish()), None).map_err(refuse)?;
         let mut master = Self { process, folder };
         let greeting = master.folder.path().join("stdout");
@@ -151,7 +151,7 @@ impl Drop for Master {
     }
 }
 
-fn job(destination: &Destination, folder: &Path, is_first: bool) -> Job {
+fn job(destination: &Destination, folder: &Path, run_folder: &Path, is_first: bool) -> Job {
     let settings = |all: &'static [&str]| all.iter().map(|setting| OsString::from(format!("-o{setting}")));
     let mut arguments: Vec<OsString> = ["sh", "-c", script::CONNECT, "connect"].map(OsString::from).into();
     arguments.push(folder.into());
@@ -173,7 +173,7 @@ fn job(destination: &Destination, folder: &Path, is_first: bool) -> Job {
         stderr: "/dev/null".into(),
         keep_stdout: 0,
         secrets: Vec::new(),
-        lease: None,
+        lease: Some(run_folder.into()),
         grace: HANGING_UP_LIMIT,
     }
 }

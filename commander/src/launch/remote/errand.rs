@@ -1,4 +1,4 @@
-//! Calls one function of `files.sh` or `tree.sh` on a host, in a session of its own.
+//! Calls one function of `common.sh`, `files.sh` or `tree.sh` on a host, in a session of its own.
 
 use super::link::{Link, Session};
 use super::script::{self, Script};
@@ -8,6 +8,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, PipeWriter, Read, Write};
 use std::os::fd::AsFd;
 use std::os::unix::fs::FileExt;
+use std::time::Duration;
 
 const LONGEST_COMPLAINT: usize = 500;
 
@@ -35,6 +36,11 @@ impl Errand {
     ) -> Result<T, String> {
         let done = self.attempt(link, converse).await?;
         if done.status == 0 { Ok(done.value) } else { Err(done.complaint) }
+    }
+
+    /// For a function without input or output. Says whether it succeeded in that time.
+    pub async fn finish_within(self, limit: Duration, link: &Link) -> bool {
+        matches!(tokio::time::timeout(limit, self.run(link, |_, _| Ok(()))).await, Ok(Ok(())))
     }
 
     /// As `run`, but leaves the exit status to the caller.

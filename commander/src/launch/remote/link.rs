@@ -20,7 +20,7 @@ const SESSIONS: usize = 9;
 const NEWS_DELAY: Duration = Duration::from_secs(2);
 
 pub struct Link {
-    destination: Destination,
+    pub destination: Destination,
     /// Of the run's folder on the host.
     folder_name: String,
     keepers: Keepers,

@@ -3,6 +3,7 @@
 use super::archive::{self, Version};
 use super::errand::Errand;
 use super::site::Site;
+use crate::input::sha256;
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
@@ -188,12 +189,13 @@ impl Mirror {
             return Err(io::Error::other("a link stands in the place of its folder"));
         }
         fs::create_dir_all(self.here.join(folder))?;
-        let is_disputed = *listed != Listed::Folder && now.is_some() && was != Some(now);
-        if is_disputed {
-            path.as_mut_os_string().push(format!(".from-{}", host.replace('/', "_")));
-        }
+        let mut is_disputed = false;
         if *listed != Listed::Folder {
             self.keep_link_whole(arrived, folder)?;
+            is_disputed = now.is_some() && was != Some(now) && !are_equal(arrived, &path);
+            if is_disputed {
+                path.as_mut_os_string().push(format!(".from-{}", host.replace('/', "_")));
+            }
             fs::rename(arrived, &path)?;
         }
         let here = Version::at(&path).filter(|_| !is_disputed);
@@ -205,10 +207,22 @@ impl Mirror {
     fn keep_link_whole(&self, arrived: &Path, folder: &Path) -> io::Result<()> {
         let target = fs::read_link(arrived).unwrap_or_default();
         let Ok(inside) = target.strip_prefix(&self.there) else { return Ok(()) };
-        let top: PathBuf = folder.components().map(|_| Component::ParentDir).collect();
+        let Some(relative) = pathdiff::diff_paths(inside, folder) else { return Ok(()) };
         fs::remove_file(arrived)?;
-        symlink(dotted(&top).join(inside), arrived)
+        symlink(dotted(&relative), arrived)
     }
+}
+
+/// Two files with the same bytes, or two links with the same target.
+fn are_equal(one: &Path, other: &Path) -> bool {
+    let content = |path: &Path| match fs::read_link(path) {
+        Ok(target) => Some(Err(target)),
+        Err(_) if path.is_file() => {
+            fs::File::open(path).map(io::BufReader::new).and_then(sha256).ok().map(Ok)
+        }
+        Err(_) => None,
+    };
+    content(one).is_some_and(|one| Some(one) == content(other))
 }
 
 /// No program takes it for an option.

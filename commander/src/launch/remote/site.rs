@@ -4,23 +4,23 @@ use super::archive::{self, Version};
 use super::connection::{Destination, Keepers};
 use super::errand::Errand;
 use super::link::Link;
+use super::receipt::Receipt;
 use foldhash::HashMap;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use tokio::sync::Mutex;
-use tokio::time::timeout;
 
+const KITS: &str = "kits";
 /// After this the host is left to clear up by itself, as it does when the connection ends.
 const CLEARING_LIMIT: Duration = Duration::from_secs(5);
 /// Longer than from SIGTERM to SIGKILL.
 const ORPHANS_LIMIT: Duration = Duration::from_secs(10);
-/// Longer than a host takes to notice a silent link and end its steps.
-const PREDECESSOR_LIMIT: Duration = Duration::from_secs(30);
 
 pub struct Site {
     pub link: Link,
     pub root: PathBuf,
+    pub receipt: Receipt,
     /// The variable service's address on this machine.
     pub service_here: String,
     /// The address on the host that leads to it.
@@ -38,15 +38,15 @@ impl Site {
         let port = link.tunnel(service).await;
         let port = port.map_err(|why| format!("cannot tunnel the variable service to {host}: {why}"))?;
         let (service_here, service_there) = (service.to_string(), format!("127.0.0.1:{port}"));
-        let site = Self { link, root, service_here, service_there, drivers: Mutex::default() };
-        let errand = Errand::new("receive", [site.kits()]);
-        let copied = errand.run(&site.link, |stdin, _| archive::pack_kits(stdin)).await;
+        let errand = Errand::new("receive", [root.join(KITS)]);
+        let copied = errand.run(&link, |stdin, _| archive::pack_kits(stdin)).await;
         copied.map_err(|why| format!("cannot copy the kits to {host}: {why}"))?;
-        Ok(site)
+        let receipt = Receipt::write(&keepers.run_folder, destination, &root);
+        Ok(Self { link, root, receipt, service_here, service_there, drivers: Mutex::default() })
     }
 
     pub fn kits(&self) -> PathBuf {
-        self.root.join("kits")
+        self.root.join(KITS)
     }
 
     /// Where the copy of a driver's file is. Copies keep their places relative to each other.
@@ -76,27 +76,21 @@ impl Site {
         Ok(())
     }
 
-    pub async fn remove(&self, folder: &Path) {
-        self.try_for(CLEARING_LIMIT, Errand::new("remove", [folder])).await;
+    /// Says whether it is gone.
+    pub async fn remove(&self, folder: &Path) -> bool {
+        Errand::new("remove", [folder]).finish_within(CLEARING_LIMIT, &self.link).await
     }
 
     /// Ends what is left of a step whose shell has died.
     pub async fn end_orphans(&self, mark: &str) {
-        self.try_for(ORPHANS_LIMIT, Errand::new("end_orphans", [mark])).await;
+        Errand::new("end_orphans", [mark]).finish_within(ORPHANS_LIMIT, &self.link).await;
     }
 
-    /// Waits while the steps of a site whose link was lost are being ended, so that no teardown races with them.
-    pub async fn await_end_of(&self, lost_root: &Path) {
-        self.try_for(PREDECESSOR_LIMIT, Errand::new("await_watchers", [lost_root])).await;
-    }
-
+    /// Case folders that were not brought back stay on the host, and then so does the receipt here.
     pub async fn close(&self) {
-        self.remove(&self.root).await;
+        if Errand::new("clear_up", [&self.root]).finish_within(CLEARING_LIMIT, &self.link).await {
+            self.receipt.discard();
+        }
         self.link.close().await;
-    }
-
-    /// For work that the host also does by itself, so that a failure loses nothing.
-    async fn try_for(&self, limit: Duration, errand: Errand) {
-        let _ = timeout(limit, errand.run(&self.link, |_, _| Ok(()))).await;
     }
 }

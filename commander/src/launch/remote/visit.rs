@@ -28,6 +28,8 @@ pub struct Visit {
     changes_seen: Cell<u64>,
     /// Even an empty folder is news then, as its files were removed.
     has_held_files: Cell<bool>,
+    /// The latest try to bring its files back failed.
+    is_incomplete: Cell<bool>,
 }
 
 /// A copy of the JUnit files that a step is to write on a host.
@@ -61,15 +63,24 @@ impl Visits {
         outcomes.into_iter().filter_map(Result::err).collect()
     }
 
+    /// Moves out those in which a detached process lives on.
+    pub(super) fn move_occupied_to(&self, lingering: &Self) {
+        let mut visits = self.0.borrow_mut();
+        lingering.0.borrow_mut().extend(visits.extract_if(.., |visit| visit.occupants.get() > 0));
+    }
+
+    /// Removes their folders from the hosts, and returns those whose files could not all be brought back.
     /// An empty folder is left for the end of the run, which saves a session.
-    pub(super) async fn clear_away(&self, lingering: &Self) {
+    pub(super) async fn clear_away(&self) -> Vec<Rc<Visit>> {
+        let mut incomplete = Vec::new();
         for visit in self.0.take() {
-            if visit.occupants.get() > 0 {
-                lingering.0.borrow_mut().push(visit);
+            if visit.is_incomplete.get() {
+                incomplete.push(visit);
             } else if visit.has_held_files.get() {
                 visit.site.remove(&visit.there).await;
             }
         }
+        incomplete
     }
 }
 
@@ -85,6 +96,7 @@ impl Visit {
             changes: Cell::new(0),
             changes_seen: Cell::new(0),
             has_held_files: Cell::new(false),
+            is_incomplete: Cell::new(false),
         }
     }
 
@@ -121,6 +133,7 @@ impl Visit {
         }
         let pulled = mirror.pull(&self.site).await;
         self.changes_seen.set(changes);
+        self.is_incomplete.set(pulled.is_err());
         self.has_held_files.set(self.has_held_files.get() || !mirror.is_empty());
         pulled.map_err(|why| format!("the case folder could not be brought back from {}: {why}", self.host()))
     }

@@ -281,3 +281,37 @@ fn a_shard_that_was_copied_without_its_logs_is_refused() {
         .exits(2)
         .says("one lacks `logs/00001-A.2.stdout.txt`");
 }
+
+#[test]
+fn shards_whose_driver_files_differ_are_refused_wherever_their_checkouts_lie() {
+    let workspace = Workspace::new();
+    let run = |checkout: &str, driver: &str, number: u32| {
+        let cases =
+            ["A", "B"].map(|id| format!(r#"<case id="{id}"><step run="sh ../drivers/probe.sh"/></case>"#));
+        let schedule = format!("{checkout}/tests/all.xml");
+        workspace.write(&schedule, format!(r#"<schedule name="test">{}</schedule>"#, cases.concat()));
+        workspace.write(&format!("{checkout}/drivers/probe.sh"), format!("echo {driver}"));
+        let out = format!("{checkout}/{driver}-{number}");
+        workspace.commander(&["run", &schedule, "--shard", &format!("{number}/2"), "--out", &out]).exits(0);
+        out
+    };
+    let first = run("here", "old", 1);
+    workspace.commander(&["merge", &first, &run("else/where", "old", 2), "--out", "alike"]).exits(0);
+    for checkout in ["here", "else/where"] {
+        let shards = [first.clone(), run(checkout, "new", 2)];
+        workspace.merge(&shards).exits(2).says("probe.sh` differs between shards 1 and 2").says("--mixed");
+        assert!(!workspace.path("out").exists());
+    }
+    workspace.commander(&["merge", "here/old-1", "here/new-2", "--mixed", "--out", "out"]).exits(0);
+    assert!(workspace.read("out/report.xml").contains("merged with --mixed: the driver file"));
+}
+
+#[test]
+fn a_driver_that_a_shard_edits_is_no_difference_while_one_version_is_common_to_all() {
+    let workspace = Workspace::with_schedule(
+        r#"<case id="A"><step run="sh tool.sh"/><shell>echo true >>tool.sh</shell><step run="sh tool.sh"/></case>
+        <case id="B"><step run="sh tool.sh"/></case>"#,
+    );
+    workspace.write("tool.sh", "true\n");
+    workspace.merge(&workspace.shards(2, &[])).exits(0);
+}

@@ -200,3 +200,69 @@ fn a_job_that_is_not_taken_leaves_nothing_and_latest_where_it_was() {
     Live::start(without_slurm).finish().exits(2).says("cannot run sbatch");
     assert!(!workspace.path("out").exists());
 }
+
+#[test]
+fn no_more_tasks_run_at_once_than_asked() {
+    let case = |id| {
+        format!(
+            r#"<case id="{id}"><shell>mkdir busy; until [ -e go ]; do sleep 0.05; done; rmdir busy</shell></case>"#
+        )
+    };
+    let workspace = Workspace::with_schedule(&["A", "B", "C"].map(case).concat());
+    let (live, _) = workspace.submit(&["--slurm", "3", "--slurm-at-once", "1"]);
+    live.await_saying("tasks wait in the queue: JobArrayTaskLimit");
+    workspace.write("go", "");
+    live.finish().exits(0).prints("PASSED: 3 passed");
+}
+
+#[test]
+fn shards_are_listed_by_number_and_a_driver_that_changes_between_them_fails_the_run() {
+    let cases = ["A", "B"].map(|id| format!(r#"<case id="{id}"><step run="sh probe.sh"/></case>"#));
+    let workspace = Workspace::with_schedule(&cases.concat()).file("probe.sh", "echo old");
+    let (live, job) = workspace.submit(&["--slurm", "2", "--sbatch-arg=--hold"]);
+    slurm::ask("scontrol", &["release", &format!("{job}_2")]);
+    eventually("shard 2 was merged", || workspace.read("out/journal.jsonl").contains("shard-joined"));
+    workspace.write("probe.sh", "echo newer");
+    slurm::ask("scontrol", &["release", &format!("{job}_1")]);
+    live.finish().exits(1).prints("probe.sh` differs between shards 1 and 2");
+    let report = workspace.read("out/report.xml");
+    assert!(report.find(r#"<shard number="1""#).unwrap() < report.find(r#"<shard number="2""#).unwrap());
+}
+
+#[test]
+fn a_teardown_that_slurm_kills_is_named_and_resume_finishes_it() {
+    let workspace = pausing("trap '' TERM; echo deaf >>trail; until [ -e go ]; do sleep 0.05; done");
+    let (live, job) = workspace.submit(&["--slurm", "1"]);
+    workspace.await_trail("A");
+    slurm::ask("scancel", &["--batch", "--signal=TERM", &job]);
+    workspace.await_trail("deaf");
+    slurm::ask("scancel", &[&job]);
+    live.finish().exits(1).prints("commander resume out/shards/1");
+    workspace.write("go", "");
+    workspace.commander(&["resume", "out/shards/1"]).exits(1);
+    workspace.await_trail("undone-A");
+}
+
+#[test]
+fn standing_defaults_for_sbatch_change_neither_a_tasks_environment_nor_its_fate() {
+    let workspace = Workspace::with_schedule(
+        r#"<case id="A"><shell>
+          [[ $PATH == /own:* &amp;&amp; $(scontrol show job "$SLURM_JOB_ID") == *Requeue=0* ]]
+        </shell></case>"#,
+    );
+    let mut command = workspace.on_slurm(&["--slurm", "1", "--out", "out", "--sbatch-arg=--requeue"]);
+    command.env("PATH", "/own:/usr/bin:/bin").env("SBATCH_ERROR", workspace.path("elsewhere"));
+    command.envs([("SBATCH_EXPORT", "NONE"), ("SBATCH_WAIT", "1"), ("SBATCH_ARRAY_INX", "5-7")]);
+    Live::start(command).finish().exits(0);
+    assert!(!workspace.path("elsewhere").exists());
+}
+
+#[test]
+fn more_shards_than_an_array_may_have_are_refused_by_the_name_of_the_limit() {
+    let workspace = Workspace::with_schedule(&case_with("A", "", "passed"));
+    Live::start(workspace.on_slurm(&["--slurm", "101", "--out", "out"]))
+        .finish()
+        .exits(2)
+        .says("MaxArraySize");
+    assert!(!workspace.path("out").exists());
+}

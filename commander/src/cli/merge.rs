@@ -19,9 +19,13 @@ pub struct Arguments {
     /// The merged run's folder, which must be new or empty [default: a new one under runs/]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+
+    /// Takes the shards together even if their driver files differ, and records that
+    #[arg(long)]
+    mixed: bool,
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let (folder, results) = cluster::merge(&arguments.runs, arguments.out.as_deref())?;
+    let (folder, results) = cluster::merge(&arguments.runs, arguments.out.as_deref(), arguments.mixed)?;
     Ok(conduct::conclude(report::write_all(&folder, &results), &folder, &results, None))
 }

@@ -74,7 +74,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         drop(launcher);
         let (request, plan, choice) = (&request, &*plan, &choice);
         let (division, options) =
-            (sharding::divide(plan, choice, count, balance)?, sharding.sbatch_arguments);
+            (sharding::divide(plan, choice, count, balance)?, sharding.sbatch_options());
         let submission = Submission { request, plan, choice, division, out, labels, invocation, options };
         return sharding::run_on_slurm(submission, &arguments.watching);
     }

@@ -3,13 +3,14 @@
 use super::conduct::{self, Watching};
 use super::outcome::{Outcome, Refusal};
 use crate::cluster::Division;
-use crate::cluster::slurm::Submission;
+use crate::cluster::slurm::{SbatchOptions, Submission};
 use crate::console::Progress;
 use crate::engine::Choice;
 use crate::plan::Plan;
 use crate::record::{Results, RunFolder, Shard};
 use crate::report;
 use std::io::Write;
+use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
 const HEADING: &str = "Spreading the run over machines";
@@ -35,6 +36,10 @@ pub struct Sharding {
     #[arg(long, value_name = "RUN", requires = "spread", help_heading = HEADING)]
     pub balance: Option<PathBuf>,
 
+    /// Lets at most N of Slurm's tasks run at once
+    #[arg(long, value_name = "N", requires = "slurm", conflicts_with = "shard", help_heading = HEADING)]
+    slurm_at_once: Option<NonZeroU32>,
+
     /// Passes one argument to sbatch, such as --sbatch-arg=--time=2:00:00
     #[arg(
         long = "sbatch-arg",
@@ -44,7 +49,13 @@ pub struct Sharding {
         conflicts_with = "shard",
         help_heading = HEADING
     )]
-    pub sbatch_arguments: Vec<String>,
+    sbatch_arguments: Vec<String>,
+}
+
+impl Sharding {
+    pub fn sbatch_options(&self) -> SbatchOptions {
+        SbatchOptions { at_once: self.slurm_at_once, arguments: self.sbatch_arguments.clone() }
+    }
 }
 
 pub fn divide<'a>(

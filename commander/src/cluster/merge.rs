@@ -3,7 +3,7 @@
 use super::agreement::{self, Part};
 use super::merger::Merger;
 use super::shard_folder;
-use crate::record::{CaseInfo, Event, Header, Invocation, Journal, Results, RunFolder, read_entries};
+use crate::record::{CaseInfo, Entry, Event, Header, Invocation, Journal, Results, RunFolder, read_entries};
 use foldhash::HashMap;
 use indexmap::IndexSet;
 use std::os::unix::fs::symlink;
@@ -11,14 +11,14 @@ use std::path::{self, Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
 
-/// If it is refused or fails, nothing is left of it.
-pub fn merge(runs: &[PathBuf], out: Option<&Path>) -> Result<(RunFolder, Results), String> {
+/// If it is refused or fails, nothing is left of it. `mixed` takes shards whose driver files differ.
+pub fn merge(runs: &[PathBuf], out: Option<&Path>, mixed: bool) -> Result<(RunFolder, Results), String> {
     let parts = agreement::read_all(runs)?;
     let mut opening = vec![Event::RunStarted(Box::new(header(&parts)?))];
     opening.extend(announcements(&parts)?);
     refuse_nesting(&parts, out.unwrap_or(Path::new(".")))?;
     let (folder, journal) = RunFolder::create(out).map_err(|cause| cause.to_string())?;
-    match fill(&folder, journal, opening, &parts) {
+    match fill(&folder, journal, opening, &parts, mixed) {
         Ok(results) => Ok((folder, results)),
         Err(cause) => {
             folder.discard();
@@ -32,6 +32,7 @@ fn fill(
     journal: Journal,
     opening: Vec<Event>,
     parts: &[Part],
+    mixed: bool,
 ) -> Result<Results, String> {
     let copy = |from: &Path, to: &str| {
         copy_tree(from, &folder.path().join(to))
@@ -42,6 +43,15 @@ fn fill(
     for part in parts {
         copy(part.folder.path(), &shard_folder(part.shard.number))?;
         merger.add(part.shard.number, None).map_err(|cause| format!("{}: {cause}", part.name()))?;
+    }
+    for conflict in merger.drivers.conflicts() {
+        if !mixed {
+            return Err(format!(
+                "{conflict}, so they did not run the same test; --mixed takes them together"
+            ));
+        }
+        let event = Event::Notice { message: format!("merged with --mixed: {conflict}") };
+        merger.record(Entry { time: merger.results.duration, event })?;
     }
     merger.weave_traces()?;
     merger.finish()?;

@@ -3,6 +3,7 @@
 //! Shards follow one another, because an event belongs to the latest attempt of its schedule, and because
 //! the end of a dead shard must close its own open work and no other's.
 
+use super::drivers::Drivers;
 use super::shard_folder;
 use super::traces::{self, Source};
 use super::translation::Translation;
@@ -15,6 +16,7 @@ const EVENTS_PER_WRITE: usize = 512;
 pub struct Merger {
     pub folder: RunFolder,
     pub results: Results,
+    pub drivers: Drivers,
     journal: Journal,
     unwritten: usize,
     watches: Watches,
@@ -24,8 +26,8 @@ pub struct Merger {
 impl Merger {
     /// `opening` is the start of the run and the announcement of its cases.
     pub fn begin(folder: RunFolder, journal: Journal, opening: Vec<Event>) -> Result<Self, String> {
-        let (results, watches, traces) = Default::default();
-        let mut merger = Self { folder, results, journal, unwritten: 0, watches, traces };
+        let (results, drivers, watches, traces) = Default::default();
+        let mut merger = Self { folder, results, drivers, journal, unwritten: 0, watches, traces };
         for event in opening.into_iter().chain([Event::PlanComplete]) {
             merger.record(Entry { time: 0.0, event })?;
         }
@@ -34,8 +36,8 @@ impl Merger {
     }
 
     /// Takes in a shard that lies in the folder and has ended. `death` is what ended it, if it did not finish.
-    /// After an error, all of it that could be read has been taken in.
-    pub fn add(&mut self, number: u32, death: Option<String>) -> Result<(), String> {
+    /// Returns its own results. After an error, all of it that could be read has been taken in.
+    pub fn add(&mut self, number: u32, death: Option<String>) -> Result<Results, String> {
         let folder = RunFolder::open(&self.folder.shown().join(shard_folder(number)))
             .map_err(|cause| cause.to_string())?;
         let (mut own, mut translation) = (Results::default(), Translation::of_shard(number));
@@ -44,11 +46,12 @@ impl Merger {
             let event = death.map_or_else(Event::killed, |reason| Event::Interrupted { reason });
             self.retell(Entry { time: own.duration, event }, &mut own, &mut translation)?;
         }
+        self.drivers.note(number, &own);
         self.watches.note(number, &own, &translation);
         let offset = Duration::from_micros((translation.offset() * 1e6).round() as u64);
         self.traces.push(Source { number, folder, offset });
         read.map_err(|cause| cause.to_string())?;
-        self.sync()
+        self.sync().map(|()| own)
     }
 
     pub fn weave_traces(&self) -> Result<(), String> {

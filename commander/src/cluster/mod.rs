@@ -2,6 +2,7 @@
 
 mod agreement;
 mod division;
+mod drivers;
 mod merge;
 mod merger;
 pub mod slurm;

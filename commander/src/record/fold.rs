@@ -73,7 +73,8 @@ impl Results {
                 self.finished = false;
             }
             Event::ShardJoined(what) => {
-                self.shards.push(Timed { time, what });
+                let place = self.shards.partition_point(|shard| shard.what.number < what.number);
+                self.shards.insert(place, Timed { time, what });
                 self.stopped_before_shard.clone_from(&self.stopped);
             }
             Event::RunFinished => self.finished = true,

@@ -1,8 +1,10 @@
 //! Opens the merged run's folder, leaves each task its order there, and submits the job.
 
-use super::job::{self, Job};
+use super::OUTPUTS_FOLDER;
+use super::job::Job;
 use super::order::{Order, Orders, Surroundings};
-use super::{OUTPUTS_FOLDER, Supervision};
+use super::sbatch::SbatchOptions;
+use super::supervision::Supervision;
 use crate::cluster::merger::Merger;
 use crate::cluster::{Division, shard_folder};
 use crate::engine::{Choice, Clock, Inbox, SharedResults, copy_inputs, describe_run};
@@ -22,14 +24,13 @@ pub struct Submission<'a> {
     pub out: Option<PathBuf>,
     pub labels: BTreeMap<String, String>,
     pub invocation: Invocation,
-    /// For `sbatch`.
-    pub options: Vec<String>,
+    pub options: SbatchOptions,
 }
 
 impl Submission<'_> {
     /// Needs a runtime. If Slurm does not take the job, nothing is left of the run.
     pub fn submit(self) -> Result<Supervision, String> {
-        job::check_options(&self.options)?;
+        self.options.check()?;
         self.choice.check(self.plan).map_err(|cause| cause.to_string())?;
         let inbox = Inbox::open().map_err(|cause| format!("cannot listen for signals: {cause}"))?;
         let (folder, journal) = RunFolder::create(self.out.as_deref()).map_err(|cause| cause.to_string())?;

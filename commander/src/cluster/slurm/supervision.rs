@@ -6,8 +6,9 @@ use super::job::{Job, TaskState};
 use crate::cluster::merger::Merger;
 use crate::cluster::shard_folder;
 use crate::engine::{Clock, Inbox, Message, SharedResults, Stop};
-use crate::record::{Entry, Event, Results, RunFolder, Verdict};
+use crate::record::{Entry, Event, Owner, Results, RunFolder, Verdict};
 use crate::report::text::{counted, one_line};
+use crate::schedule::quote;
 use foldhash::HashSet;
 use std::collections::BTreeMap;
 use std::io::Read;
@@ -98,6 +99,10 @@ impl Supervision {
             }
         }
         self.job.close();
+        for conflict in self.merger.drivers.conflicts() {
+            let advice = "`commander merge --mixed` takes the folders in shards/ together nonetheless";
+            self.announce(Event::Trouble { message: format!("{conflict}; {advice}") });
+        }
         self.merger.weave_traces().unwrap_or_else(|message| self.announce(Event::Trouble { message }));
         self.merger.finish().unwrap_or_else(|message| self.announce(Event::Trouble { message }));
         self.stop
@@ -183,8 +188,22 @@ impl Supervision {
         if !follower.has_finished {
             self.show(Event::Notice { message: format!("shard {number}: {fate}") });
         }
-        if let Err(cause) = self.merger.add(number, Some(fate)) {
-            self.announce(Event::Trouble { message: format!("shard {number}: {cause}") });
+        match self.merger.add(number, Some(fate)) {
+            Ok(shard) => self.tell_of_missed_teardown(number, &shard),
+            Err(cause) => self.announce(Event::Trouble { message: format!("shard {number}: {cause}") }),
+        }
+    }
+
+    /// After `scancel` or the time limit, Slurm kills a teardown that takes longer than its `KillWait`.
+    fn tell_of_missed_teardown(&mut self, number: u32, shard: &Results) {
+        let is_owed = |position| shard.leaves_unsafe(&Owner::Schedule(position));
+        if !shard.finished && (0..shard.schedules.len()).any(is_owed) {
+            let folder = self.folder().shown().join(shard_folder(number));
+            let message = format!(
+                "shard {number} was killed before its teardown was done; to finish it, run on its node: commander resume {}",
+                quote(&folder.to_string_lossy())
+            );
+            self.announce(Event::Trouble { message });
         }
     }
 

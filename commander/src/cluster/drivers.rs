@@ -1,0 +1,62 @@
+//! Whether the shards of a run all ran the same version of each driver file.
+
+use crate::input::quoted;
+use crate::record::Results;
+use foldhash::HashMap;
+use indexmap::IndexMap;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+/// A file is known by its absolute path and by its path from the schedule, since machines may have their
+/// checkouts in different places.
+#[derive(Default)]
+pub struct Drivers {
+    agreed: HashMap<PathBuf, Versions>,
+    /// The first sentence about each file, by its path from the schedule.
+    conflicts: IndexMap<PathBuf, String>,
+}
+
+/// The hashes that all shards so far have run. A file that was edited during a shard has several.
+struct Versions {
+    hashes: BTreeSet<String>,
+    /// The latest shard that ruled out a version, or else the first.
+    shard: u32,
+}
+
+impl Drivers {
+    pub fn note(&mut self, shard: u32, results: &Results) {
+        let mut files: IndexMap<PathBuf, BTreeSet<String>> = IndexMap::new();
+        for file in &results.drivers {
+            files.entry(path_clean::clean(&file.path)).or_default().insert(file.sha256.clone());
+        }
+        let schedule = results.header.inputs.first().map(|input| path_clean::clean(&input.path));
+        let folder = schedule.as_deref().and_then(Path::parent).unwrap_or(Path::new("/"));
+        for (path, hashes) in files {
+            let relative = pathdiff::diff_paths(&path, folder).unwrap_or_else(|| path.clone());
+            if let Some(other) = self.narrow(&relative, shard, &hashes).or(self.narrow(&path, shard, &hashes))
+            {
+                let (file, one, other) =
+                    (quoted(&path.to_string_lossy()), other.min(shard), other.max(shard));
+                let sentence = format!("the driver file {file} differs between shards {one} and {other}");
+                self.conflicts.entry(relative).or_insert(sentence);
+            }
+        }
+    }
+
+    pub fn conflicts(&self) -> Vec<String> {
+        self.conflicts.values().cloned().collect()
+    }
+
+    /// Gives the shard with which this one has no version in common.
+    fn narrow(&mut self, name: &Path, shard: u32, hashes: &BTreeSet<String>) -> Option<u32> {
+        let agreed =
+            self.agreed.entry(name.into()).or_insert_with(|| Versions { hashes: hashes.clone(), shard });
+        if agreed.hashes.is_disjoint(hashes) {
+            return Some(agreed.shard);
+        }
+        if !agreed.hashes.is_subset(hashes) {
+            *agreed = Versions { hashes: &agreed.hashes & hashes, shard };
+        }
+        None
+    }
+}

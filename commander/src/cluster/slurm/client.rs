@@ -1,0 +1,21 @@
+//! How any of Slurm's commands is run.
+
+use crate::input::printable_lines;
+use std::env;
+use std::os::unix::process::CommandExt;
+use std::process::{Command, Output, Stdio};
+
+/// Out of the reach of Ctrl-C, and without the user's standing filters, which would hide our tasks.
+pub fn apart(program: &str) -> Command {
+    let mut command = Command::new(program);
+    let is_filter = |name: &str| name.starts_with("SQUEUE_") || name.starts_with("SCANCEL_");
+    for (name, _) in env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_filter)) {
+        command.env_remove(name);
+    }
+    command.process_group(0).stdin(Stdio::null());
+    command
+}
+
+pub fn complaint(output: &Output) -> String {
+    printable_lines(String::from_utf8_lossy(&output.stderr).trim()).into_owned()
+}

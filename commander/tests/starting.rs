@@ -21,6 +21,22 @@ fn init_writes_nothing_if_one_of_its_files_is_there() {
 }
 
 #[test]
+fn each_commands_help_opens_with_what_the_list_of_commands_says_of_it() {
+    let words = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let workspace = Workspace::new();
+    let overview = workspace.commander(&["--help"]).exits(0).stdout;
+    let listed = overview.lines().skip_while(|line| *line != "Commands:").skip(1);
+    let names = listed.map_while(|line| line.strip_prefix("  ")?.split(' ').next());
+    let names: Vec<&str> = names.filter(|name| !["", "help"].contains(name)).collect();
+    assert!(names.contains(&"run") && names.contains(&"qualify"), "{overview}");
+    for name in names {
+        let help = workspace.commander(&[name, "-h"]).exits(0).stdout;
+        let opening = words(help.split("\n\n").next().unwrap());
+        assert!(words(&overview).contains(&format!("{name} {opening}")), "{name}: {opening}");
+    }
+}
+
+#[test]
 fn bash_completes_an_option() {
     let script = Workspace::new().commander(&["completions", "bash"]).exits(0).stdout;
     let typing =

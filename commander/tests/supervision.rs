@@ -164,6 +164,17 @@ fn ctrl_c_reaches_a_step_only_as_the_commanders_sigterm() {
 }
 
 #[test]
+fn a_keeper_shows_neither_the_commanders_name_nor_its_arguments() {
+    let show = "<shell>cat /proc/$PPID/{comm,cmdline}</shell>";
+    let workspace =
+        Workspace::with_schedule(&format!("<case id='A'><parallel>{show}{show}</parallel></case>"));
+    workspace.run(&[]).exits(0);
+    for step in ["A/1/1", "A/1/2"] {
+        assert_eq!(workspace.steps().stdout(step).trim_end_matches('\0'), "step-keeper\nstep-keeper");
+    }
+}
+
+#[test]
 fn a_keeper_that_is_killed_gives_an_error_and_leaks_nothing() {
     let workspace = Workspace::with_schedule(&format!(
         "<case id='A'>

@@ -13,7 +13,7 @@ use std::path;
 use tokio::runtime::Runtime;
 use tokio::task::LocalSet;
 
-/// How a person follows a run.
+// How a person follows a run.
 #[derive(clap::Args, Default)]
 pub struct Watching {
     /// Shows what drivers print, as they print it
@@ -24,7 +24,7 @@ pub struct Watching {
     pub attending: Attending,
 }
 
-/// Call it first, so that the first keeper starts while the schedules are loaded.
+/// Call it before anything is loaded and before any thread is started, since it forks the first keeper.
 pub fn launcher() -> Result<Launcher, Refusal> {
     Launcher::new().map_err(|cause| format!("cannot prepare to start steps: {cause}").into())
 }
@@ -62,8 +62,7 @@ pub fn to_the_end(watching: &Watching, open: impl FnOnce() -> Result<Engine, Ref
     let (reported, synced) = ending.sync_during(|| progress.finish(write_reports));
     let stored = synced.and(reported.map_err(|fault| fault.to_string()));
     let finding = conclude(stored, &ending.folder, &ending.results.lock(), ending.stop);
-    // The process is about to end, and freeing a large run piece by piece would only delay that.
-    std::mem::forget(ending);
+    ending.close();
     Ok(finding)
 }
 

@@ -61,7 +61,7 @@ impl Selecting {
     }
 }
 
-/// Where a new run is recorded, and under which labels.
+// Where a new run is recorded, and under which labels.
 #[derive(Args, Clone, Debug)]
 pub struct Recording {
     /// The run folder, which must be new or empty [default: a new one under runs/]

@@ -41,7 +41,10 @@ struct Arguments {
     command: Command,
 }
 
+// `defer` builds only the chosen subcommand's options. With it, a doc comment on a struct of options would
+// replace the description given here.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Runs schedules, and writes their record and reports into a run folder
     Run(Box<run::Arguments>),

@@ -30,6 +30,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
+    let launcher = conduct::launcher()?;
     let request = arguments.loading.request();
     let plan = Arc::new(plan::load(&request)?);
     let selected: Vec<bool> = plan.cases.iter().map(|case| case.written.is_monitor).collect();
@@ -49,7 +50,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         out: arguments.recording.out,
         labels: arguments.recording.labels.into_iter().collect(),
         plan,
-        launcher: conduct::launcher()?,
+        launcher,
     };
     conduct::to_the_end(&Watching::default(), || Ok(opening.open()?.recording_only(monitors)))
 }

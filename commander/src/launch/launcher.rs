@@ -20,7 +20,7 @@ pub struct Launcher {
 }
 
 impl Launcher {
-    /// Starts the first keeper, without waiting for it. Needs no runtime.
+    /// Forks the first keeper, so it must be called before any thread is started or much is loaded.
     pub fn new() -> io::Result<Self> {
         let pool = Pool::new()?;
         Ok(Self {
@@ -84,10 +84,15 @@ impl Launcher {
         command
     }
 
-    /// Waits until connections, keepers, warm interpreters and every tree that was dropped are gone.
+    /// Waits until connections and every tree that was dropped are gone. Idle keepers are only told to end.
     pub async fn shut_down(&self) {
         self.hosts.shut_down().await;
         self.pool.shut_down();
+    }
+
+    /// After `shut_down`: waits until the keepers and their warm interpreters are gone too.
+    pub fn wait_for_keepers(&self) {
+        self.pool.wait_for_dismissed();
     }
 }
 

@@ -2,10 +2,9 @@
 
 use super::imports;
 use super::kits::Kits;
-use crate::process::{Command, Ending, ForkServer, Job, find_program};
+use crate::process::{Command, Ending, ForkServer, Job, find_program, is_script};
 use std::ffi::{OsStr, OsString};
-use std::fs::{self, File};
-use std::io::Read;
+use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
@@ -36,6 +35,8 @@ const READ_AT_START: &[&str] = &[
     "TZ",
     "VIRTUAL_ENV",
 ];
+/// Variables that hold folders, which an interpreter takes as relative to the one in which it starts.
+const SEARCH_PATHS: [&str; 4] = ["LD_LIBRARY_PATH", "PYTHONHOME", "PYTHONPATH", "PYTHONUSERBASE"];
 pub const DEFAULT: &str = "python3";
 const MESSAGE_LIMIT: usize = 500;
 
@@ -58,18 +59,15 @@ pub fn server(cold: &Command, kits: &Kits, script: &Path, preload: &[String]) ->
     let is_read_at_start =
         |name: &OsStr| READ_AT_START.iter().any(|start| name.as_bytes().starts_with(start.as_bytes()));
     let env = cold.env.iter().filter(|(name, _)| is_read_at_start(name)).cloned().collect();
-    let has_relative_path =
-        std::env::split_paths(&cold.variable("PYTHONPATH")?).any(|entry| entry.is_relative());
+    let has_relative_path = SEARCH_PATHS
+        .iter()
+        .filter_map(|name| cold.variable(name))
+        .any(|list| std::env::split_paths(&list).any(|entry| entry.is_relative()));
     Some(ForkServer {
         command: Command { arguments, dir: cold.dir.clone(), env },
-        tied_to_dir: has_relative_path || is_wrapper(&interpreter),
+        // A version manager's wrapper script picks the real interpreter by the folder in which it is run.
+        tied_to_dir: has_relative_path || is_script(&interpreter),
     })
-}
-
-/// A version manager's wrapper picks the real interpreter by the folder in which it is run.
-fn is_wrapper(interpreter: &Path) -> bool {
-    let mut start = [0; 2];
-    File::open(interpreter).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *b"#!"
 }
 
 /// `note` is what `drivers/python/testcommander_runner/script.py` wrote.

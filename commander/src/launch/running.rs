@@ -118,9 +118,9 @@ impl Leftovers {
     }
 
     /// Lets them live on after the commander.
-    pub async fn detach(self) {
+    pub fn detach(self) {
         match self {
-            Self::Here(leftovers) => leftovers.detach().await,
+            Self::Here(leftovers) => leftovers.detach(),
             Self::OnHost(leftovers) => leftovers.detach(),
         }
     }

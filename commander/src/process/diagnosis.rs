@@ -69,6 +69,11 @@ fn trouble(file: &Path, cause: &io::Error) -> String {
 
 const CRLF: &str = "it has Windows line ends (CRLF), which spoil its #! line; save it with LF";
 
+/// Whether the file opens with a `#!` line.
+pub fn is_script(file: &Path) -> bool {
+    first_line(&start_of(file)).is_some()
+}
+
 fn start_of(file: &Path) -> Vec<u8> {
     let mut start = Vec::new();
     if file.is_file() {

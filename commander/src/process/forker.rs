@@ -26,14 +26,14 @@ const SERVER_LIMIT: usize = 16;
 
 /// A job's own process.
 #[derive(Clone, Copy)]
-pub struct Main {
+pub struct MainProcess {
     pub pid: Pid,
     /// Its parent, if that is a fork server and not the keeper.
     pub forker: Option<Pid>,
 }
 
 /// What it takes to start a server, and to notice an order while waiting for one.
-pub struct Means<'a> {
+pub struct Surroundings<'a> {
     pub spawner: &'a mut Spawner,
     pub empty_input: BorrowedFd<'a>,
     pub commander: &'a BufReader<UnixStream>,
@@ -48,20 +48,20 @@ pub struct Forkers {
 }
 
 impl Forkers {
-    /// `None` means that the command has to be started in the ordinary way.
+    /// `None` surroundings that the command has to be started in the ordinary way.
     pub fn start(
         &mut self,
         server: &ForkServer,
         command: &Checked,
         descriptors: &[BorrowedFd],
-        means: &mut Means,
-    ) -> Result<Option<Main>, Ending> {
+        surroundings: &mut Surroundings,
+    ) -> Result<Option<MainProcess>, Ending> {
         if self.unfit.iter().any(|unfit| unfit.serves_as(server)) {
             return Ok(None);
         }
         if let Some(index) = self.running.iter().position(|forker| forker.server.serves_as(server)) {
             let used_before = self.running.remove(index);
-            if let Some(main) = self.hand_over(used_before, command, descriptors, means)? {
+            if let Some(main) = self.hand_over(used_before, command, descriptors, surroundings)? {
                 return Ok(Some(main));
             }
         }
@@ -69,8 +69,8 @@ impl Forkers {
             self.running.remove(0);
             tree::sweep(&self.pids());
         }
-        let main = match Forker::start(server, means) {
-            Some(new) => self.hand_over(new, command, descriptors, means)?,
+        let main = match Forker::start(server, surroundings) {
+            Some(new) => self.hand_over(new, command, descriptors, surroundings)?,
             None => None,
         };
         if main.is_none() {
@@ -85,9 +85,9 @@ impl Forkers {
         mut forker: Forker,
         command: &Checked,
         descriptors: &[BorrowedFd],
-        means: &Means,
-    ) -> Result<Option<Main>, Ending> {
-        let taken = forker.next_spare(means.commander).map(|spare| {
+        surroundings: &Surroundings,
+    ) -> Result<Option<MainProcess>, Ending> {
+        let taken = forker.next_spare(surroundings.commander).map(|spare| {
             let (pid, socket) = spare?;
             // Behind a wrapper that does not `exec`, a job could not be told from the server.
             if !forker.has_served {
@@ -95,7 +95,7 @@ impl Forkers {
             }
             forker.has_served = true;
             send_job(socket, command, &forker.env, descriptors).ok()?;
-            Some(Main { pid, forker: Some(forker.pid) })
+            Some(MainProcess { pid, forker: Some(forker.pid) })
         });
         match taken {
             Ok(Some(_)) => self.running.push(forker),
@@ -162,7 +162,7 @@ struct Forker {
 }
 
 impl Forker {
-    fn start(server: &ForkServer, means: &mut Means) -> Option<Self> {
+    fn start(server: &ForkServer, surroundings: &mut Surroundings) -> Option<Self> {
         let (socket, far_end) = net::socketpair(
             net::AddressFamily::UNIX,
             net::SocketType::SEQPACKET,
@@ -171,9 +171,10 @@ impl Forker {
         )
         .ok()?;
         let output = Pipe::new().ok()?;
-        let descriptors = [means.empty_input, output.writer.as_fd(), output.writer.as_fd(), far_end.as_fd()];
+        let descriptors =
+            [surroundings.empty_input, output.writer.as_fd(), output.writer.as_fd(), far_end.as_fd()];
         let command = Checked::new(&server.command).ok()?;
-        let pid = means.spawner.spawn(&command, &descriptors).ok()?;
+        let pid = surroundings.spawner.spawn(&command, &descriptors).ok()?;
         let spares = VecDeque::new();
         Some(Self {
             server: server.clone(),
@@ -229,7 +230,8 @@ impl Forker {
         match str::from_utf8(text).ok()?.split(' ').collect::<Vec<_>>()[..] {
             ["spare", pid] => self.spares.push_back((tree::parse_pid(pid)?, socket?)),
             ["ended", pid, status, cpu, memory] => {
-                let exit = system::exit(status.parse().ok()?, cpu.parse().ok()?, memory.parse().ok()?);
+                let exit =
+                    system::exit_from_wait(status.parse().ok()?, cpu.parse().ok()?, memory.parse().ok()?);
                 self.ended = Some((tree::parse_pid(pid)?, exit));
             }
             _ => return None,

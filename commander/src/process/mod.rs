@@ -11,15 +11,16 @@ mod lookup;
 mod messages;
 mod output;
 mod pool;
-mod post;
 mod running;
 #[allow(unsafe_code)]
 mod spawn;
+mod state;
 #[allow(unsafe_code)]
 mod system;
 mod tree;
 mod watch;
 
+pub use diagnosis::is_script;
 pub use keeper::serve_if_keeper;
 pub use lookup::find_program;
 pub use messages::{Command, Ending, Exit, ForkServer, Job};

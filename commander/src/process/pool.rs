@@ -4,20 +4,19 @@ use super::messages::{self, Order, Reply};
 use super::{keeper, system};
 use rustix::io::Errno;
 use rustix::net::RecvFlags;
+use rustix::process::{Pid, WaitOptions};
 use std::cell::RefCell;
-use std::ffi::OsStr;
 use std::io::{self, Write};
 use std::net::Shutdown;
 use std::os::fd::OwnedFd;
-use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::UnixStream;
-use std::os::unix::process::CommandExt;
-use std::process::{Child, Command, Stdio};
 use std::rc::Rc;
 use tokio::io::unix::AsyncFd;
 
 /// Descriptors held back, so that teardown can run after a step has found none left.
 const RESERVE: usize = 8;
+
+type StartKeeper = fn(UnixStream) -> io::Result<Pid>;
 
 #[derive(Clone)]
 pub struct Pool(Rc<RefCell<Keepers>>);
@@ -27,26 +26,26 @@ struct Keepers {
     /// The one used last is used next, as its caches and fork servers are warm.
     idle: Vec<Link>,
     /// Told to end, and not yet seen to have ended.
-    leaving: Vec<Child>,
-    detached: Vec<Child>,
+    leaving: Vec<Pid>,
+    detached: Vec<Pid>,
     reserve: Vec<OwnedFd>,
 }
 
 impl Pool {
-    /// Starts the first keeper, without waiting for it. Needs no runtime.
+    /// Forks the first keeper, so it must be called before any thread is started or much is loaded.
     pub fn new() -> io::Result<Self> {
         let mut keepers = Keepers::default();
-        let first = keepers.start_one()?;
+        let first = keepers.start_one(keeper::fork)?;
         keepers.idle.push(first);
         Ok(Self(Rc::new(RefCell::new(keepers))))
     }
 
     /// Finds a keeper that takes all of these bytes.
-    pub(super) fn engage(&self, parts: &[&[u8]]) -> io::Result<Link> {
+    pub(super) fn send_to_keeper(&self, parts: &[&[u8]]) -> io::Result<Link> {
         loop {
             let idle = self.0.borrow_mut().idle.pop();
             let is_new = idle.is_none();
-            let link = idle.map_or_else(|| self.0.borrow_mut().start_one(), Ok)?;
+            let link = idle.map_or_else(|| self.0.borrow_mut().start_one(keeper::spawn), Ok)?;
             match parts.iter().try_for_each(|part| link.socket.as_ref().write_all(part)) {
                 Ok(()) => return Ok(link),
                 Err(cause) => {
@@ -75,22 +74,26 @@ impl Pool {
         self.0.borrow_mut().detached.push(link.process);
     }
 
-    /// Waits until every keeper without a job, and every tree that was dropped, is gone.
+    /// Waits until every tree that was dropped is gone, and tells the keepers without a job to end.
     pub fn shut_down(&self) {
+        self.wait_for_dismissed();
         let idle = std::mem::take(&mut self.0.borrow_mut().idle);
         idle.into_iter().for_each(|link| self.dismiss(link));
-        for mut process in self.0.borrow_mut().leaving.drain(..) {
-            let _ = process.wait();
+    }
+
+    pub fn wait_for_dismissed(&self) {
+        for process in self.0.borrow_mut().leaving.drain(..) {
+            system::reap(process, WaitOptions::empty());
         }
     }
 }
 
 impl Keepers {
-    fn start_one(&mut self) -> io::Result<Link> {
+    fn start_one(&mut self, start_keeper: StartKeeper) -> io::Result<Link> {
         for processes in [&mut self.leaving, &mut self.detached] {
-            processes.retain_mut(|process| matches!(process.try_wait(), Ok(None)));
+            processes.retain(|&process| !system::reap(process, WaitOptions::NOHANG));
         }
-        let link = Link::start().inspect_err(|_| self.reserve.clear())?;
+        let link = Link::start(start_keeper).inspect_err(|_| self.reserve.clear())?;
         if self.reserve.is_empty() {
             // Only if as many again are free, or the reserve would itself be the shortage.
             let copies = (0..2 * RESERVE).map(|_| rustix::io::fcntl_dupfd_cloexec(rustix::stdio::stdin(), 0));
@@ -106,21 +109,14 @@ pub(super) struct Link {
     /// For reading only: a keeper takes an order at once, and a wake-up each time would be wasted.
     readiness: Option<AsyncFd<Rc<UnixStream>>>,
     socket: Rc<UnixStream>,
-    process: Child,
+    process: Pid,
     received: Vec<u8>,
 }
 
 impl Link {
-    fn start() -> io::Result<Self> {
+    fn start(start_keeper: StartKeeper) -> io::Result<Self> {
         let (socket, far_end) = UnixStream::pair()?;
-        // This path still leads to our own program after an upgrade has replaced the file.
-        let process = Command::new("/proc/self/exe")
-            .arg0(OsStr::from_bytes(keeper::NAME.to_bytes()))
-            .process_group(0)
-            .stdin(OwnedFd::from(far_end))
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()?;
+        let process = start_keeper(far_end)?;
         Ok(Self { readiness: None, socket: Rc::new(socket), process, received: Vec::new() })
     }
 

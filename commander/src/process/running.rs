@@ -28,7 +28,7 @@ impl Running {
             Order::Start(Box::new(job), Inputs { stdin: length(stdin), descriptor_3: length(descriptor_3) });
         let keeper = messages::frame(&order)
             .and_then(|frame| {
-                pool.engage(&[&frame, stdin.unwrap_or_default(), descriptor_3.unwrap_or_default()])
+                pool.send_to_keeper(&[&frame, stdin.unwrap_or_default(), descriptor_3.unwrap_or_default()])
             })
             .map_err(|cause| explain(&cause))?;
         Ok(Self {
@@ -114,7 +114,7 @@ impl Leftovers {
     }
 
     /// Lets them live on after the commander, with their output still going to the logs.
-    pub async fn detach(mut self) {
+    pub fn detach(mut self) {
         if let Some(keeper) = self.0.keeper.take() {
             self.0.pool.let_live(keeper);
         }

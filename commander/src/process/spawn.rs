@@ -3,10 +3,10 @@
 //! `posix_spawn` would reset 64 signals and map a stack each time. A keeper has no signal handlers and
 //! one thread, so it needs neither.
 
-use super::diagnosis;
 use super::lookup::find_program;
 use super::messages::Command;
-use rustix::process::Pid;
+use super::{diagnosis, system};
+use rustix::process::{Pid, WaitOptions};
 use std::ffi::{CStr, CString, NulError, OsStr, OsString, c_char, c_int, c_void};
 use std::mem::{self, MaybeUninit};
 use std::os::fd::{AsRawFd, BorrowedFd};
@@ -90,7 +90,7 @@ impl Spawner {
         match (Pid::from_raw(pid.max(0)), child.error) {
             (Some(pid), 0) => Ok(pid),
             (Some(pid), error) => {
-                let _ = rustix::process::waitpid(Some(pid), rustix::process::WaitOptions::empty());
+                system::reap(pid, WaitOptions::empty());
                 Err(explain(io::Error::from_raw_os_error(error)))
             }
             (None, _) => Err(explain(io::Error::last_os_error())),

@@ -2,7 +2,7 @@
 
 use super::messages::{Ending, Exit};
 use rustix::event::{PollFd, PollFlags};
-use rustix::process::Pid;
+use rustix::process::{Pid, WaitOptions};
 use std::ffi::CStr;
 use std::os::fd::{BorrowedFd, FromRawFd, OwnedFd};
 use std::os::unix::net::UnixStream;
@@ -63,16 +63,32 @@ pub fn login_name() -> Option<String> {
     })
 }
 
-/// Closes all but the standard streams. Only for the very start of a process, when nothing owns any.
+/// Closes all but the standard streams. Only for the start of a keeper.
 pub fn close_inherited_descriptors() {
-    // SAFETY: no Rust value owns a descriptor above 2 yet.
+    // SAFETY: a keeper never returns to the code that may own descriptors above 2.
     unsafe { libc::syscall(libc::SYS_close_range, 3, libc::c_uint::MAX, 0) };
 }
 
-/// The name that `ps` and `killall` go by.
-pub fn set_name(name: &CStr) {
-    // SAFETY: the name ends in NUL, and is copied.
-    unsafe { libc::prctl(libc::PR_SET_NAME, name.as_ptr()) };
+/// Replaces the name and the command line that `ps`, `pkill` and `killall` go by. Only with one thread.
+pub fn rename_process(name: &CStr) {
+    unsafe extern "C" {
+        /// The C library's pointer to `argv[0]`.
+        static program_invocation_name: *mut u8;
+    }
+    let length: usize = std::env::args_os().map(|argument| argument.len() + 1).sum();
+    // SAFETY: the kernel laid the arguments end to end, each with its NUL, in writable memory that nothing
+    // borrows. The name ends in NUL, and is copied.
+    unsafe {
+        program_invocation_name.write_bytes(0, length);
+        program_invocation_name
+            .copy_from(name.as_ptr().cast(), name.count_bytes().min(length.saturating_sub(1)));
+        libc::prctl(libc::PR_SET_NAME, name.as_ptr());
+    }
+}
+
+/// Waits until a child has ended, or with `NOHANG` only looks. Says whether it has been reaped.
+pub fn reap(child: Pid, options: WaitOptions) -> bool {
+    !matches!(rustix::io::retry_on_intr(|| rustix::process::waitpid(Some(child), options)), Ok(None))
 }
 
 /// Gives the child's id in the parent, and `None` in the child. Only for a process with one thread.
@@ -121,12 +137,12 @@ pub fn child_news() -> ChildNews {
     match Pid::from_raw(pid) {
         None => ChildNews::AllRunning,
         Some(pid) if libc::WIFSTOPPED(status) => ChildNews::Stopped(pid),
-        Some(pid) => ChildNews::Ended(pid, exit(status, cpu as u64, usage.ru_maxrss as u64)),
+        Some(pid) => ChildNews::Ended(pid, exit_from_wait(status, cpu as u64, usage.ru_maxrss as u64)),
     }
 }
 
 /// What `wait4` reported, in its own units.
-pub fn exit(status: i32, cpu_microseconds: u64, max_rss_kibibytes: u64) -> Exit {
+pub fn exit_from_wait(status: i32, cpu_microseconds: u64, max_rss_kibibytes: u64) -> Exit {
     let ending = match libc::WIFSIGNALED(status) {
         true => Ending::Signal(libc::WTERMSIG(status)),
         false => Ending::Code(libc::WEXITSTATUS(status).into()),

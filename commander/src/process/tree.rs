@@ -149,7 +149,7 @@ pub fn sweep(spared: &[Pid]) {
         open_own(children.clone()).for_each(|child| child.kill_tree());
         thread::sleep(Duration::from_micros(500));
         for child in children {
-            let _ = process::waitpid(Some(child), process::WaitOptions::NOHANG);
+            system::reap(child, process::WaitOptions::NOHANG);
         }
     }
 }

@@ -1,10 +1,10 @@
 //! Follows one job in a keeper, from its start until the last of its tree is gone.
 
 use super::diagnosis;
-use super::forker::Main;
+use super::forker::MainProcess;
 use super::messages::{self, Ending, Exit, Gone, Job, Order, Reply};
 use super::output::{Pipe, Stream};
-use super::post::Post;
+use super::state::KeeperState;
 use super::system::{self, ChildNews};
 use super::tree::{self, Process};
 use rustix::process::{Pid, Signal};
@@ -22,7 +22,7 @@ const NAME_LIMIT: usize = 200;
 const NAMES_LIMIT: usize = 100;
 
 enum Phase {
-    Running(Main),
+    Running(MainProcess),
     Ended(Exit),
     Reported,
 }
@@ -42,7 +42,7 @@ enum Commander {
 }
 
 pub struct Watch<'a> {
-    post: &'a mut Post,
+    state: &'a mut KeeperState,
     job: Job,
     secrets: Arc<Secrets>,
     stdout: Stream,
@@ -57,10 +57,15 @@ pub struct Watch<'a> {
 }
 
 impl<'a> Watch<'a> {
-    pub fn new(post: &'a mut Post, mut job: Job, main: Main, [stdout, stderr]: [Pipe; 2]) -> Self {
+    pub fn new(
+        state: &'a mut KeeperState,
+        mut job: Job,
+        main: MainProcess,
+        [stdout, stderr]: [Pipe; 2],
+    ) -> Self {
         let secrets = Arc::new(Secrets::new(std::mem::take(&mut job.secrets)));
         Self {
-            post,
+            state,
             stdout: Stream::new(stdout, std::mem::take(&mut job.stdout).into(), &secrets, job.keep_stdout),
             stderr: Stream::new(stderr, std::mem::take(&mut job.stderr).into(), &secrets, 0),
             job,
@@ -89,7 +94,7 @@ impl<'a> Watch<'a> {
                 }
                 if self.stop.is_none() && matches!(self.phase, Phase::Ended(_)) {
                     let exit = self.take_exit();
-                    self.post.reply(&Reply { exit, gone: None });
+                    self.state.reply(&Reply { exit, gone: None });
                 }
             }
         }
@@ -97,14 +102,14 @@ impl<'a> Watch<'a> {
 
     /// Deals with the next events, and says whether a process may have ended.
     fn wait(&mut self) -> bool {
-        let has_order = self.commander == Commander::Listening && !self.post.commander.buffer().is_empty();
+        let has_order = self.commander == Commander::Listening && !self.state.commander.buffer().is_empty();
         let forker = self.main().and_then(|main| main.forker);
         let descriptors = [
-            (self.commander == Commander::Listening).then(|| self.post.commander.get_ref().as_fd()),
-            Some(self.post.child_signals.as_fd()),
+            (self.commander == Commander::Listening).then(|| self.state.commander.get_ref().as_fd()),
+            Some(self.state.child_signals.as_fd()),
             Some(self.stdout.pipe.reader.as_fd()),
             Some(self.stderr.pipe.reader.as_fd()),
-            forker.and_then(|forker| self.post.forkers.socket(forker)),
+            forker.and_then(|forker| self.state.forkers.socket(forker)),
         ];
         let limit =
             if has_order { Some(Duration::ZERO) } else { self.stop.as_ref().map(|_| SEARCH_INTERVAL) };
@@ -121,7 +126,7 @@ impl<'a> Watch<'a> {
             self.obey();
         }
         // Before reaping, since zombies lead to the groups of those that they left.
-        self.press_on();
+        self.signal_tree();
         if forker_news {
             self.hear_forker();
         }
@@ -131,18 +136,18 @@ impl<'a> Watch<'a> {
         child || forker_news
     }
 
-    fn main(&self) -> Option<Main> {
+    fn main(&self) -> Option<MainProcess> {
         if let Phase::Running(main) = self.phase { Some(main) } else { None }
     }
 
     fn obey(&mut self) {
-        match messages::read(&mut self.post.commander) {
+        match messages::read(&mut self.state.commander) {
             Ok(Order::Terminate) => self.stop_after(self.job.grace),
             Ok(Order::Kill) => self.stop_after(Duration::ZERO),
             Ok(Order::Detach) => {
                 self.commander = Commander::Detached;
-                self.post.lease = None;
-                self.post.forkers.dismiss_all();
+                self.state.lease = None;
+                self.state.forkers.dismiss_all();
             }
             Ok(Order::Start(..)) | Err(_) => {
                 self.commander = Commander::Gone;
@@ -163,7 +168,7 @@ impl<'a> Watch<'a> {
     /// The processes from which all that is left of the job descends.
     fn roots(&self) -> impl Iterator<Item = Process> + use<> {
         let forked = self.main().and_then(|main| Process::child_of(main.forker?, main.pid));
-        forked.into_iter().chain(tree::open_own(tree::own_children(&self.post.forkers.pids())))
+        forked.into_iter().chain(tree::open_own(tree::own_children(&self.state.forkers.pids())))
     }
 
     fn names(&self) -> Vec<String> {
@@ -185,7 +190,7 @@ impl<'a> Watch<'a> {
         names
     }
 
-    fn press_on(&mut self) {
+    fn signal_tree(&mut self) {
         let Some(mut stop) = self.stop.take() else { return };
         for root in self.roots() {
             if Instant::now() >= stop.kill_at {
@@ -203,19 +208,19 @@ impl<'a> Watch<'a> {
     }
 
     fn hear_forker(&mut self) {
-        if let Some(Main { pid, forker: Some(forker) }) = self.main()
-            && let Some(exit) = self.post.forkers.exit_of(forker, pid)
+        if let Some(MainProcess { pid, forker: Some(forker) }) = self.main()
+            && let Some(exit) = self.state.forkers.exit_of(forker, pid)
         {
             self.phase = Phase::Ended(exit);
         }
     }
 
     fn reap(&mut self) {
-        let _ = rustix::io::read(&self.post.child_signals, &mut [0; size_of::<libc::signalfd_siginfo>()]);
+        let _ = rustix::io::read(&self.state.child_signals, &mut [0; size_of::<libc::signalfd_siginfo>()]);
         self.has_children = loop {
             match system::child_news() {
                 ChildNews::Ended(pid, exit) => self.note_end(pid, exit),
-                ChildNews::Stopped(pid) => self.post.forkers.resume(pid),
+                ChildNews::Stopped(pid) => self.state.forkers.resume(pid),
                 ChildNews::AllRunning => break true,
                 ChildNews::NoChildren => break false,
             }
@@ -230,18 +235,18 @@ impl<'a> Watch<'a> {
             // Its child is ours now, unless it was reaped and its result went with the server.
             if let Some(main) = self.main() {
                 self.phase = match tree::own_children(&[]).contains(&main.pid) {
-                    true => Phase::Running(Main { forker: None, ..main }),
+                    true => Phase::Running(MainProcess { forker: None, ..main }),
                     false => Phase::Ended(
                         Ending::Broken("the warm interpreter died with the result".into()).into(),
                     ),
                 };
             }
         }
-        self.post.forkers.forget(pid);
+        self.state.forkers.forget(pid);
     }
 
     fn tree_is_gone(&self) -> bool {
-        let residents = self.post.forkers.pids();
+        let residents = self.state.forkers.pids();
         if residents.is_empty() { !self.has_children } else { tree::own_children(&residents).is_empty() }
     }
 
@@ -265,7 +270,7 @@ impl<'a> Watch<'a> {
             stderr_bytes: self.stderr.log.bytes,
             kept_stdout: self.stdout.log.kept.take(),
             log_error: self.log_error(),
-            note: if self.job.note_variable.is_some() { self.post.take_note() } else { Vec::new() },
+            note: if self.job.note_variable.is_some() { self.state.take_note() } else { Vec::new() },
             ..exit
         })
     }
@@ -281,7 +286,7 @@ impl<'a> Watch<'a> {
         }
         let has_grown = self.stdout.log.bytes.min(self.job.keep_stdout as u64) > KEPT_OUTPUT_LIMIT;
         let keeper_is_reusable = tree_is_gone && !has_grown && self.commander == Commander::Listening;
-        self.post.reply(&Reply { exit, gone: Some(Gone { remarks: self.remarks, keeper_is_reusable }) });
+        self.state.reply(&Reply { exit, gone: Some(Gone { remarks: self.remarks, keeper_is_reusable }) });
         keeper_is_reusable
     }
 }

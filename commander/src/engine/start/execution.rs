@@ -36,6 +36,13 @@ impl Ending {
     pub fn sync_during<T>(&self, meanwhile: impl FnOnce() -> T) -> (T, Result<(), String>) {
         self.run.recorder.sync_during(meanwhile)
     }
+
+    /// For the very end of the process. The keepers have been ending while the reports were written.
+    pub fn close(self) {
+        self.run.launcher.wait_for_keepers();
+        // Freeing a large run piece by piece would only delay the exit.
+        std::mem::forget(self);
+    }
 }
 
 impl Engine {

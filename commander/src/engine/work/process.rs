@@ -102,7 +102,7 @@ async fn run_at(
         None => attempt.keep_masked(run, logs),
         Some(leftovers) if detach => {
             attempt.folder.pin();
-            leftovers.detach().await;
+            leftovers.detach();
         }
         Some(leftovers) => attempt.adopt(leftovers, logs),
     }

@@ -1,6 +1,6 @@
-//! What a keeper has from one job to the next, and how it takes a job and starts it.
+//! What a keeper holds from one job to the next, and how it takes a job and starts it.
 
-use super::forker::{Forkers, Main, Means};
+use super::forker::{Forkers, MainProcess, Surroundings};
 use super::messages::{self, Ending, Inputs, Job, Order, Reply};
 use super::output::Pipe;
 use super::spawn::{Checked, Spawner};
@@ -14,7 +14,7 @@ use std::os::unix::net::UnixStream;
 
 const NOTE_LIMIT: u64 = 64 * 1024;
 
-pub struct Post {
+pub struct KeeperState {
     pub commander: BufReader<UnixStream>,
     pub child_signals: OwnedFd,
     pub forkers: Forkers,
@@ -24,7 +24,7 @@ pub struct Post {
     note: File,
 }
 
-impl Post {
+impl KeeperState {
     pub fn new() -> io::Result<Self> {
         // First, so that it takes descriptor 3 and nothing that a job is given has that number.
         let commander = BufReader::new(rustix::stdio::stdin().try_clone_to_owned()?.into());
@@ -57,18 +57,20 @@ impl Post {
         job: &mut Job,
         inputs: &Inputs,
         pipes: &[Pipe; 2],
-    ) -> io::Result<Result<Main, Ending>> {
+    ) -> io::Result<Result<MainProcess, Ending>> {
         if let (None, Some(path)) = (&self.lease, &job.lease) {
             self.lease = File::open(path).inspect(|file| drop(file.try_lock_shared())).ok();
         }
         let stdin = inputs.stdin.map(|length| self.receive_input(length)).transpose()?;
-        let fourth = inputs.descriptor_3.map(|length| self.receive_input(length)).transpose()?;
+        let descriptor_3 = inputs.descriptor_3.map(|length| self.receive_input(length)).transpose()?;
         if let Some(name) = &job.note_variable {
             let path = format!("/proc/{}/fd/{}", std::process::id(), self.note.as_raw_fd());
             job.command.env.push((name.into(), path.into()));
         }
-        Ok(match (stdin.transpose(), fourth.transpose()) {
-            (Ok(stdin), Ok(fourth)) => self.start_process(job, stdin.as_ref(), fourth.as_ref(), pipes),
+        Ok(match (stdin.transpose(), descriptor_3.transpose()) {
+            (Ok(stdin), Ok(descriptor_3)) => {
+                self.start_process(job, stdin.as_ref(), descriptor_3.as_ref(), pipes)
+            }
             (Err(cause), _) | (_, Err(cause)) => {
                 Err(Ending::Broken(format!("cannot store the input: {cause}")))
             }
@@ -79,27 +81,27 @@ impl Post {
         &mut self,
         job: &Job,
         stdin: Option<&File>,
-        fourth: Option<&File>,
+        descriptor_3: Option<&File>,
         [stdout, stderr]: &[Pipe; 2],
-    ) -> Result<Main, Ending> {
+    ) -> Result<MainProcess, Ending> {
         let command = Checked::new(&job.command).map_err(Ending::Broken)?;
         let mut descriptors =
             vec![stdin.unwrap_or(&self.empty_input).as_fd(), stdout.writer.as_fd(), stderr.writer.as_fd()];
-        descriptors.extend(fourth.map(File::as_fd));
+        descriptors.extend(descriptor_3.map(File::as_fd));
         if let Some(server) = &job.fork_server
             && diagnosis::unusable_folder(&job.command).is_none()
         {
-            let mut means = Means {
+            let mut surroundings = Surroundings {
                 spawner: &mut self.spawner,
                 empty_input: self.empty_input.as_fd(),
                 commander: &self.commander,
             };
-            if let Some(main) = self.forkers.start(server, &command, &descriptors, &mut means)? {
+            if let Some(main) = self.forkers.start(server, &command, &descriptors, &mut surroundings)? {
                 return Ok(main);
             }
         }
         let pid = self.spawner.spawn(&command, &descriptors).map_err(Ending::Broken)?;
-        Ok(Main { pid, forker: None })
+        Ok(MainProcess { pid, forker: None })
     }
 
     /// A file, unlike a pipe, needs no feeding and so cannot deadlock. The outer error is the socket's.

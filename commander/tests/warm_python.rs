@@ -69,8 +69,11 @@ fn compare_with_plain_python(name: &str, script: &str, expected: &str) {
          <case id='A'>{}<shell>echo -n $PYTHONPATH >kits</shell></case>",
         starts.iter().enumerate().map(step).collect::<String>()
     ));
-    let workspace =
-        workspace.file("script.py", script).file("helper.py", "").file("library/queue.py", "MINE = 1");
+    let workspace = workspace
+        .file("script.py", script)
+        .file("helper.py", "")
+        .file("library_first.py", "import sys\nsys.path.insert(0, sys.path[0] + '/library')")
+        .file("library/queue.py", "MINE = 1");
     let steps = run(&workspace);
 
     let mut plain = Command::new(&*PYTHON);
@@ -182,11 +185,89 @@ fn a_virtual_environment_is_used_with_what_is_installed_during_the_run() {
     let steps = "<step driver='d'/>
         <shell>for site in venv/lib/*/site-packages; do echo $PWD/extra >$site/extra.pth; done</shell><step driver='d'/>";
     let workspace = with_driver("interpreter='venv/bin/python'", script, steps).file("extra/file", "");
-    let mut make = Command::new(&*PYTHON);
-    assert!(
-        make.args(["-m", "venv", "--without-pip"]).arg(workspace.path("venv")).status().unwrap().success()
-    );
+    make_virtual_environment(&workspace);
     assert_eq!(printed(&workspace), ["venv kages", "venv extra"]);
+}
+
+fn make_virtual_environment(workspace: &Workspace) {
+    let mut make = Command::new(&*PYTHON);
+    make.args(["-m", "venv", "--without-pip"]).arg(workspace.path("venv"));
+    assert!(make.status().unwrap().success());
+}
+
+#[test]
+fn a_pth_file_sees_the_steps_variables_and_an_edit_to_it_counts() {
+    let steps = r#"<shell>cd venv/lib/*/site-packages; echo "import os, sys; sys.rig = os.getenv('RIG')" >a.pth</shell>
+        <step driver='d' env='OTHER=1'/><step driver='d' env='RIG=KIR'/>
+        <shell>cd venv/lib/*/site-packages; echo "import sys; sys.rig = 9" >>a.pth</shell><step driver='d'/>"#;
+    let script = ["import sys\nprint(sys.rig)", SAY_HOW].concat();
+    let workspace = with_driver("interpreter='venv/bin/python'", &script, steps);
+    make_virtual_environment(&workspace);
+    assert_eq!(printed(&workspace), ["None warm", "KIR cold", "9 cold"]);
+}
+
+#[test]
+fn sitecustomize_sees_the_steps_variables() {
+    let steps = "<step driver='d' env='PYTHONPATH=site'/><step driver='d' env='PYTHONPATH=site RIG=KIR'/>";
+    let workspace = with_driver("", &["import sys\nprint(sys.rig)", SAY_HOW].concat(), steps)
+        .file("site/sitecustomize.py", "import os, sys\nsys.rig = os.getenv('RIG')");
+    assert_eq!(printed(&workspace), ["None warm", "KIR cold"]);
+}
+
+#[test]
+fn a_preloaded_module_that_copies_the_environment_or_goes_before_the_script_makes_the_step_cold() {
+    let script = ["import heavy\nprint(heavy.SEEN)", SAY_HOW].concat();
+    for module in [
+        "import os\nSEEN = dict(os.environ).get('RIG')",
+        "import sys\nsys.path.insert(0, 'KIR')\nSEEN = sys.path[0]",
+    ] {
+        let workspace = with_driver("preload='heavy'", &script, "<step driver='d' env='RIG=KIR'/>");
+        assert_eq!(printed(&workspace.file("heavy.py", module)), ["KIR cold"]);
+    }
+}
+
+#[test]
+fn settings_of_the_interpreter_act_alike_warm_and_cold() {
+    let script = "import locale, os, sys\n\
+        try:\n    import beside\nexcept ImportError:\n    print('not beside')\n\
+        print(sys.flags, sys.warnoptions, sys.stdout.encoding, sys.stdout.errors, sys.stdout.write_through)\n\
+        print(os.getenv('LC_CTYPE'), sys.getfilesystemencoding(), locale.setlocale(locale.LC_CTYPE), ascii(sys.argv[1]))\n\
+        print(os.getenv('PYTHONHASHSEED') and hash('a'))";
+    let settings = [
+        "LC_ALL= LC_CTYPE= LANG=C",
+        // `beside` reads RIG, so the fork has to replace itself with a new interpreter.
+        "LC_ALL= LC_CTYPE= LANG=C RIG=1",
+        "LC_ALL=C PYTHONCOERCECLOCALE=0 PYTHONUTF8=0",
+        "PYTHONUTF8=1 PYTHONHASHSEED=7 PYTHONOPTIMIZE=2",
+        "PYTHONIOENCODING=latin-1:replace PYTHONUNBUFFERED=1",
+        "PYTHONDEVMODE=1 PYTHONWARNINGS=error PYTHONWARNDEFAULTENCODING=1",
+        "PYTHONSAFEPATH=1",
+        "PYTHONINSPECT=1",
+        "PYTHON_LAZY_IMPORTS=all",
+    ];
+    let steps = settings.map(|env| format!("<step driver='d' args='é' env='{env}'/>")).concat();
+    let [warm, cold] = ["preload='beside'", "warm='false'"].map(|attributes| {
+        printed(&with_driver(attributes, script, &steps).file("beside.py", "import os\nos.getenv('RIG')"))
+    });
+    assert_eq!((warm.len(), warm), (settings.len(), cold));
+}
+
+#[test]
+fn a_wrappers_options_hold_when_a_fork_has_to_start_cold() {
+    let script =
+        ["import random, sys\nprint(sys.flags.bytes_warning)", &SAY_HOW.replace("[2]", "[3]")].concat();
+    let steps = "<step driver='d'/><shell>echo bisect = 1 >bisect.py</shell><step driver='d'/>";
+    let wrapper = format!("#!/bin/sh\nexec {} -b \"$@\"\n", *PYTHON);
+    let workspace = with_driver("interpreter='./wrapper'", &script, steps).executable("wrapper", &wrapper);
+    assert_eq!(printed(&workspace), ["1 warm", "1 cold"]);
+}
+
+#[test]
+fn an_inherited_pythonoptimize_does_not_turn_assertions_off() {
+    for warm in ["warm='true'", "warm='false'"] {
+        let steps = "<step driver='d' expect='1'/><step driver='d' env='PYTHONOPTIMIZE=1'/>";
+        with_driver(warm, "assert False", steps).run_after("export PYTHONOPTIMIZE=1").exits(0);
+    }
 }
 
 #[test]

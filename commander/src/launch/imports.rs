@@ -10,13 +10,21 @@ use std::path::{Path, PathBuf};
 
 const OPENING_BYTES: u64 = 32 * 1024;
 const LOCAL_MODULE_LIMIT: usize = 50;
-/// `argparse` imports these only when a parser is made, which would then be most of a short step's time.
-const IMPORTED_BY_A_PARSER: [&str; 2] = ["locale", "shutil"];
+/// Modules, each with the call that makes an `argparse` parser.
+const PARSER_MAKERS: [(&str, &str); 2] = [("argparse", "ArgumentParser("), ("unittest", "main(")];
+/// These are imported only when a parser is made, which would then be most of a short step's time.
+const IMPORTED_BY_A_PARSER: [&str; 3] = ["locale", "shutil", "_colorize"];
+/// A module that mentions one of these may change what the imports after it do.
+const CHANGES_TO_IMPORTS: [&str; 2] = ["sys.path", "environ"];
 
 /// In order, with a module that lies beside the script replaced by the imports that open it in turn.
 pub fn opening(script: &Path) -> Vec<String> {
-    let mut search =
-        Search { folder: script.parent().unwrap_or(script), seen: HashSet::new(), found: Vec::new() };
+    let mut search = Search {
+        folder: script.parent().unwrap_or(script),
+        seen: HashSet::new(),
+        found: Vec::new(),
+        has_ended: false,
+    };
     search.read(script);
     search.found
 }
@@ -25,6 +33,7 @@ struct Search<'a> {
     folder: &'a Path,
     seen: HashSet<PathBuf>,
     found: Vec<String>,
+    has_ended: bool,
 }
 
 impl Search<'_> {
@@ -36,10 +45,16 @@ impl Search<'_> {
         let _ = File::open(file).and_then(|file| file.take(OPENING_BYTES).read_to_end(&mut source));
         let source = String::from_utf8_lossy(&source);
         let mut names = imported_names(&source);
-        if names.iter().any(|name| name == "argparse") && source.contains("ArgumentParser(") {
+        if PARSER_MAKERS
+            .iter()
+            .any(|(module, call)| names.iter().any(|name| name == module) && source.contains(call))
+        {
             names.extend(IMPORTED_BY_A_PARSER.map(String::from));
         }
         for name in names {
+            if self.has_ended {
+                return;
+            }
             let top = name.split('.').next().unwrap_or_default();
             if self.local_file(top).is_none() {
                 if !self.found.contains(&name) {
@@ -51,6 +66,7 @@ impl Search<'_> {
                 self.local_file(module).inspect(|file| self.read(file));
             }
         }
+        self.has_ended |= CHANGES_TO_IMPORTS.iter().any(|change| source.contains(change));
     }
 
     fn local_file(&self, name: &str) -> Option<PathBuf> {
@@ -155,6 +171,13 @@ mod tests {
             .unwrap();
         std::fs::write(folder.path().join("queue.py"), "import csv, json, main, queue").unwrap();
         assert_eq!(opening(&folder.path().join("main.py")), ["json", "csv", "re"]);
+    }
+
+    #[test]
+    fn unittest_main_brings_what_its_parser_will_import() {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("main.py"), "import unittest\nunittest.main()").unwrap();
+        assert_eq!(opening(&folder.path().join("main.py"))[..3], ["unittest", "locale", "shutil"]);
     }
 
     proptest! {

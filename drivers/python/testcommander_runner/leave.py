@@ -16,61 +16,99 @@ from testcommander_runner import preload
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Container, Iterable
-    from typing import NoReturn
+    from collections.abc import Collection
 
 
-def leave(status: int, preloaded: Container[str], preloaded_foreign_code: bool) -> NoReturn:
+def leave(status: int, preloaded: preload.Preloaded) -> None:
+    """Follows `Py_FinalizeEx`. Returns instead, at any point, if only the interpreter can do the rest."""
+    if _thread._count() == 0 and not sys.flags.inspect:
+        run_exit_handlers()
+        try:  # noqa: SIM105 (contextlib is slow to import)
+            exit_if_finished(status, preloaded)
+        except Exception:
+            pass  # The interpreter meets the same trouble, and reports it in its own way.
+    gc.unfreeze()
+
+
+def run_exit_handlers() -> None:
     try:
         if "threading" in sys.modules:
             sys.modules["threading"]._shutdown()
         atexit._run_exitfuncs()
-        c_library = sys.modules.get("ctypes")
-        own = own_modules(preloaded)
-        files = [preload.file_of(sys.modules[name]) for name in own]
-        can_exit = c_library or not (preloaded_foreign_code or has_foreign_code(files))
-        if can_exit and _thread._count() == 0 and finalize(own):
-            if c_library:
-                c_library.PyDLL(None).exit(status)  # C code has buffers and exit handlers of its own.
-            os._exit(status)
-    except Exception:
-        pass  # The ordinary way out, below, meets the same trouble and reports it as Python does.
-    gc.unfreeze()
-    sys.exit(status)
+    except BaseException:
+        pass  # Before 3.10 a handler's exception is printed and raised too. It never changes the status.
 
 
-def own_modules(preloaded: Container[str]) -> list[str]:
-    """Looks only at the newest, since touching an object from before the fork copies its page."""
+def exit_if_finished(status: int, preloaded: preload.Preloaded) -> None:
+    own = own_modules(preloaded.files)
+    if own is None or _thread._count():
+        return
+    files = {name: preload.file_of(sys.modules[name]) for name in own}
+    # C code has buffers and exit handlers of its own, and only ctypes can call the `exit` that runs them.
+    ctypes = sys.modules.get("ctypes")
+    if preload.has_foreign_code(files.values()) or (preloaded.has_foreign_code and not ctypes):
+        return
+    if any(map(has_users_destructor, set(map(type, gc.get_objects())))):
+        return
+    users = [name for name, file in files.items() if file and preload.is_foreign(file)]
+    if finalize(["__main__", "__mp_main__", *own], ["__main__", *users]):
+        if ctypes:
+            ctypes.PyDLL(None).exit(status)
+        os._exit(status)
+
+
+def own_modules(preloaded: Collection[str]) -> list[str] | None:
+    """Those that the script imported, or None if it has reloaded or removed one that was there.
+
+    Looks only at the newest, since touching an object from before the fork copies its page.
+    """
     names = []
     for name in reversed(sys.modules):
         if name in preloaded:
             break
         names.append(name)
-    return names[::-1]
+    return names[::-1] if len(names) + len(preloaded) == len(sys.modules) else None
 
 
-def has_foreign_code(files: Iterable[str]) -> bool:
-    return any(
-        file.endswith(".so") and (preload.is_installed(file) or not file.startswith(preload.STANDARD))
-        for file in files
-    )
+def has_users_destructor(kind: type) -> bool:
+    """Such code could tell that the interpreter is still whole, as imports would still work."""
+    code = getattr(getattr(kind, "__del__", None), "__code__", None)
+    return code is not None and not preload.is_provided(code.co_filename)
 
 
-def finalize(modules: list[str]) -> bool:
+def finalize(modules: list[str], users_modules: list[str]) -> bool:
     """Lets go of what the script made, in Python's order. Says whether nothing is left to clean up."""
     flush_streams()
     # This also orders the objects so that the next collection closes a file's layers from the outside.
     gc.collect()
-    for name in ("last_type", "last_value", "last_traceback"):
+    for name in ("last_exc", "last_type", "last_value", "last_traceback"):
         vars(sys).pop(name, None)
-    for name in ["__main__", "__mp_main__", *modules]:
+    sys.stdin, sys.stdout, sys.stderr = sys.__stdin__, sys.__stdout__, sys.__stderr__
+    namespaces = {id(vars(sys.modules[name])) for name in users_modules}
+    for name in modules:
         sys.modules.pop(name, None)
     gc.collect()
+    if has_unfinished_objects():
+        return False
+    clear_surviving(namespaces)
     flush_streams()
-    # Preloaded objects are frozen, so these are only the script's, held by a preloaded module.
+    return True
+
+
+def has_unfinished_objects() -> bool:
+    """Preloaded objects are frozen, so this sees only the script's, held by a preloaded module."""
     survivors = gc.get_objects()
     unfinished = {kind for kind in set(map(type, survivors)) if needs_finalizing(kind)}
-    return all(isinstance(held, io.IOBase) and held.closed for held in survivors if type(held) in unfinished)
+    return not all(is_closed_file(held) for held in survivors if type(held) in unfinished)
+
+
+def clear_surviving(namespaces: Collection[int]) -> None:
+    """Some objects of C modules, such as a database connection, clean up without having a `__del__`."""
+    surviving = [held for held in gc.get_objects() if id(held) in namespaces and isinstance(held, dict)]
+    for namespace in surviving:
+        namespace.clear()
+    if surviving:
+        gc.collect()
 
 
 def needs_finalizing(kind: type) -> bool:
@@ -78,7 +116,11 @@ def needs_finalizing(kind: type) -> bool:
     return hasattr(kind, "__del__") and kind.__module__ not in ("_socket", "socket", "testcommander")
 
 
+def is_closed_file(held: object) -> bool:
+    return isinstance(held, io.IOBase) and held.closed
+
+
 def flush_streams() -> None:
-    for stream in (sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__):
+    for stream in (sys.stdout, sys.stderr):
         if stream is not None and not stream.closed:
             stream.flush()

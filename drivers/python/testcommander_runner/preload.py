@@ -6,9 +6,17 @@ import os
 import sys
 import time
 
+from testcommander_runner import script
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any
+
 STANDARD = os.path.dirname(os.__file__) + os.sep
 KITS = os.path.dirname(os.path.dirname(__file__))
 INSTALLED = ("site-packages", "dist-packages")
+MODULE_ENDINGS = (".py", ".pyc", ".so")
 # Marks a module that the user asked for. Any other is loaded only if it is standard or a kit.
 ASKED_FOR = "+"
 
@@ -16,39 +24,61 @@ ASKED_FOR = "+"
 class Preloaded:
     def __init__(self, folder: str, wanted: list[str]) -> None:
         """`folder` is the script's, if modules that were asked for may be found there."""
-        self.variables_read: set[str] = set()
+        installed = [entry for entry in sys.path if entry.endswith(INSTALLED)]
+        path_files = [file for entry in installed for file in path_files_in(entry)]
+        # Start-up code has run unwatched, so any name that it quotes may be a variable that it read.
+        self.variables_read = {name for file in path_files + start_up_modules() for name in quoted_in(file)}
+        self.has_read_all_variables = False
         self.folder_read: str | None = None
         self.search_path = [entry for entry in sys.path if not is_provided(entry + os.sep)]
-        sys.path[:0] = [folder] if folder else []
-        self.import_noting_reads(wanted)
-        if folder:
-            sys.path.remove(folder)
+        self.import_from(folder, wanted)
         # A folder that is missing now may be made by a step.
         for path in self.search_path:
             sys.path_importer_cache.pop(path, None)
         self.files = {name: file_of(module) for name, module in sys.modules.items()}
-        del self.files["__main__"]
+        self.has_foreign_code = has_foreign_code(self.files.values()) or bool(os.getenv("LD_PRELOAD"))
         own_files = [file for file in self.files.values() if file and not is_provided(file)]
-        installed = [entry for entry in sys.path if entry.endswith(INSTALLED)]
-        self.stamps = {path: stamp(path) for path in own_files + installed}
+        users_packages = getattr(sys.modules.get("site"), "USER_SITE", None)
+        watched = [*own_files, *installed, *path_files, users_packages]
+        self.stamps = {path: stamp(path) for path in watched if path}
+
+    def import_from(self, folder: str, wanted: list[str]) -> None:
+        is_searched = bool(folder) and script.FOLDER_IS_SEARCHED
+        if is_searched:
+            sys.path.insert(0, folder)
+        first = sys.path[0]
+        self.import_noting_reads(wanted)
+        if sys.path[0] != first:
+            sys.exit("a preloaded module put a folder before the script's own in sys.path")
+        if is_searched:
+            del sys.path[0]
 
     def import_noting_reads(self, wanted: list[str]) -> None:
-        environment = type(os.environ)
-        get_variable, get_folder = environment.__getitem__, os.getcwd
+        environment: Any = type(os.environ)
+        originals = get_variable, list_variables, get_folder = (
+            environment.__getitem__,
+            environment.__iter__,
+            os.getcwd,
+        )
 
-        def noting_variable(variables: os._Environ[str], name: str) -> str:
+        def noting_variable(variables: object, name: str) -> object:
             self.variables_read.add(os.fsdecode(name))
             return get_variable(variables, name)
+
+        def noting_all_variables(variables: object) -> object:
+            self.has_read_all_variables = True
+            return list_variables(variables)
 
         def noting_folder() -> str:
             self.folder_read = get_folder()
             return self.folder_read
 
-        environment.__getitem__, os.getcwd = noting_variable, noting_folder  # type: ignore[method-assign]
+        environment.__getitem__, environment.__iter__ = noting_variable, noting_all_variables
+        os.getcwd = noting_folder
         for name in wanted:
             if name.startswith(ASKED_FOR) or is_standard_or_kit(name.partition(".")[0]):
                 import_as_script(name.lstrip(ASKED_FOR))
-        environment.__getitem__, os.getcwd = get_variable, get_folder  # type: ignore[method-assign]
+        environment.__getitem__, environment.__iter__, os.getcwd = originals
 
     def is_stale(self) -> bool:
         """Whether something was edited or installed since."""
@@ -57,31 +87,46 @@ class Preloaded:
     def would_differ(self, script_folder: str, changed_variables: list[str]) -> bool:
         """Whether importing now, with the step's folder and environment, could give something else."""
         return (
-            not self.variables_read.isdisjoint(changed_variables)
+            self.has_read_all_variables
+            or not self.variables_read.isdisjoint(changed_variables)
             or (self.folder_read is not None and self.folder_read != os.getcwd())
             or any(self.is_shadowed_in(folder) for folder in [script_folder, *self.search_path])
         )
 
     def is_shadowed_in(self, folder: str) -> bool:
-        try:
-            entries = os.listdir(folder)
-        except OSError:
-            return False
-        for entry in entries:
-            name = entry.partition(".")[0]
-            if name in self.files:
-                file = (
-                    os.path.join(folder, entry)
-                    if "." in entry
-                    else os.path.join(folder, entry, "__init__.py")
-                )
-                if (
-                    file != self.files[name]
-                    and file.endswith((".py", ".pyc", ".so"))
-                    and os.path.exists(file)
-                ):
+        for entry in entries_of(folder):
+            name, dot, _ = entry.partition(".")
+            if name in self.files and name != "__main__":
+                file = os.path.join(folder, entry if dot else f"{entry}/__init__.py")
+                if file != self.files[name] and file.endswith(MODULE_ENDINGS) and os.path.exists(file):
                     return True
         return False
+
+
+def entries_of(folder: str) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except OSError:
+        return []
+
+
+def path_files_in(folder: str) -> list[str]:
+    return [os.path.join(folder, entry) for entry in entries_of(folder) if entry.endswith(".pth")]
+
+
+def start_up_modules() -> list[str]:
+    """The sources of `sitecustomize`, and of what it and the `.pth` files imported from packages."""
+    files = {name: file_of(module) for name, module in sys.modules.items()}
+    sources = {name: file for name, file in files.items() if file.endswith(".py")}
+    return [file for name, file in sources.items() if name == "sitecustomize" or is_foreign(file)]
+
+
+def quoted_in(file: str) -> list[str]:
+    try:
+        pieces = os.fsdecode(script.read(file)).replace("'", '"').split('"')
+    except OSError:
+        return []
+    return [piece for piece in pieces if piece.isidentifier()]
 
 
 def file_of(module: object) -> str:
@@ -100,12 +145,22 @@ def is_provided(path: str) -> bool:
     return path.startswith((STANDARD, KITS + os.sep)) or is_installed(path)
 
 
+def is_foreign(file: str) -> bool:
+    """Whether it belongs neither to the standard library nor to the kits."""
+    return is_installed(file) or not file.startswith((STANDARD, KITS + os.sep))
+
+
+def has_foreign_code(files: Iterable[str]) -> bool:
+    """Whether there is a compiled extension among them, other than Python's own."""
+    return any(file.endswith(".so") and is_foreign(file) for file in files)
+
+
 def is_standard_or_kit(name: str) -> bool:
     for finder in sys.meta_path:
         found = finder.find_spec(name, None) if hasattr(finder, "find_spec") else None
         if found:
             origin = found.origin or ""
-            return origin in ("built-in", "frozen") or (is_provided(origin) and not is_installed(origin))
+            return origin in ("built-in", "frozen") or not is_foreign(origin)
     return False
 
 

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from types import CodeType
 
 NOTE_VARIABLE = "COMMANDER_NOTE"
+# Whether a script's folder comes first in `sys.path`, which PYTHONSAFEPATH prevents from 3.11 on.
+FOLDER_IS_SEARCHED = not getattr(sys.flags, "safe_path", False)
 
 
 class Note:
@@ -71,36 +73,60 @@ def run(arguments: list[str], folder: str, compiled: dict[tuple[str, bytes], Cod
         return 1
     note.write("begun")
     names = become_main(arguments, folder)
+    # A local here would form a cycle with the traceback, and the script's files would then be closed late.
+    return conclude(execute(compiled.get((path, source)) or source, path, names), names, note)
+
+
+def conclude(uncaught: BaseException | None, names: dict[str, object], note: Note) -> int:
+    """Does what `PyRun_SimpleFile` does once the script has ended."""
+    flush_quietly()
+    if isinstance(uncaught, SystemExit):
+        return exit_status(uncaught.code, note)
+    if uncaught is not None:
+        note.write("code 1" if isinstance(uncaught, AssertionError) else f"error {last_line(uncaught)}")
+        show(uncaught)
+    names.pop("__file__", None)
+    names.pop("__cached__", None)
+    return 0 if uncaught is None else 1
+
+
+def execute(program: CodeType | bytes, path: str, names: dict[str, object]) -> BaseException | None:
+    """Gives the exception that ended it, if one did."""
     try:
-        exec(compiled.get((path, source)) or translate(path, source), names)
-    except SystemExit as request:
-        return exit_status(request.code, note)
+        exec(translate(path, program) if isinstance(program, bytes) else program, names)
     except BaseException as exception:
-        uncaught = exception
-    else:
-        return 0
-    # Out here, an error in the script's own hook is not chained to the first.
-    note.write("code 1" if isinstance(uncaught, AssertionError) else f"error {last_line(uncaught)}")
-    show(uncaught)
-    return 1
+        return without_our_frames(exception)
+    return None
+
+
+def flush_quietly() -> None:
+    """So that what the script printed is kept even if a thread or an exit handler then hangs."""
+    for name in ("stderr", "stdout"):
+        try:  # noqa: SIM105 (contextlib is slow to import)
+            getattr(sys, name).flush()
+        except Exception:
+            pass
 
 
 def become_main(arguments: list[str], folder: str) -> dict[str, object]:
     path = arguments[0]
+    # Which names `__main__` has depends on the version, so it is modelled on that of start.py.
     starter = sys.modules["__main__"]
     main = type(sys)("__main__")
     names = vars(main)
     names["__loader__"] = type(starter.__loader__)("__main__", path)  # type: ignore[call-arg]
     if "__annotations__" in vars(starter):
         names["__annotations__"] = {}
-    names.update(__builtins__=builtins, __file__=path, __cached__=None)
+    names.update(__builtins__=builtins, __file__=path)
+    if "__cached__" in vars(starter):
+        names["__cached__"] = None
     sys.modules["__main__"] = main
     if "__mp_main__" in sys.modules:
         sys.modules["__mp_main__"] = main
     if hasattr(sys, "orig_argv"):
         sys.orig_argv[len(sys.orig_argv) - len(sys.argv) :] = arguments
     sys.argv[:] = arguments
-    if not getattr(sys.flags, "safe_path", False):
+    if FOLDER_IS_SEARCHED:
         sys.path.insert(0, folder)
     return names
 
@@ -138,10 +164,23 @@ def last_line(exception: BaseException) -> str:
     return f"{name}: {message}" if message else name
 
 
-def show(exception: BaseException) -> None:
-    """Prints the traceback, without the frames of this file."""
+def without_our_frames(exception: BaseException) -> BaseException:
     frames = exception.__traceback__
     while frames and frames.tb_frame.f_globals is globals():
         frames = frames.tb_next
-    sys.last_type, sys.last_value, sys.last_traceback = type(exception), exception, frames
-    sys.excepthook(type(exception), exception.with_traceback(frames), frames)
+    return exception.with_traceback(frames)
+
+
+def show(exception: BaseException) -> None:
+    """Prints the traceback as `PyErr_Print` does."""
+    details = type(exception), exception, exception.__traceback__
+    sys.last_type, sys.last_value, sys.last_traceback = details
+    if sys.version_info >= (3, 12):
+        sys.last_exc = exception
+    try:
+        sys.excepthook(*details)
+    except Exception as trouble:
+        print("Error in sys.excepthook:", file=sys.stderr)
+        sys.__excepthook__(type(trouble), without_our_frames(trouble), trouble.__traceback__)
+        print("\nOriginal exception was:", file=sys.stderr)
+        sys.__excepthook__(*details)

@@ -27,20 +27,39 @@ COMPILED_LIMIT = 64
 STALE = b"stale"
 
 
-def main(folder: str, modules: list[str]) -> NoReturn:
+def main(folder: str, modules: list[str]) -> int:
+    """Returns only in a fork whose script has run, with the status with which it should exit."""
     os.set_inheritable(KEEPER, False)
+    cold_start = ColdStart()
     preloaded = preload.Preloaded(folder, modules)
     leave.flush_streams()
     if _thread._count():
         sys.exit("a preloaded module started a thread, which a fork would lack")
-    server = Server(preloaded)
-    server.run_job(server.serve())
+    server = Server(preloaded, cold_start)
+    return server.run_job(server.serve())
+
+
+class ColdStart:
+    """How this interpreter was started: with a wrapper's options, and before it changed its environment."""
+
+    def __init__(self) -> None:
+        self.options = words_in("/proc/self/cmdline")[1 : -len(sys.argv)]
+        self.environment = words_in("/proc/self/environ")
+
+    def become(self, job: Job) -> NoReturn:
+        assignments = (assignment.partition("=") for assignment in self.environment + job.assignments)
+        environment = {name: value for name, _, value in assignments if name}
+        os.execve(sys.executable, [sys.executable, *self.options, *job.command[1:]], environment)
+
+
+def words_in(file: str) -> list[str]:
+    return os.fsdecode(script.read(file)).split("\0")[:-1]
 
 
 class Server:
-    def __init__(self, preloaded: preload.Preloaded) -> None:
+    def __init__(self, preloaded: preload.Preloaded, cold_start: ColdStart) -> None:
         self.preloaded = preloaded
-        self.has_foreign_code = leave.has_foreign_code(preloaded.files.values())
+        self.cold_start = cold_start
         self.keeper = _socket.socket(fileno=KEEPER)
         self.reports, self.report_to = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
         self.compiled: dict[tuple[str, bytes], CodeType] = {}
@@ -95,44 +114,51 @@ class Server:
         if len(self.compiled) > COMPILED_LIMIT:
             del self.compiled[next(iter(self.compiled))]
 
-    def run_job(self, channel: _socket.socket) -> NoReturn:
+    def run_job(self, channel: _socket.socket) -> int:
         os.setsid()
         self.keeper.close()
         os.close(self.reports)
         preload.renew_process_state()
-        command, changed_variables = take_job(channel)
-        _, _, _, path, *_ = command
+        job = Job(channel)
+        _interpreter, _starter, _mode, *arguments = job.command
         is_stale = self.preloaded.is_stale()
-        os.write(self.report_to, (STALE if is_stale else os.fsencode(path)) + b"\0")
+        os.write(self.report_to, (STALE if is_stale else os.fsencode(arguments[0])) + b"\0")
         os.close(self.report_to)
         _signal.pthread_sigmask(_signal.SIG_SETMASK, self.signal_mask)
-        folder = script.folder_of(path)
-        if is_stale or self.preloaded.would_differ(folder, changed_variables):
-            os.execv(sys.executable, [sys.executable, *command[1:]])
+        folder = script.folder_of(arguments[0])
+        if is_stale or self.preloaded.would_differ(folder, job.set_variables()):
+            self.cold_start.become(job)
         preload.restart_clocks()
-        leave.leave(
-            script.run(command[3:], folder, self.compiled), self.preloaded.files, self.has_foreign_code
-        )
+        status = script.run(arguments, folder, self.compiled)
+        leave.leave(status, self.preloaded)
+        return status
 
 
-def take_job(channel: _socket.socket) -> tuple[list[str], list[str]]:
-    """Takes on the job's streams, folder and environment. Gives its cold command and what it changed."""
-    text, attachments, _, _ = channel.recvmsg(65536, _socket.CMSG_SPACE(3 * DESCRIPTOR_BYTES))
-    if not text:
-        os._exit(0)
-    while more := channel.recv(65536):
-        text += more
-    channel.close()
-    for number, descriptor in enumerate(memoryview(attachments[0][2]).cast("i")):
-        os.dup2(descriptor, number)
-        os.close(descriptor)
-    folder, *words, _ = os.fsdecode(text).split("\0")
-    os.chdir(folder)
-    divider = words.index("")
-    changed = []
-    for assignment in words[:divider]:
-        name, _, value = assignment.partition("=")
-        if os.environ.get(name) != value:
-            os.environ[name] = value
-            changed.append(name)
-    return words[divider + 1 :], changed
+class Job:
+    """A step's cold command, and its additions to the environment as `NAME=value`."""
+
+    def __init__(self, channel: _socket.socket) -> None:
+        """Waits for the job, and takes on its streams and folder."""
+        text, attachments, _, _ = channel.recvmsg(65536, _socket.CMSG_SPACE(3 * DESCRIPTOR_BYTES))
+        if not text:
+            os._exit(0)
+        while more := channel.recv(65536):
+            text += more
+        channel.close()
+        for number, descriptor in enumerate(memoryview(attachments[0][2]).cast("i")):
+            os.dup2(descriptor, number)
+            os.close(descriptor)
+        folder, *words, _ = os.fsdecode(text).split("\0")
+        os.chdir(folder)
+        divider = words.index("")
+        self.assignments, self.command = words[:divider], words[divider + 1 :]
+
+    def set_variables(self) -> list[str]:
+        """Gives the names of those that had another value."""
+        changed = []
+        for assignment in self.assignments:
+            name, _, value = assignment.partition("=")
+            if os.environ.get(name) != value:
+                os.environ[name] = value
+                changed.append(name)
+        return changed

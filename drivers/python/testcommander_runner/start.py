@@ -14,8 +14,12 @@ if kits not in sys.path:
 if sys.argv[1] == "warm":
     from testcommander_runner import server
 
-    server.main(sys.argv[2], sys.argv[3:])
+    status = server.main(sys.argv[2], sys.argv[3:])
 else:
     from testcommander_runner import script
 
-    sys.exit(script.run(sys.argv[2:], script.folder_of(sys.argv[2]), {}))
+    status = script.run(sys.argv[2:], script.folder_of(sys.argv[2]), {})
+
+# Under PYTHONINSPECT even `sys.exit(0)` would end with 1.
+if status:
+    sys.exit(status)

@@ -107,7 +107,7 @@ fn a_shell_script_that_bash_cannot_parse_is_an_error_whatever_is_expected() {
     let sound = ["exit 2", "ls /no/such/file", "shopt -s extglob\nls @(a|b)", "grep &lt;&lt;END\nno end"];
     let step = |script| format!("<shell expect='2' on-failure='continue'>true\n{script}</shell>");
     let workspace = case(&broken.iter().chain(&sound).map(step).collect::<String>());
-    workspace.run(&[]).exits(1);
+    workspace.run_after("trap '' CHLD").exits(1);
     let steps = workspace.steps();
     steps.is("A/1", Verdict::Error, "bash cannot parse line 2: syntax error near unexpected token `fi'");
     for number in 1..=broken.len() {

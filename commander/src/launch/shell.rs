@@ -1,8 +1,8 @@
 //! How a `<shell>` script is run, and which of its exit statuses are no results.
 
 use crate::process::Ending;
-use std::io::{self, Seek, Write};
-use std::process::Command;
+use std::io::{self, Read, Seek, Write};
+use std::process::{Command, Stdio};
 
 pub const SHELL: [&str; 3] = ["bash", "-euo", "pipefail"];
 /// Put before a `<shell>` script on its first line, so that bash's line numbers are the script's.
@@ -30,10 +30,15 @@ fn syntax_error(script: &str) -> io::Result<Option<String>> {
     input.rewind()?;
     // This option changes the grammar, and a `shopt` in the script is not run here.
     let extended_patterns = if script.contains("extglob") { "-O" } else { "+O" };
-    let mut bash = Command::new(SHELL[0]);
-    let output = bash.args(["-n", extended_patterns, "extglob"]).env("LC_ALL", "C").stdin(input).output()?;
-    // Its status will not do: that is 0 after a mistake inside `[[ ]]`.
-    let complaints = String::from_utf8_lossy(&output.stderr);
+    let mut command = Command::new(SHELL[0]);
+    command.args(["-n", extended_patterns, "extglob"]).env("LC_ALL", "C");
+    let mut bash = command.stdin(input).stdout(Stdio::null()).stderr(Stdio::piped()).spawn()?;
+    let mut complaints = Vec::new();
+    let read = bash.stderr.take().map(|mut stderr| stderr.read_to_end(&mut complaints));
+    // Its status says nothing: that is 0 after a mistake inside `[[ ]]`, and lost if SIGCHLD is ignored.
+    let _ = bash.wait();
+    read.transpose()?;
+    let complaints = String::from_utf8_lossy(&complaints);
     let mut errors = complaints.lines().filter(|line| !line.contains(": warning: "));
     Ok(errors.find_map(|line| line.strip_prefix("bash: ")).map(String::from))
 }

@@ -37,6 +37,7 @@ mod remote_trees;
 mod report_files;
 mod report_page;
 mod requirement_lists;
+mod reruns;
 mod resources;
 mod schema;
 mod secrets;

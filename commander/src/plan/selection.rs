@@ -3,6 +3,7 @@
 use super::matching::{CaseIndex, globs};
 use super::{Case, Plan};
 use crate::input::{closest, printable, quoted};
+use crate::schedule::{Monitor, MonitorKind};
 use std::collections::HashSet;
 use std::fmt;
 
@@ -26,6 +27,16 @@ impl fmt::Display for SelectionError {
     }
 }
 
+impl Case {
+    /// Whether it is a monitor that can watch only some of the cases: one that does not fail by never firing.
+    fn can_watch_a_part(&self) -> bool {
+        let can_stay_idle = |monitor: &Monitor| {
+            !monitor.required && monitor.kind != MonitorKind::Possible && monitor.armed_by.is_none()
+        };
+        self.written.is_monitor && self.written.monitors().all(|(_, monitor)| can_stay_idle(monitor))
+    }
+}
+
 impl Plan {
     /// For each case, whether it is picked or needed by one that is.
     pub fn select(&self, selection: &Selection) -> Result<Vec<bool>, SelectionError> {
@@ -33,9 +44,10 @@ impl Plan {
         let tagged = self.with_labels("--tag", &selection.tags, |case| &case.tags)?;
         let skipped = self.with_labels("--skip-tag", &selection.skip_tags, |case| &case.tags)?;
         let verifying = self.with_labels("--requirement", &selection.requirements, |case| &case.verifies)?;
+        let is_allowed = |&index: &usize| skipped.as_ref().is_none_or(|skipped| !skipped[index]);
         let is_picked = |&index: &usize| {
             [&with_id, &tagged, &verifying].into_iter().flatten().all(|matched| matched[index])
-                && skipped.as_ref().is_none_or(|skipped| !skipped[index])
+                && is_allowed(&index)
                 && selection.ids.as_ref().is_none_or(|ids| ids.contains(&self.cases[index].id))
         };
         let mut pending: Vec<usize> = (0..self.cases.len()).filter(is_picked).collect();
@@ -45,8 +57,14 @@ impl Plan {
         // A monitor has nothing to watch by itself, and any case may have been what made it fail.
         let is_monitor = |&index: &usize| self.cases[index].written.is_monitor;
         if pending.iter().all(is_monitor) || (selection.ids.is_some() && pending.iter().any(is_monitor)) {
-            let is_allowed = |&index: &usize| skipped.as_ref().is_none_or(|skipped| !skipped[index]);
             pending.extend((0..self.cases.len()).filter(|index| !is_monitor(index) && is_allowed(index)));
+        }
+        // A case that runs again may get further than before, into steps that no monitor has watched.
+        if selection.ids.is_some() {
+            pending.extend(
+                (0..self.cases.len())
+                    .filter(|&index| is_allowed(&index) && self.cases[index].can_watch_a_part()),
+            );
         }
         let mut selected = vec![false; self.cases.len()];
         while let Some(index) = pending.pop() {

@@ -54,6 +54,8 @@ struct CaseRun {
     unshown: HashSet<String>,
     rounds: Vec<CaseVerdict>,
     remarks: Vec<Remark>,
+    /// It is a monitor, and its run left out some cases.
+    watched_a_part: bool,
 }
 
 /// What the cases say of one requirement.
@@ -78,6 +80,7 @@ impl Evidence {
                 rules.insert((schedule, &rule.id), self.rules.insert_full(rule.clone(), run.clone()).0);
             }
         }
+        let has_left_out_cases = results.left_out.iter().any(|info| !info.is_monitor);
         let mut case_runs: HashMap<usize, CaseRun> = HashMap::default();
         for (case, remarks) in results.cases.iter().zip(remarks_by_case(run, results)) {
             let case_run = case_runs.entry(self.describe(results, &case.info)).or_insert_with(|| CaseRun {
@@ -92,6 +95,7 @@ impl Evidence {
                 unshown: HashSet::default(),
                 rounds: Vec::with_capacity(1),
                 remarks: Vec::new(),
+                watched_a_part: case.info.is_monitor && has_left_out_cases,
             });
             case_run.remarks.extend(remarks);
             let unshown = case.info.verifies.iter().filter(|id| results.verdict_on(case, id) != case.verdict);
@@ -217,11 +221,26 @@ impl CaseVerdict {
     }
 }
 
+impl CaseRun {
+    /// The later one does, but for a monitor that watched only a part: that neither clears an earlier failure,
+    /// nor undoes an earlier verdict by never firing.
+    fn outweighs(&self, other: &Self) -> bool {
+        let is_later = self.time > other.time;
+        let (earlier, later) = if is_later { (other, self) } else { (self, other) };
+        let has = |run: &Self, is: fn(Verdict) -> bool| {
+            run.rounds.iter().any(|round| round.verdict.is_some_and(is))
+        };
+        let says_less = has(later, |verdict| verdict == Verdict::Skipped)
+            || (has(earlier, refutes) && !has(later, refutes));
+        is_later != (later.watched_a_part && says_less)
+    }
+}
+
 impl Case {
-    /// Keeps the later of two runs of the case. Of the other, only remarks stay.
+    /// Keeps the run of the case that counts. Of the other, only remarks stay.
     fn admit(&mut self, case_run: CaseRun) {
         let older = match &self.latest {
-            Some(latest) if latest.time > case_run.time => Some(case_run),
+            Some(latest) if latest.outweighs(&case_run) => Some(case_run),
             _ => self.latest.replace(case_run),
         };
         let Some(older) = older else { return };

@@ -1,0 +1,69 @@
+//! `--rerun-failed` beside a schedule's monitors, and what `coverage` makes of the two runs.
+
+use crate::support::{Finished, Workspace};
+
+const CASES: &str = r#"<case id="A"><set variable="q" value="1"/></case>
+    <case id="B"><step run="test -e mended"/><set variable="q" value="${late}"/></case>"#;
+
+/// `B` fails at first, before it writes the value `late`.
+fn mended_after_a_run(monitor: &str, late: &str) -> Workspace {
+    let workspace =
+        Workspace::with_schedule(&format!(r#"<variable name="late" value="{late}"/>{monitor}{CASES}"#));
+    workspace.run(&[]).exits(1);
+    workspace.file("mended", "").file("list.csv", "id\nR1\n")
+}
+
+fn again(workspace: &Workspace, options: &[&str]) -> Finished {
+    workspace.commander(&[&["run", "schedule.xml", "--out", "again"], options].concat())
+}
+
+#[track_caller]
+fn assert_coverage(workspace: &Workspace, status: &str) {
+    for runs in [["out", "again"], ["again", "out"]] {
+        let command = [&["coverage", "--requirements", "list.csv", "--format", "csv"][..], &runs].concat();
+        workspace.commander(&command).prints(&format!("R1,{status}"));
+    }
+}
+
+#[test]
+fn a_monitor_that_passed_watches_the_steps_that_a_rerun_reaches_for_the_first_time() {
+    let monitor =
+        r#"<monitor id="M" verifies="R1" kind="forbidden"><on variable="q" equals="BAD"/></monitor>"#;
+    let workspace = mended_after_a_run(monitor, "BAD");
+    again(&workspace, &["--rerun-failed", "out"]).exits(1);
+    assert_eq!(workspace.report_in("again").cases(), "M=failed B=passed");
+    assert_coverage(&workspace, "failed");
+}
+
+const FIRES_IN_A: &str = r#"<on variable="q" equals="1"/><never variable="alarm" for="1ms"/></monitor>"#;
+
+#[test]
+fn a_monitor_that_never_fires_in_a_rerun_keeps_its_pass() {
+    let workspace = mended_after_a_run(&format!(r#"<monitor id="M" verifies="R1">{FIRES_IN_A}"#), "2");
+    again(&workspace, &["--rerun-failed", "out"]).exits(0);
+    assert_coverage(&workspace, "verified");
+}
+
+#[test]
+fn a_monitor_that_needs_the_whole_run_is_left_out_and_named() {
+    let workspace = mended_after_a_run(&format!(r#"<monitor id="M" required="true">{FIRES_IN_A}"#), "2");
+    again(&workspace, &["--rerun-failed", "out"]).exits(0).says("do not watch the cases that run again: M");
+}
+
+#[test]
+fn a_monitor_is_not_cleared_by_a_run_without_the_case_that_broke_it() {
+    let monitor = r#"<monitor id="M" verifies="R1" kind="forbidden"><on variable="q" equals="1"/></monitor>"#;
+    let workspace = mended_after_a_run(monitor, "2");
+    again(&workspace, &["--case", "B", "--case", "M"]).exits(0);
+    assert_coverage(&workspace, "failed");
+}
+
+#[test]
+fn a_failed_case_that_the_schedules_lack_is_named() {
+    let failing = |id| format!(r#"<case id="{id}"><step run="test -e mended"/></case>"#);
+    let workspace = Workspace::with_schedule(&(failing("Y") + &failing("Z")));
+    workspace.run(&[]).exits(1);
+    let workspace =
+        workspace.file("mended", "").file("schedule.xml", format!("<schedule>{}</schedule>", failing("Y")));
+    again(&workspace, &["--rerun-failed", "out"]).exits(0).says("not in the schedules given: Z");
+}

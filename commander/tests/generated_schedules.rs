@@ -78,8 +78,10 @@ fn random_cases_assume_nothing_of_a_slow_output_and_the_untested_delay_is_named(
 #[test]
 fn an_output_that_is_due_before_the_delay_ends_needs_no_assumption() {
     let workspace = go_and_stop(&SLOW_BESIDE_DELAYED.replace(r#""NOW""#, r#""NOW" within="100ms""#));
-    let summary = workspace.generate(&["--format", "json"]).exits(0).stdout;
-    assert_eq!(serde_json::from_str::<Value>(&summary).unwrap()["caveats"], Value::Array(Vec::new()));
+    let summary: Value =
+        serde_json::from_str(&workspace.generate(&["--format", "json"]).exits(0).stdout).unwrap();
+    assert_eq!(summary["caveats"][0]["rule"], "go");
+    assert!(!summary["caveats"].to_string().contains("NOW"), "{summary}");
     let cases = workspace.generated();
     assert_eq!(cases[0].calls[2..], ["expect NOW  0.1s", "quiet 0.2s", "expect LATE  1.8s", "quiet 0s"]);
     assert!(cases.iter().all(|case| !case.name.contains("provided")));
@@ -174,6 +176,31 @@ fn the_schedule_finds_its_binding_from_another_folder_and_overwrites_no_input() 
     generate("./model.xml").exits(2).says("would be written over");
     generate("absent/../binding.xml").exits(2).says("would be written over");
     assert!(workspace.read("model.xml").starts_with("<model"));
+}
+
+#[test]
+fn only_an_empty_or_a_generated_file_is_written_over() {
+    let workspace = Workspace::with_model(HEATER).file("schedule.xml", "<schedule/>").file("rules.dot", "");
+    workspace
+        .generate(&[])
+        .exits(2)
+        .says("cannot write schedule.xml: it holds something that was not generated");
+    workspace.commander(&["generate", "model.xml", "--graph", "schedule.xml"]).exits(2).says("not generated");
+    assert_eq!(workspace.read("schedule.xml"), "<schedule/>");
+    workspace.write("schedule.xml", "");
+    for _ in 0..2 {
+        workspace.generate(&["--graph", "rules.dot"]).exits(0);
+    }
+}
+
+#[test]
+fn rules_whose_deadlines_add_up_are_named() {
+    let workspace = Workspace::with_model(
+        r#"<input name="I"/><input name="J"/><input name="K"/><rule id="one" on="I"><output name="A"/></rule>
+           <rule id="two" on="J"><output name="A"/><output name="B"/></rule>
+           <rule id="more" on="K"><output name="A"/><output name="B"/><output name="C"/></rule>"#,
+    );
+    workspace.generate(&[]).exits(0).prints("timing: in two, more, a late output can pass");
 }
 
 #[test]

@@ -95,7 +95,11 @@ fn tables_are_read_as_people_save_them() {
 
 /// Each sheet is given as rows of cells, with semicolons and commas between them.
 fn workbook(sheets: &[&str]) -> Vec<u8> {
-    let cell = |text| format!("<c t='inlineStr'><is><t>{text}</t></is></c>");
+    let cell = |text: String| match text.as_str() {
+        "=UNCALCULATED" => "<c><f>1+1</f><v/></c>".into(),
+        "=EMPTY" => "<c t='str'><f>T(1)</f><v></v></c>".into(),
+        _ => format!("<c t='inlineStr'><is><t>{text}</t></is></c>"),
+    };
     let row = |cells: &str| {
         format!("<row>{}</row>", cells.split(',').map(|text| cell(text.to_owned())).collect::<String>())
     };
@@ -129,6 +133,16 @@ fn every_sheet_with_an_id_column_is_read() {
         .exits(2)
         .says("sheet `S2`: line 2: the id `R1` comes twice");
     reader.given(workbook(&[cover]), &[]).exits(2).says("sheet `S1`: no column is recognisable as the id");
+}
+
+#[test]
+fn a_formula_that_was_never_calculated_is_refused_and_one_that_gave_nothing_is_empty() {
+    let reader = Reader::new();
+    reader
+        .given(workbook(&["ID,Text;R1,Heats;=UNCALCULATED"]), &[])
+        .exits(2)
+        .says("line 3: a formula was never calculated");
+    assert_eq!(reader.reads(workbook(&["ID,Text;R1,=EMPTY"]), &[]), ["R1: "]);
 }
 
 #[test]

@@ -121,8 +121,10 @@ pub fn run(arguments: Arguments) -> Outcome {
         arguments.binding.iter().flat_map(|path| plan::check_blocks(path, &generate::BLOCKS, &mistakes));
     let mut taken: Vec<PathBuf> = binding.map(|input| input.path).chain([file.path]).collect();
     let Some(model) = model.filter(|_| mistakes.is_empty()) else { return Err(mistakes.into()) };
-    let [out, graph] = [&arguments.out, &arguments.graph]
-        .map(|path| path.as_ref().map(|path| destination(path, &mut taken)).transpose());
+    let [out, graph] = [(&arguments.out, generate::SIGNATURE), (&arguments.graph, dependency::DOT_STYLE)]
+        .map(|(path, signature)| {
+            path.as_ref().map(|path| destination(path, signature, &mut taken)).transpose()
+        });
     let (out, graph) = (out?, graph?);
     if let Some(path) = graph {
         write(&path, &dependency::as_dot(&model))?;
@@ -194,7 +196,8 @@ impl Arguments {
 }
 
 /// Where the file will really be. Its folder is made first, since only then can `..` and links be followed.
-fn destination(path: &Path, taken: &mut Vec<PathBuf>) -> Result<PathBuf, Refusal> {
+/// A file that is there already must hold the `signature`, which shows that this command wrote it.
+fn destination(path: &Path, signature: &str, taken: &mut Vec<PathBuf>) -> Result<PathBuf, Refusal> {
     let absolute = std::path::absolute(path).map_err(|cause| unwritable(path, cause))?;
     let (folder, name) =
         absolute.parent().zip(absolute.file_name()).ok_or_else(|| unwritable(path, "it names no file"))?;
@@ -202,6 +205,15 @@ fn destination(path: &Path, taken: &mut Vec<PathBuf>) -> Result<PathBuf, Refusal
     let real = Input::locate(&Input::locate(folder).join(name));
     if taken.contains(&real) {
         return Err(format!("{} would be written over, and this command needs it", path.display()).into());
+    }
+    if real.is_file() {
+        let present = Input::read(&real).map_err(|cause| unwritable(path, cause))?.bytes;
+        if !present.is_empty() && memchr::memmem::find(&present, signature.as_bytes()).is_none() {
+            return Err(unwritable(
+                path,
+                "it holds something that was not generated; remove it or name another file",
+            ));
+        }
     }
     taken.push(real.clone());
     Ok(real)

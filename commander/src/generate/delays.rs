@@ -6,20 +6,10 @@
 use super::case::Case;
 use super::observe::Observer;
 use super::target::Subject;
-use super::wording;
-use crate::model::{Model, Output, Rule, Stimulus};
-use humantime::format_duration;
-use serde::Serialize;
-use std::time::Duration;
+use super::wording::{self, output_names};
+use crate::model::{Output, Rule, Stimulus};
 
 const SEARCH_STATES: usize = 20_000;
-
-/// Something about a rule's times that a suite assumes, or leaves untested.
-#[derive(Serialize)]
-pub struct Caveat {
-    pub rule: String,
-    pub text: String,
-}
 
 pub fn cases(observer: &Observer) -> Vec<Case> {
     let rules = 0..observer.explorer.model.rules.len();
@@ -33,31 +23,6 @@ pub fn cases(observer: &Observer) -> Vec<Case> {
     cases
 }
 
-/// For each rule with slow outputs: that a case takes them to come at once, and which delays none tests.
-pub fn caveats(model: &Model, cases: &[Case]) -> Vec<Caveat> {
-    let mut caveats = Vec::new();
-    for (index, rule) in model.rules.iter().enumerate() {
-        let assuming =
-            || cases.iter().filter(|case| case.subject == Some(index) && case.prompt_answer.is_some());
-        let mut note = |what: String, delay: Duration| {
-            let (slow, delay) = (names(rule.undelayed_outputs_beyond(delay)), format_duration(delay));
-            let text = format!("{what}; give {slow} a `within` below {delay}");
-            caveats.push(Caveat { rule: rule.id.clone(), text });
-        };
-        if let Some(delay) = rule.first_delay().filter(|_| assuming().next().is_some()) {
-            let slow = names(rule.slow_outputs());
-            note(format!("a case can fail a correct system that is slow with {slow}"), delay);
-        }
-        let is_tested = assuming().any(|case| case.interruptions.is_empty());
-        for output in rule.outputs.iter().filter(|output| !output.after.is_zero() && !is_tested) {
-            if rule.undelayed_outputs_beyond(output.after).next().is_some() {
-                note(format!("no case would see {} come early", output.name), output.after);
-            }
-        }
-    }
-    caveats
-}
-
 /// Other cases test a delay as they go, unless slow outputs hide it. An output that the model gives more than
 /// the usual time is known to be slow, and is not assumed away.
 fn delay_case(observer: &Observer, index: usize) -> Option<Case> {
@@ -65,7 +30,7 @@ fn delay_case(observer: &Observer, index: usize) -> Option<Case> {
     if rule.slow_outputs().map(|output| output.within).max()? > Output::USUAL_DEADLINE {
         return None;
     }
-    let delayed = names(rule.outputs.iter().filter(|output| !output.after.is_zero()));
+    let delayed = output_names(rule.outputs.iter().filter(|output| !output.after.is_zero()));
     let stimuli = path_to_firing(observer, index)?;
     Some(Case {
         subject: Some(index),
@@ -110,11 +75,7 @@ fn path_to_firing(Observer { explorer, targets, survey }: &Observer, rule: usize
 fn with_assumption(name: String, rule: &Rule) -> String {
     match rule.slow_outputs().count() {
         0 => name,
-        1 => format!("{name}, provided that {} comes at once", names(rule.slow_outputs())),
-        _ => format!("{name}, provided that {} come at once", names(rule.slow_outputs())),
+        1 => format!("{name}, provided that {} comes at once", output_names(rule.slow_outputs())),
+        _ => format!("{name}, provided that {} come at once", output_names(rule.slow_outputs())),
     }
-}
-
-fn names<'a>(outputs: impl Iterator<Item = &'a Output>) -> String {
-    outputs.map(|output| output.name.as_str()).collect::<Vec<_>>().join(" and ")
 }

@@ -9,6 +9,7 @@
 
 mod calls;
 mod case;
+mod caveats;
 mod condition;
 mod delays;
 mod error;
@@ -38,7 +39,7 @@ pub use genetic::Fitness;
 pub use suite::{Generated, Options, Strategy, generate};
 pub use summary::Summary;
 pub use target::Criterion;
-pub use write::{BLOCKS, Schedule};
+pub use write::{BLOCKS, SIGNATURE, Schedule};
 
 #[cfg(test)]
 mod tests;

@@ -1,7 +1,7 @@
 //! Makes a suite: explores the model, lets the chosen strategy build cases, and finds what they cover.
 
 use super::case::Case;
-use super::delays::{self, Caveat};
+use super::caveats::{Caveat, caveats};
 use super::error::GenerateError;
 use super::explorer::Explorer;
 use super::findings::{self, Finding};
@@ -10,7 +10,7 @@ use super::observe::Observer;
 use super::solve::Supply;
 use super::survey::{Ending, Survey};
 use super::target::{Criterion, Targets};
-use super::{mcdc, opening, random, surveyor, through, tour};
+use super::{delays, mcdc, opening, random, surveyor, through, tour};
 use crate::expression::Kind;
 use crate::input::limits;
 use crate::model::{Model, Rule, State};
@@ -100,7 +100,7 @@ pub fn generate(model: &Model, options: &Options) -> Result<Generated, GenerateE
     let is_usual = is_directed && options.start.is_empty() && options.prefix.is_empty();
     let label = if is_usual { label.to_owned() } else { format!("{label}-{}", digest(&explorer, &cases)) };
     let findings = findings::findings(&observer, &marks, is_directed);
-    let caveats = delays::caveats(model, &cases);
+    let caveats = caveats(model, &cases);
     Ok(Generated::Suite(Suite { label, start: explorer.start.clone(), cases, findings, caveats }))
 }
 

@@ -1,10 +1,12 @@
 //! What `commander generate` prints.
 
-use super::delays::Caveat;
+use super::caveats::Caveat;
 use super::findings::{Finding, Kind, Status};
 use super::suite::Suite;
+use super::wording::some_of;
 use crate::input::counted;
 use crate::model::Model;
+use indexmap::IndexMap;
 use serde::Serialize;
 use std::fmt;
 use std::path::Path;
@@ -35,6 +37,19 @@ impl<'a> Summary<'a> {
         self.targets.iter().all(|target| target.status.is_covered())
     }
 
+    fn write_caveats(&self, text: &mut fmt::Formatter) -> fmt::Result {
+        let mut rules_by_text = IndexMap::<&str, Vec<&str>>::new();
+        for caveat in self.caveats {
+            rules_by_text.entry(&caveat.text).or_default().push(&caveat.rule);
+        }
+        if !rules_by_text.is_empty() {
+            writeln!(text)?;
+        }
+        rules_by_text
+            .iter()
+            .try_for_each(|(caveat, rules)| writeln!(text, "timing: in {}, {caveat}", some_of(rules)))
+    }
+
     fn write_group(&self, text: &mut fmt::Formatter, status: Status) -> fmt::Result {
         let mut members = self.targets.iter().filter(|target| target.status == status).peekable();
         if members.peek().is_some() {
@@ -63,11 +78,6 @@ impl fmt::Display for Summary<'_> {
             }
         }
         Status::WORTH_NAMING.into_iter().try_for_each(|status| self.write_group(text, status))?;
-        if !self.caveats.is_empty() {
-            writeln!(text)?;
-        }
-        self.caveats
-            .iter()
-            .try_for_each(|caveat| writeln!(text, "timing: in {}, {}", caveat.rule, caveat.text))
+        self.write_caveats(text)
     }
 }

@@ -86,3 +86,8 @@ pub fn some_of(names: &[&str]) -> String {
     const MOST_NAMED: usize = 6;
     crate::input::some_of(names.iter().copied(), MOST_NAMED)
 }
+
+/// As in `ACK and STATUS`.
+pub fn output_names<'a>(outputs: impl Iterator<Item = &'a Output>) -> String {
+    outputs.map(|output| output.name.as_str()).collect::<Vec<_>>().join(" and ")
+}

@@ -18,6 +18,9 @@ pub const BLOCKS: [(&str, &[&str]); 4] = [
     ("quiet", &["for"]),
 ];
 
+/// Stands near the top of every generated schedule.
+pub const SIGNATURE: &str = "Written by `commander generate`";
+
 /// Its `Display` is the file.
 pub struct Schedule<'a> {
     pub model: &'a Model,
@@ -29,10 +32,7 @@ pub struct Schedule<'a> {
 impl fmt::Display for Schedule<'_> {
     fn fmt(&self, file: &mut fmt::Formatter) -> fmt::Result {
         writeln!(file, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>")?;
-        writeln!(
-            file,
-            "<!-- Written by `commander generate`. Change the model or the binding, and generate it again. -->"
-        )?;
+        writeln!(file, "<!-- {SIGNATURE}. Change the model or the binding, and generate it again. -->")?;
         writeln!(file, "<schedule name={}>", Literal(&format!("{}: {}", self.model.name, self.suite.label)))?;
         writeln!(file, "  <include file={}/>\n", Literal(self.binding))?;
         writeln!(file, "  <model name={}>", Literal(&self.model.name))?;

@@ -29,7 +29,8 @@ fn sum_of_terms(text: &str) -> Option<Duration> {
     let parse = |term| {
         // Alone, the library would take a bare `0`.
         let term = str::from_utf8(term).ok().filter(|term| term.ends_with(char::is_alphabetic))?;
-        humantime::parse_duration(term).ok()
+        let zero = if term.starts_with('.') { "0" } else { "" };
+        humantime::parse_duration(&format!("{zero}{term}")).ok()
     };
     terms.map(parse).reduce(|sum, term| Some(sum?.saturating_add(term?)))?
 }

@@ -3,6 +3,9 @@
 use super::{Graph, Model, Rule, Slot};
 use std::collections::{BTreeMap, BTreeSet};
 
+/// The second line of every drawing, by which one is known again.
+pub const DOT_STYLE: &str = "  node [shape=box];";
+
 /// The variables whose values come from an input's data once `rule` has fired, given those that did before.
 pub fn carriers(rule: &Rule, before: &BTreeSet<usize>, counting_its_fields: bool) -> BTreeSet<usize> {
     let mut carriers = before.clone();
@@ -57,7 +60,7 @@ pub fn observable_variables(model: &Model) -> BTreeSet<usize> {
 
 /// The rules as Graphviz DOT, with an arrow from each writer of a variable to each of its readers.
 pub fn as_dot(model: &Model) -> String {
-    let mut lines = vec![format!("digraph {} {{", dot_string(&model.name)), "  node [shape=box];".to_owned()];
+    let mut lines = vec![format!("digraph {} {{", dot_string(&model.name)), DOT_STYLE.to_owned()];
     for rule in &model.rules {
         let label = format!("{}\n{}", rule.id, model.inputs[rule.input].name);
         lines.push(format!("  {} [label={}];", dot_string(&rule.id), dot_string(&label)));

@@ -111,6 +111,11 @@ fn doubtful_durations_are_refused() {
 }
 
 #[test]
+fn a_duration_may_begin_with_its_point() {
+    assert_eq!(duration(".3s"), Ok(Duration::from_millis(300)));
+}
+
+#[test]
 fn anchors_match_at_each_line_of_output_but_only_at_the_ends_of_a_value() {
     assert!(Pattern::from_attribute("^ok$").unwrap().regex().is_match(b"a\r\nok\r\nb"));
     assert!(!ValuePattern::from_attribute("^ok$").unwrap().regex().is_match(b"a\nok"));

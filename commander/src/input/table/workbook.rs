@@ -2,7 +2,7 @@
 
 use super::{Row, TableError};
 use crate::input::limits;
-use calamine::{Data, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
+use calamine::{Data, DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
 use std::io::Cursor;
 
 type Workbook = Xlsx<Cursor<Vec<u8>>>;
@@ -26,9 +26,14 @@ fn sheet_rows(workbook: &mut Workbook, name: &str) -> Result<Vec<Row>, TableErro
     let mut reader = workbook.worksheet_cells_reader(name).map_err(unreadable)?;
     let mut rows: Vec<Row> = Vec::new();
     let (mut width, mut text_bytes) = (0, 0);
-    while let Some(cell) = reader.next_cell().map_err(unreadable)? {
-        let (line, column) = (u64::from(cell.get_position().0) + 1, cell.get_position().1 as usize);
-        let text = text(cell.get_value().clone().into()).map_err(|message| TableError::at(line, message))?;
+    while let Some(cell) = reader.next_cell_with_formula_metadata().map_err(unreadable)? {
+        let (line, column) = (u64::from(cell.pos.0) + 1, cell.pos.1 as usize);
+        if cell.formula.is_some() && cell.value == DataRef::Empty {
+            let message =
+                "a formula was never calculated; open the file in a spreadsheet program and save it";
+            return Err(TableError::at(line, message));
+        }
+        let text = text(cell.value.into()).map_err(|message| TableError::at(line, message))?;
         if text.is_empty() {
             continue;
         }

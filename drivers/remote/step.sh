@@ -7,11 +7,12 @@ supervise() {
     commander_mark=$2 commander_shell=$$ files=$1/steps/$2 case_folder=$3 folder=$4 helpers='' members=''
     # A driver may signal its whole group, which is ours too. Our helpers inherit this.
     trap '' HUP INT QUIT TERM USR1 USR2
+    # Orders wait for this report, so it must not pass through a helper that the driver could stop.
+    report begun 5>&2
     [ "$5" = attached ] || outlast_link || exit
     shift 5
     # This shell's own remarks, such as "Killed", are not the step's output.
     exec 4<&0 5>&2 2>/dev/null </dev/null
-    report begun
     [ -d "$case_folder" ] || mkdir -p "$case_folder"
     watch <&4 &
     # By this card hold.sh finds the watcher, so it is written before the driver can stop or kill that.

@@ -110,6 +110,47 @@ fn a_namesake_in_another_schedule_hides_no_failure() {
 }
 
 #[test]
+fn schedules_that_are_only_named_after_their_files_are_not_taken_for_one() {
+    let workspace = listing("R1");
+    for (folder, verdict) in [("power", "failed"), ("thermal", "passed")] {
+        let file = format!("{folder}/schedule.xml");
+        workspace.write(&file, format!("<schedule>{}</schedule>", case_with("A", ONE, verdict)));
+        workspace.commander(&["run", &file, "--out", &format!("{folder}/run")]);
+    }
+    assert_eq!(statuses(&coverage(&workspace, &["power/run", "thermal/run"], 1)), ["failed"]);
+    workspace.write("power/schedule.xml", workspace.read("thermal/schedule.xml"));
+    let mut mended = workspace.command(&["run", "schedule.xml", "--out", "again"]);
+    assert!(mended.current_dir(workspace.path("power")).output().unwrap().status.success());
+    coverage(&workspace, &["power/run", "thermal/run", "power/again"], 0);
+}
+
+#[test]
+fn sorting_a_table_does_not_verify_the_row_that_failed() {
+    let cases = r#"<case id="T" data="rows.csv" verifies="R1"><check that="v == 1"/></case>"#;
+    let workspace = listing("R1").file("rows.csv", "v\n1\n2\n");
+    workspace.record("1", cases, &[]);
+    workspace.write("rows.csv", "v\n2\n1\n");
+    workspace.record("2", cases, &["--case", "T[2]"]);
+    assert_eq!(statuses(&coverage(&workspace, &["1", "2"], 1)), ["partial"]);
+    workspace.record("3", cases, &["--rerun-failed", "1"]);
+    assert_eq!(workspace.report_in("3").cases(), "T[1]=failed T[2]=passed");
+}
+
+#[test]
+fn the_table_of_runs_shows_their_settings_but_no_secret() {
+    let workspace = listing("R1");
+    let declared = r#"<variable name="station"/><variable name="key" secret="true"/>"#.to_owned();
+    workspace.record(
+        "run",
+        &(declared + &case_with("A", ONE, "passed")),
+        &["--set", "station=NNO", "--set", "key=hunter2"],
+    );
+    let shown =
+        workspace.commander(&["coverage", "run", "--requirements", "list.csv"]).prints("--set station=NNO");
+    assert!(!shown.stdout.contains("hunter2"));
+}
+
+#[test]
 fn a_passing_round_hides_no_failing_one() {
     let workspace = listing("R1");
     let second_fails =

@@ -232,13 +232,17 @@ fn junit_has_no_twins_that_a_ci_server_would_drop_and_no_failure_without_text() 
 }
 
 #[test]
-fn a_killed_and_resumed_run_shows_no_set_up_where_there_was_none() {
+fn a_killed_case_has_its_files_listed_and_brings_no_set_up_where_there_was_none() {
     let workspace = Workspace::with_schedule(
-        r#"<case id="A"><shell>test -e trail || { echo begun >>trail; exec sleep 100; }</shell></case>"#,
+        r#"<case id="A"><shell>test -e trail || {
+          echo seen >"$COMMANDER_CASE_DIR/dump"; echo begun >>trail; exec sleep 100; }</shell></case>"#,
     );
     let live = workspace.start(&[]);
     workspace.await_trail("begun");
     live.end_by(Signal::KILL);
     workspace.commander(&["resume", "out", "--retry-aborted"]).exits(0);
     assert_eq!(recorded(&workspace, "count(//fixture)"), "0");
+    let dump = recorded(&workspace, "//attempt/attachment/@file");
+    assert_eq!(workspace.read(&format!("out/{dump}")), "seen\n");
+    assert!(workspace.read("out/report.html").contains(&dump));
 }

@@ -204,3 +204,16 @@ fn on_a_terminal_a_long_reason_is_wrapped_beside_its_label() {
     ));
     workspace.run_on_terminal("").shows("exit 1").shows(&format!(" but\n            {name} is 'OFF'\n"));
 }
+
+#[test]
+fn a_known_problem_does_not_hide_that_another_step_was_retried() {
+    let workspace = Workspace::with_schedule(
+        r#"<case id="A"><step run="false" xfail="SPR-7"/><shell retries="1">mkdir tried || exit 0; exit 9</shell>
+        <poll every="1ms"><shell>mkdir polled || exit 0; exit 8</shell></poll></case>"#,
+    );
+    let summary = workspace.run(&[]).exits(0).stdout;
+    assert_eq!(field(&summary, "retried"), "failed A/2: result 9, expected 0");
+    assert!(
+        workspace.read("out/junit.xml").contains("failed A/2: result 9") && !summary.contains("result 8")
+    );
+}

@@ -18,6 +18,7 @@ mod profile;
 mod qualify;
 mod release;
 mod report;
+mod rerun;
 mod resume;
 mod run;
 mod schema;

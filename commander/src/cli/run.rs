@@ -2,17 +2,15 @@
 
 use super::conduct::{self, Watching};
 use super::loading::{Loading, Recording, Selecting};
-use super::outcome::{Outcome, Refusal};
+use super::outcome::Outcome;
+use super::rerun::{failing_cases, tell_what_a_rerun_lacks};
 use super::sharding::{self, Sharding};
 use crate::cluster::slurm::Submission;
 use crate::engine::{Choice, Opening};
-use crate::input::{printable, some_of};
-use crate::plan::{self, Plan};
-use crate::record::{Invocation, RunFolder, Shard};
-use std::collections::HashSet;
-use std::io::Write;
+use crate::plan;
+use crate::record::{Invocation, Shard};
 use std::num::{NonZeroU32, NonZeroUsize};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 #[derive(clap::Args)]
@@ -61,7 +59,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     let request = arguments.loading.request();
     let plan = Arc::new(plan::load(&request)?);
     let mut selection = arguments.selecting.selection();
-    selection.ids = arguments.rerun_failed.as_deref().map(failing_cases).transpose()?;
+    selection.ids = arguments.rerun_failed.as_deref().map(|run| failing_cases(run, &plan)).transpose()?;
     let selected = plan.select(&selection)?;
     selection.ids.iter().for_each(|failed| tell_what_a_rerun_lacks(failed, &plan, &selected));
     let cases = plan.cases.iter().zip(&selected).filter(|(_, selected)| **selected);
@@ -87,37 +85,4 @@ pub fn run(arguments: Arguments) -> Outcome {
     }
     let opening = Opening { plan, choice, out, labels, invocation, launcher };
     conduct::to_the_end(&arguments.watching, || Ok(opening.open()?))
-}
-
-fn failing_cases(run: &Path) -> Result<HashSet<String>, Refusal> {
-    let results = RunFolder::open(run)?.results()?;
-    let failing = results.cases.iter().filter(|case| case.verdict.fails_run());
-    let ids: HashSet<String> = failing.map(|case| case.info.id_in_schedule().to_owned()).collect();
-    if ids.is_empty() {
-        return Err(format!("--rerun-failed matches no case: none failed in {}", run.display()).into());
-    }
-    Ok(ids)
-}
-
-fn tell_what_a_rerun_lacks(failed: &HashSet<String>, plan: &Plan, selected: &[bool]) {
-    const MOST_NAMED: usize = 10;
-    let tell = |what: &str, mut ids: Vec<&str>| {
-        ids.sort_unstable();
-        if !ids.is_empty() {
-            let _ = writeln!(
-                anstream::stderr(),
-                "note: {what}: {}",
-                printable(&some_of(ids.into_iter(), MOST_NAMED))
-            );
-        }
-    };
-    let present: HashSet<&str> = plan.cases.iter().map(|case| case.id.as_str()).collect();
-    let missing = failed.iter().map(String::as_str).filter(|id| !present.contains(id));
-    tell("these cases failed too, but are not in the schedules given", missing.collect());
-    let idle =
-        plan.cases.iter().zip(selected).filter(|(case, selected)| case.written.is_monitor && !**selected);
-    tell(
-        "these monitors do not watch the cases that run again",
-        idle.map(|(case, _)| case.id.as_str()).collect(),
-    );
 }

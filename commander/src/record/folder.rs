@@ -1,7 +1,11 @@
 //! The run folder: making one, finding things in it, and reading its results.
 
-use super::{Entry, Event, Journal, JournalError, Results, StepInfo, Stream, read_entries};
+use super::{
+    Attempt, Entry, Event, Journal, JournalError, Results, StepInfo, Stream, Verdict, attachments,
+    read_entries,
+};
 use chrono::Utc;
+use std::borrow::Cow;
 use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::{FileExt, symlink};
@@ -134,9 +138,16 @@ impl RunFolder {
 
     /// A file that the journal names. A run folder may come from anyone, so nothing outside it is opened.
     pub fn open_file(&self, relative: &str) -> Option<File> {
-        let inside = Path::new(relative).components().all(|part| matches!(part, Component::Normal(_)));
-        let path = inside.then(|| self.absolute.join(relative))?;
+        let path = is_inside(relative).then(|| self.absolute.join(relative))?;
         path.symlink_metadata().ok()?.is_file().then(|| File::open(path).ok())?
+    }
+
+    /// The files that it left. The journal lists them when an attempt ends, and so never for one that was killed.
+    pub fn files_of<'a>(&self, attempt: &'a Attempt) -> Cow<'a, [String]> {
+        if attempt.verdict == Verdict::Aborted && attempt.files.is_empty() && is_inside(&attempt.folder) {
+            return attachments(&self.absolute, &attempt.folder).into();
+        }
+        attempt.files.as_slice().into()
     }
 
     /// At most the last `limit` bytes that a step wrote to a stream, from the start of a line if one is near.
@@ -190,4 +201,8 @@ fn make_dated() -> io::Result<PathBuf> {
         fs::rename(link, latest)?;
     }
     Ok(parent.join(name))
+}
+
+fn is_inside(relative: &str) -> bool {
+    !relative.is_empty() && Path::new(relative).components().all(|part| matches!(part, Component::Normal(_)))
 }

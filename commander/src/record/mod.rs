@@ -1,5 +1,6 @@
 //! Events, verdict rules, the journal, and its fold into results.
 
+mod attachments;
 mod event;
 mod fold;
 mod folder;
@@ -13,6 +14,7 @@ mod rules;
 mod step;
 mod verdict;
 
+pub use attachments::attachments;
 pub use event::{CaseInfo, Cause, Entry, Event, HashedFile, JoinedShard, OperatorAction};
 pub use fold::Inconsistency;
 pub use folder::{Excerpt, FolderError, RunFolder};

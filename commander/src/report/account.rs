@@ -4,7 +4,7 @@ use super::findings::{self, Failure, TESTED_NOTHING};
 use super::terminal::FAINT;
 use super::text::{one_line, printable_lines, size, some_of};
 use super::{known_problems, output};
-use crate::record::{OperatorAction, Results, RunFolder, StepKind, StepResult, Verdict};
+use crate::record::{Conclusion, OperatorAction, Results, RunFolder, StepKind, StepResult, Verdict};
 use std::io::{self, Write};
 use std::iter::successors;
 use textwrap::{WordSeparator, WordSplitter};
@@ -61,11 +61,12 @@ impl Account {
             account.action(inner);
             account.evidence(folder, inner);
         }
-        let later = failure.later_trouble(results).into_iter().map(|later| {
-            let step = later.step.map(|step| format!(" {}", step.info.id)).unwrap_or_default();
-            format!("{}{step}: {}", later.verdict, later.message.unwrap_or_default())
-        });
-        account.list("later", later);
+        account.list("later", failure.later_trouble(results).into_iter().map(in_brief));
+        let earlier = failure.case.into_iter().flat_map(|case| findings::earlier_faults(results, case));
+        account.list(
+            "earlier",
+            earlier.filter(|tried| tried.message != failure.conclusion.message).map(in_brief),
+        );
         account.waivers(results, failure);
         account.words("likewise", &some_of(failure.alike.iter().map(|case| &*case.info.id), MOST_NAMED));
         account
@@ -97,6 +98,13 @@ impl Account {
             let cases: Vec<_> = results.cases.iter().filter(|case| case.verdict == verdict).collect();
             account.words(verdict.name(), &some_of(cases.iter().map(|case| &*case.info.id), MOST_NAMED));
         }
+        // These verdicts outrank `flaky`, which would otherwise tell of a retry.
+        let outranking =
+            results.cases.iter().filter(|case| matches!(case.verdict, Verdict::Xfail | Verdict::Skipped));
+        account.list(
+            "retried",
+            outranking.flat_map(|case| findings::earlier_faults(results, case)).map(in_brief),
+        );
         let actions = results.actions.iter().map(|action| &action.what);
         account.list(
             "operator",
@@ -241,4 +249,10 @@ fn intervention(OperatorAction { operator, action, text, at, .. }: &OperatorActi
     let at = at.as_ref().map(|at| format!("{at}: ")).unwrap_or_default();
     let text = text.as_ref().map(|text| format!(" {text}")).unwrap_or_default();
     format!("{at}{action}{text}, by {operator}")
+}
+
+/// Such as `failed TC-01/2: result 1, expected 0`.
+fn in_brief(Conclusion { verdict, step, message }: Conclusion) -> String {
+    let step = step.map(|step| format!(" {}", step.info.id)).unwrap_or_default();
+    format!("{verdict}{step}: {}", message.unwrap_or_default())
 }

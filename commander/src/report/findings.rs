@@ -3,7 +3,7 @@
 use crate::record::{
     Attempt, CaseResult, Conclusion, OperatorAction, Phase, Results, RunVerdict, StepKey, StepResult, Verdict,
 };
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 /// Up to this many failures are told one by one, however alike they are.
 const TOLD_SINGLY: usize = 8;
@@ -96,7 +96,19 @@ impl<'a> Failure<'a> {
     }
 }
 
-pub fn conclusion_of(step: &StepResult) -> Conclusion<'_> {
+/// The attempts and steps of a case that went wrong and were retried. A `<poll>`'s rounds are no retries.
+pub fn earlier_faults<'a>(results: &'a Results, case: &'a CaseResult) -> Vec<Conclusion<'a>> {
+    let attempts =
+        case.attempts.iter().filter(|attempt| attempt.replaced).map(|attempt| results.conclude(attempt));
+    let steps = || case.attempts.last().into_iter().flat_map(|attempt| results.descend(&attempt.steps));
+    let place = |step: &'a StepResult| (step.info.parent, &step.info.id, step.info.round);
+    let retries: HashSet<_> =
+        steps().filter(|step| step.info.retry > 0).map(|step| (place(step), step.info.retry - 1)).collect();
+    let steps = steps().filter(|step| retries.contains(&(place(step), step.info.retry))).map(conclusion_of);
+    attempts.chain(steps).filter(|tried| tried.verdict.is_fault()).collect()
+}
+
+fn conclusion_of(step: &StepResult) -> Conclusion<'_> {
     Conclusion { verdict: step.verdict(), step: Some(step), message: step.outcome.message.as_deref() }
 }
 

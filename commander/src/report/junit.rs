@@ -1,7 +1,7 @@
 //! `junit.xml`, for CI servers. It holds a failure or an error exactly when the run did not pass.
 
 use super::account::Account;
-use super::findings::{Failure, TESTED_NOTHING, conclusion_of, visit_standing};
+use super::findings::{Failure, TESTED_NOTHING, earlier_faults, visit_standing};
 use super::markup::Markup;
 use super::text::plain_output;
 use crate::record::{Attempt, CaseResult, ImportedTest, Results, RunFolder, Seconds, StepResult, Verdict};
@@ -215,12 +215,7 @@ impl<W: Write> File<'_, W> {
     }
 
     fn earlier_tries(&mut self, case: &CaseResult) -> io::Result<()> {
-        let results = self.results;
-        let attempts = case.attempts.iter().filter(|attempt| attempt.replaced);
-        let steps = case.attempts.last().into_iter().flat_map(|attempt| results.descend(&attempt.steps));
-        let steps = steps.filter(|step| step.retried).map(conclusion_of);
-        let tries = attempts.map(|attempt| results.conclude(attempt)).chain(steps);
-        for tried in tries.filter(|tried| tried.verdict.is_fault()) {
+        for tried in earlier_faults(self.results, case) {
             self.xml.tag(if tried.verdict == Verdict::Failed { "flakyFailure" } else { "flakyError" });
             self.xml.text("type", tried.verdict.name()).optional("message", tried.message).empty()?;
         }

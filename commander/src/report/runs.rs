@@ -17,6 +17,8 @@ pub struct RunSummary {
     pub verdict: &'static str,
     pub cases: usize,
     pub labels: BTreeMap<String, String>,
+    /// Each `--set`, less the secrets.
+    pub settings: BTreeMap<String, String>,
     pub expectations: Option<String>,
     /// What failed the run apart from its cases, which no list of cases would show.
     pub trouble: Vec<String>,
@@ -29,6 +31,7 @@ impl RunSummary {
         let fixtures = Failure::of_fixtures(results)
             .map(|failure| format!("{}: {}", failure.subject(), failure.reason()));
         let troubles = results.troubles.iter().map(|trouble| trouble.what.clone());
+        let settings = results.header.invocation.settings.iter();
         Self {
             folder: folder.shown().to_string_lossy().into(),
             started: results.header.started,
@@ -36,6 +39,9 @@ impl RunSummary {
             verdict: results.verdict().name(),
             cases: results.cases.len(),
             labels: results.header.labels.clone(),
+            settings: settings
+                .filter_map(|setting| Some((setting.name.clone(), setting.value.clone()?)))
+                .collect(),
             expectations: results.header.expectations.clone(),
             trouble: fixtures.chain(troubles).chain(results.stopped.clone()).collect(),
             looks_like: findings::colour_of_run(results),
@@ -48,7 +54,8 @@ impl RunSummary {
 
     pub fn notes(&self) -> Vec<String> {
         let labels = self.labels.iter().map(|(key, value)| format!("{key}={value}"));
-        labels.chain(self.expectations.clone()).chain(self.trouble.clone()).collect()
+        let settings = self.settings.iter().map(|(name, value)| format!("--set {name}={value}"));
+        labels.chain(settings).chain(self.expectations.clone()).chain(self.trouble.clone()).collect()
     }
 }
 

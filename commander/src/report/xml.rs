@@ -146,7 +146,8 @@ impl<W: Write> Record<'_, W> {
             self.xml.tag("halt").text("verdict", halt.verdict.name()).optional("step", step);
             self.xml.holding(&halt.message)?;
         }
-        attempt.files.iter().try_for_each(|file| self.xml.tag("attachment").text("file", file).empty())?;
+        let files = self.logs.folder.files_of(attempt);
+        files.iter().try_for_each(|file| self.xml.tag("attachment").text("file", file).empty())?;
         attempt.leftovers.iter().try_for_each(|process| self.xml.tag("leftover").holding(process))
     }
 

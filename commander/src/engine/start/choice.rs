@@ -31,11 +31,7 @@ impl Choice {
                     if selected && (round == 1 || !case.written.is_monitor) {
                         take(Event::CasePlanned(describe_case(case, round)));
                     } else if round == 1 {
-                        let (id, verifies, tags) =
-                            (case.id.as_str().into(), case.verifies.clone(), case.tags.clone());
-                        let info =
-                            CaseInfo { id, verifies, tags, schedule: case.schedule, ..CaseInfo::default() };
-                        take(Event::CaseLeftOut(info));
+                        take(Event::CaseLeftOut(describe_left_out(case)));
                     }
                 }
             }
@@ -54,6 +50,13 @@ impl Choice {
             Ok(())
         }
     }
+}
+
+/// No more than `coverage` and `qualify` need, since every shard lists all that it leaves to the others.
+fn describe_left_out(case: &Case) -> CaseInfo {
+    let CaseInfo { id, schedule, verifies, tags, parameters, .. } = describe_case(case, 1);
+    let parameters = if verifies.is_empty() { Vec::new() } else { parameters };
+    CaseInfo { id, schedule, verifies, tags, parameters, ..CaseInfo::default() }
 }
 
 fn describe_case(case: &Case, round: u32) -> CaseInfo {

@@ -1,6 +1,6 @@
 //! The folders in which cases leave evidence, and the names of logs.
 
-use crate::record::{Results, RunFolder, StepKey};
+use crate::record::{Results, RunFolder, StepKey, attachments};
 use rustix::fs::{Mode, OFlags, RawDir, RawMode};
 use std::cell::{Cell, RefCell};
 use std::fs;
@@ -10,8 +10,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 const PARENT: &str = "cases";
-/// More files than this are all kept, but listed by their folder alone.
-const MOST_LISTED: usize = 1000;
 const LONGEST_NAME: usize = 100;
 
 pub struct CaseFolders {
@@ -120,20 +118,14 @@ impl CaseFolders {
 
     /// The files left in it, relative to the run folder. Call it once nothing can write there any more.
     pub fn collect(&self, folder: &CaseFolder) -> Vec<String> {
-        let mut files = Vec::new();
         if !folder.made.get() {
-            return files;
+            return Vec::new();
         }
         if !folder.pinned.get() && is_as_new(&folder.path, self.new_mode.get()) {
             self.spares.borrow_mut().push(folder.path.clone());
-            return files;
+            return Vec::new();
         }
-        match self.list(&folder.path, &mut files) {
-            Ok(()) if files.len() <= MOST_LISTED => files.sort(),
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => {}
-            _ => files = vec![format!("{}/", folder.relative)],
-        }
-        files
+        attachments(&self.root, &folder.relative)
     }
 
     pub fn remove_spares(&self) {
@@ -142,21 +134,6 @@ impl CaseFolders {
         {
             let _ = fs::remove_dir(folder);
         }
-    }
-
-    fn list(&self, top: &Path, files: &mut Vec<String>) -> io::Result<()> {
-        let mut pending = vec![top.to_owned()];
-        while let Some(folder) = pending.pop().filter(|_| files.len() <= MOST_LISTED) {
-            for entry in fs::read_dir(folder)?.take(MOST_LISTED + 1) {
-                let entry = entry?;
-                if entry.file_type()?.is_dir() {
-                    pending.push(entry.path());
-                } else if let Ok(relative) = entry.path().strip_prefix(&self.root) {
-                    files.push(relative.to_string_lossy().into_owned());
-                }
-            }
-        }
-        Ok(())
     }
 }
 

@@ -1,5 +1,6 @@
 //! Gathers, one run at a time, the latest verdict of each case and what a reviewer should know beside it.
 
+use super::identity::{Origin, row_of};
 use super::remark::{Remark, RemarkKind, remarks_by_case};
 use super::status::refutes;
 use crate::input::quoted;
@@ -35,10 +36,11 @@ pub struct CaseVerdict {
 
 struct Case {
     id: Arc<str>,
-    schedule: String,
-    file: String,
+    origin: Origin,
     /// As the newest run has it, whether or not that run selected the case.
     verifies: Vec<String>,
+    /// A hash of its row of a table, likewise.
+    row: Option<u64>,
     described: DateTime<Utc>,
     latest: Option<CaseRun>,
     earlier: Vec<(DateTime<Utc>, Remark)>,
@@ -48,6 +50,7 @@ struct Case {
 struct CaseRun {
     time: DateTime<Utc>,
     verifies: HashSet<String>,
+    row: Option<u64>,
     /// Positions in `Evidence::rules`.
     exercises: Vec<usize>,
     /// The requirements of a monitor that was left out, in a case that passed.
@@ -86,6 +89,7 @@ impl Evidence {
             let case_run = case_runs.entry(self.describe(results, &case.info)).or_insert_with(|| CaseRun {
                 time: results.clock(case.attempts.last().map_or(0.0, |attempt| attempt.started)),
                 verifies: case.info.verifies.iter().cloned().collect(),
+                row: row_of(&case.info),
                 exercises: case
                     .info
                     .exercises
@@ -145,6 +149,11 @@ impl Evidence {
             }
         }
         for mut case in self.cases {
+            // With other values in its row, as before the table was sorted, it was another test.
+            if let Some(outdated) = case.latest.take_if(|latest| case.row.is_some() && latest.row != case.row)
+            {
+                case.keep_remarks_on(outdated);
+            }
             case.earlier.sort_by_key(|(time, _)| *time);
             case.verifies.sort_unstable();
             case.verifies.dedup();
@@ -172,19 +181,18 @@ impl Evidence {
         by_requirement
     }
 
-    /// Finds or adds a case, and returns its position. One id in one schedule or file is one case.
+    /// Finds or adds a case, and returns its position.
     fn describe(&mut self, results: &Results, info: &CaseInfo) -> usize {
         let id = info.repeats.as_ref().unwrap_or(&info.id);
-        let schedule = results.header.schedules.get(info.schedule).map_or("", |schedule| &schedule.name);
-        let file = info.place.rsplitn(3, ':').last().unwrap_or_default();
+        let origin = Origin::of(&results.header, info);
         let namesakes = self.namesakes.entry(id.clone()).or_default();
-        let same = |&known: &usize| self.cases[known].schedule == schedule || self.cases[known].file == file;
+        let same = |&known: &usize| self.cases[known].origin.is_like(&origin);
         let position = namesakes.iter().copied().find(same).unwrap_or_else(|| {
             namesakes.push(self.cases.len());
             self.cases.push(Case {
                 id: id.clone(),
-                schedule: schedule.into(),
-                file: file.into(),
+                origin,
+                row: None,
                 verifies: Vec::new(),
                 described: DateTime::<Utc>::MIN_UTC,
                 latest: None,
@@ -196,6 +204,7 @@ impl Evidence {
         if case.described <= results.header.started {
             case.described = results.header.started;
             case.verifies.clone_from(&info.verifies);
+            case.row = row_of(info);
         }
         position
     }
@@ -237,13 +246,16 @@ impl CaseRun {
 }
 
 impl Case {
-    /// Keeps the run of the case that counts. Of the other, only remarks stay.
+    /// Keeps the run of the case that counts.
     fn admit(&mut self, case_run: CaseRun) {
         let older = match &self.latest {
             Some(latest) if latest.outweighs(&case_run) => Some(case_run),
             _ => self.latest.replace(case_run),
         };
-        let Some(older) = older else { return };
+        older.into_iter().for_each(|older| self.keep_remarks_on(older));
+    }
+
+    fn keep_remarks_on(&mut self, older: CaseRun) {
         let failures = older.rounds.into_iter().filter_map(CaseVerdict::into_earlier_failure);
         let lasting = older.remarks.into_iter().filter(|remark| remark.kind != RemarkKind::Skipped);
         self.earlier.extend(failures.chain(lasting).map(|remark| (older.time, remark)));

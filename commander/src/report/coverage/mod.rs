@@ -2,6 +2,7 @@
 
 pub mod csv;
 mod evidence;
+mod identity;
 pub mod page;
 mod remark;
 mod status;

@@ -13,6 +13,7 @@ use crate::report::rules::{self, RuleCoverage};
 use crate::report::text::printable_lines;
 use serde::{Serialize, Serializer};
 use serde_json::ser::{CharEscape, CompactFormatter, Formatter};
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::ops::Not;
@@ -78,14 +79,14 @@ impl<'a> Data<'a> {
     }
 
     fn attempts(&self, attempts: &'a [Attempt]) -> impl Serialize {
-        let results = self.results;
+        let (results, folder) = (self.results, self.logs.folder);
         Streamed(attempts.iter().map(move |attempt| Try {
             verdict: attempt.verdict,
             started: attempt.started,
             duration: attempt.duration(),
             steps: &attempt.steps,
             halts: &attempt.halts,
-            files: &attempt.files,
+            files: folder.files_of(attempt),
             leftovers: &attempt.leftovers,
             shard: results.shard_of(attempt).map(|shard| shard.number),
         }))
@@ -165,7 +166,7 @@ struct Try<'a> {
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     halts: &'a [Cause],
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
-    files: &'a [String],
+    files: Cow<'a, [String]>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     leftovers: &'a [String],
     #[serde(skip_serializing_if = "Option::is_none")]

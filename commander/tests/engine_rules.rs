@@ -270,3 +270,34 @@ fn an_imported_test_that_broke_is_a_known_problem_only_if_the_mark_names_it() {
     workspace.run(&[]).exits(1);
     assert_eq!(workspace.report().cases(), "bare=failed named=xfail");
 }
+
+#[test]
+fn a_parameter_is_never_judged_in_place_of_a_variable_that_was_measured() {
+    let measure = "<shell>var_set volts 99</shell>";
+    let cases = [
+        ("variable", format!("{measure}<check variable='volts' max='10'/>"), "failed"),
+        ("both", format!("{measure}<check variable='volts' equals='${{volts}}'/>"), "failed"),
+        ("unwritten", "<check variable='volts' max='10'/>".into(), "error"),
+        ("that", format!("{measure}<check that='volts lt 10'/>"), "error"),
+        ("if", format!("{measure}<step run='false' if='volts gt 10'/>"), "error"),
+        ("to", format!("{measure}<set variable='twice' to='2 * volts'/>"), "error"),
+        (
+            "hold",
+            "<hold that='volts lt 10 and x == 1'><shell>var_set x 1; var_set volts 99</shell></hold>".into(),
+            "error",
+        ),
+        ("alone", "<check that='volts == 5'/>".into(), "passed"),
+        ("handed-on", "<set variable='volts' value='${volts}'/><check that='volts == 5'/>".into(), "passed"),
+        ("older", format!("{measure}<call block='is-7' volts='7'/>"), "passed"),
+    ];
+    let written =
+        cases.iter().map(|(id, steps, _)| format!("<case id='{id}' data='rows.csv'>{steps}</case>"));
+    let block = "<block name='is-7'><param name='volts'/><check that='volts == 7'/></block>";
+    let workspace = Workspace::with_schedule(&format!("{block}{}", written.collect::<String>()));
+    workspace.write("rows.csv", "volts\n5\n");
+    workspace.run(&[]).exits(1).prints("volts is both a parameter ('5') and a variable written since ('99')");
+    assert_eq!(
+        workspace.report().cases(),
+        cases.map(|(id, _, verdict)| format!("{id}[1]={verdict}")).join(" ")
+    );
+}

@@ -64,7 +64,7 @@ fn a_step_in_another_branch_does_not_make_a_write_stale() {
     workspace.run(&[]).exits(0);
 }
 
-const MIXED: &str = r#"<case id="A" tags="smoke" verifies="R1"><step run="true"/></case>
+pub const MIXED: &str = r#"<case id="A" tags="smoke" verifies="R1"><step run="true"/></case>
     <case id="B" needs="A"><step run="test -e fixed"/></case>
     <case id="C" tags="slow"><step run="true"/></case>
     <teardown><shell>echo down >>trail</shell></teardown>"#;
@@ -79,16 +79,6 @@ fn fail_fast_begins_no_further_case_and_still_tears_down() {
         ("A=passed B=failed C=not-run", "failed")
     );
     assert_eq!(workspace.trail(), "down");
-}
-
-#[test]
-fn rerun_failed_selects_the_failures_and_what_they_need() {
-    let workspace = Workspace::with_schedule(MIXED);
-    workspace.run(&[]).exits(1);
-    workspace.write("fixed", "");
-    workspace.commander(&["run", "schedule.xml", "--rerun-failed", "out", "--out", "again"]).exits(0);
-    assert_eq!(workspace.report_in("again").cases(), "A=passed B=passed");
-    workspace.commander(&["run", "schedule.xml", "--rerun-failed", "again"]).exits(2).says("none failed");
 }
 
 #[test]

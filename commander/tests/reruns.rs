@@ -1,5 +1,6 @@
-//! `--rerun-failed` beside a schedule's monitors, and what `coverage` makes of the two runs.
+//! `--rerun-failed` beside tables and a schedule's monitors, and what `coverage` makes of the two runs.
 
+use crate::parallel::MIXED;
 use crate::support::{Finished, Workspace};
 
 const CASES: &str = r#"<case id="A"><set variable="q" value="1"/></case>
@@ -45,9 +46,17 @@ fn a_monitor_that_never_fires_in_a_rerun_keeps_its_pass() {
 }
 
 #[test]
-fn a_monitor_that_needs_the_whole_run_is_left_out_and_named() {
-    let workspace = mended_after_a_run(&format!(r#"<monitor id="M" required="true">{FIRES_IN_A}"#), "2");
-    again(&workspace, &["--rerun-failed", "out"]).exits(0).says("do not watch the cases that run again: M");
+fn a_required_monitor_watches_a_rerun_but_need_not_fire_there() {
+    for (late, verdicts, status) in
+        [("2", "M=skipped B=passed", "verified"), ("0", "M=passed B=passed", "verified")]
+    {
+        let monitor = r#"<monitor id="M" verifies="R1" required="true">
+            <on variable="q" max="1"/><never variable="q" equals="9" for="1ms"/></monitor>"#;
+        let workspace = mended_after_a_run(monitor, late);
+        again(&workspace, &["--rerun-failed", "out"]);
+        assert_eq!(workspace.report_in("again").cases(), verdicts);
+        assert_coverage(&workspace, status);
+    }
 }
 
 #[test]
@@ -66,4 +75,24 @@ fn a_failed_case_that_the_schedules_lack_is_named() {
     let workspace =
         workspace.file("mended", "").file("schedule.xml", format!("<schedule>{}</schedule>", failing("Y")));
     again(&workspace, &["--rerun-failed", "out"]).exits(0).says("not in the schedules given: Z");
+}
+
+#[test]
+fn a_rerun_selects_the_failures_and_what_they_need() {
+    let workspace = Workspace::with_schedule(MIXED);
+    workspace.run(&[]).exits(1);
+    workspace.write("fixed", "");
+    again(&workspace, &["--rerun-failed", "out"]).exits(0);
+    assert_eq!(workspace.report_in("again").cases(), "A=passed B=passed");
+    workspace.commander(&["run", "schedule.xml", "--rerun-failed", "again"]).exits(2).says("none failed");
+}
+
+#[test]
+fn a_row_that_failed_is_run_again_wherever_it_has_moved() {
+    let workspace = Workspace::with_schedule(r#"<case id="T" data="rows.csv"><check that="v != 0"/></case>"#);
+    workspace.write("rows.csv", "v\n1\n2\n0\n");
+    workspace.run(&[]).exits(1);
+    workspace.write("rows.csv", "v\n1\n5\n2\n0\n");
+    again(&workspace, &["--rerun-failed", "out"]).exits(1);
+    assert_eq!(workspace.report_in("again").cases(), "T[2]=passed T[3]=passed T[4]=failed");
 }

@@ -1,6 +1,6 @@
 //! Signals, `kill -9`, and taking a run up again.
 
-use crate::support::{Live, Workspace};
+use crate::support::{Live, Workspace, eventually};
 use rustix::process::Signal;
 use std::process::Command;
 
@@ -171,6 +171,39 @@ fn a_case_whose_monitor_failed_before_the_stop_is_failed_and_is_not_run_again() 
         workspace.commander(&["resume", "out", "--retry-aborted"]).exits(1);
         workspace.report().has("A=failed A/M=failed A/2=aborted");
     }
+}
+
+#[test]
+fn a_teardown_killed_while_it_waits_for_a_reply_sends_its_command_again() {
+    let workspace = Workspace::with_schedule(
+        r#"<block name="off"><shell>echo first >>trail</shell><shell>echo off >>trail; [ ! -e go ] || var_set power OFF</shell></block>
+        <case id="A" uses="bench"><step run="true"/>
+          <teardown><call block="off"/><wait id="reply" variable="power" equals="OFF" fresh="true"/></teardown></case>
+        <case id="B" uses="bench"><step run="true"/></case>"#,
+    );
+    let live = workspace.start(&[]);
+    workspace.await_trail("off");
+    eventually("the wait began", || workspace.read("out/journal.jsonl").contains(r#""kind":"wait""#));
+    live.end_by(Signal::KILL);
+    workspace.write("go", "");
+    workspace.commander(&["resume", "out"]).exits(1);
+    assert_eq!(
+        (workspace.trail().as_str(), workspace.report().cases().as_str()),
+        ("first off off", "A=aborted B=passed")
+    );
+}
+
+#[test]
+fn a_teardown_that_failed_before_the_case_was_run_again_makes_it_flaky() {
+    let workspace = Workspace::with_schedule(
+        r#"<case id="A"><shell>[ -e go ] || { echo on >>trail; sleep 60; }</shell><teardown><step run="test -e go"/></teardown></case>"#,
+    );
+    let live = workspace.start(&[]);
+    workspace.await_trail("on");
+    live.end_by(Signal::TERM);
+    workspace.write("go", "");
+    workspace.commander(&["resume", "out", "--retry-aborted"]).exits(0);
+    workspace.report().has("A=flaky");
 }
 
 #[test]

@@ -57,7 +57,7 @@ const HEADING: &str = "Selecting cases (repeat an option for more cases, combine
 impl Selecting {
     pub fn selection(&self) -> Selection {
         let Self { cases, tags, skip_tags, requirements } = self.clone();
-        Selection { cases, tags, skip_tags, requirements, ids: None }
+        Selection { cases, tags, skip_tags, requirements, ..Selection::default() }
     }
 }
 

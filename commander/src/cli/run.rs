@@ -3,7 +3,7 @@
 use super::conduct::{self, Watching};
 use super::loading::{Loading, Recording, Selecting};
 use super::outcome::Outcome;
-use super::rerun::{failing_cases, tell_what_a_rerun_lacks};
+use super::rerun;
 use super::sharding::{self, Sharding};
 use crate::cluster::slurm::Submission;
 use crate::engine::{Choice, Opening};
@@ -59,15 +59,17 @@ pub fn run(arguments: Arguments) -> Outcome {
     let request = arguments.loading.request();
     let plan = Arc::new(plan::load(&request)?);
     let mut selection = arguments.selecting.selection();
-    selection.ids = arguments.rerun_failed.as_deref().map(|run| failing_cases(run, &plan)).transpose()?;
+    if let Some(run) = &arguments.rerun_failed {
+        selection = rerun::narrow(selection, run, &plan)?;
+    }
     let selected = plan.select(&selection)?;
-    selection.ids.iter().for_each(|failed| tell_what_a_rerun_lacks(failed, &plan, &selected));
+    let bystanders = rerun::bystanders(&selection, &plan, &selected);
     let cases = plan.cases.iter().zip(&selected).filter(|(_, selected)| **selected);
     let cases = || cases.clone().map(|(case, _)| (case.id.as_str(), case));
     arguments.watching.attending.check(arguments.jobs.get(), &plan, cases)?;
     let (mut choice, sharding) = (Choice { selected, rounds: arguments.repeat.get() }, arguments.sharding);
     let (jobs, fail_fast) = (arguments.jobs.get(), arguments.fail_fast);
-    let mut invocation = Invocation { jobs, fail_fast, ..conduct::invocation(&request, &plan)? };
+    let mut invocation = Invocation { jobs, fail_fast, bystanders, ..conduct::invocation(&request, &plan)? };
     let (out, labels) = (arguments.recording.out, arguments.recording.labels.into_iter().collect());
     let balance = sharding.balance.as_deref();
     if let Some(count) = sharding.slurm {

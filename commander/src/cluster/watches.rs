@@ -1,7 +1,7 @@
 //! How each shard's copy of a schedule's monitor fared, and the events that tell of them as one.
 
 use super::translation::Translation;
-use crate::monitor::shards::combine;
+use crate::monitor::shards::{combine, verdict_in};
 use crate::record::{
     CaseResult, Entry, Event, Owner, Results, Seconds, StepInfo, StepKey, StepOutcome, Verdict,
 };
@@ -63,14 +63,14 @@ impl Watch {
             (number, self.outcomes.remove(&number).unwrap_or_else(unwatched))
         });
         let outcome = combine(outcomes.collect()).unwrap_or_default();
-        let (owner, step, verdict) =
-            (Owner::Case(case.clone()), StepKey(merged.steps.len() as u32), outcome.verdict);
+        let (verdict, message) = verdict_in(&merged.header.invocation, &case, &outcome);
+        let (owner, step) = (Owner::Case(case.clone()), StepKey(merged.steps.len() as u32));
         vec![
             at(began, Event::AttemptStarted { owner: owner.clone(), folder: String::new(), again: false }),
             at(began, Event::StepStarted(StepInfo { key: step, ..info })),
             at(ended, Event::StepFinished { step, outcome }),
             at(ended, Event::AttemptFinished { owner, verdict, files: Vec::new(), leftovers: Vec::new() }),
-            at(ended, Event::CaseFinished { case, verdict, message: None }),
+            at(ended, Event::CaseFinished { case, verdict, message }),
         ]
     }
 }

@@ -56,8 +56,12 @@ impl Expression {
     /// Every variable that it could read: each name and its dotted prefixes, without repeats.
     pub fn candidate_names(&self) -> Vec<String> {
         let mut seen = foldhash::HashSet::default();
-        let prefixes = self.names().iter().flat_map(|name| lookup::prefixes(&name.text));
-        prefixes.filter(|prefix| seen.insert(*prefix)).map(str::to_owned).collect()
+        self.candidates().filter(|name| seen.insert(*name)).map(str::to_owned).collect()
+    }
+
+    /// The same, with repeats.
+    pub fn candidates(&self) -> impl Iterator<Item = &str> {
+        self.names().iter().flat_map(|name| lookup::prefixes(&name.text))
     }
 
     pub fn root(&self) -> &Node {

@@ -1,6 +1,6 @@
 //! A monitor that watched each shard of a run apart: what those findings add up to.
 
-use crate::record::{Observed, Shard, StepOutcome, Verdict};
+use crate::record::{Invocation, Observed, Shard, StepOutcome, Verdict};
 
 const MARK: &str = "shard ";
 
@@ -13,8 +13,22 @@ pub fn marked_by(mark: &str) -> Option<u32> {
     mark.strip_prefix(MARK)?.parse().ok().filter(|number| (1..=Shard::MOST).contains(number))
 }
 
+/// A monitor's verdict as a case, with the reason if that is not its own. Part of a run cannot show that
+/// something never happens.
+pub fn verdict_in(run: &Invocation, id: &str, outcome: &StepOutcome) -> (Verdict, Option<String>) {
+    let why = match outcome.verdict {
+        verdict if is_conclusive(outcome) => return (verdict, None),
+        own if run.is_partial() => format!("only the merged run decides it; by this shard alone it is {own}"),
+        own if run.has_bystander(id) && !own.is_pass() => {
+            "it saw nothing in the cases that were run again".into()
+        }
+        verdict => return (verdict, None),
+    };
+    (Verdict::Skipped, Some(why))
+}
+
 /// Whatever the other shards saw, the monitor cannot pass.
-pub fn is_conclusive(outcome: &StepOutcome) -> bool {
+fn is_conclusive(outcome: &StepOutcome) -> bool {
     matches!(outcome.verdict, Verdict::Error | Verdict::Aborted)
         || outcome.observed.as_ref().is_some_and(|observed| observed.failed_for_good)
 }

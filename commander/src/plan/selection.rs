@@ -3,7 +3,6 @@
 use super::matching::{CaseIndex, globs};
 use super::{Case, Plan};
 use crate::input::{closest, printable, quoted};
-use crate::schedule::{Monitor, MonitorKind};
 use std::collections::HashSet;
 use std::fmt;
 
@@ -16,6 +15,8 @@ pub struct Selection {
     pub requirements: Vec<String>,
     /// From `--rerun-failed`.
     pub ids: Option<HashSet<String>>,
+    /// Monitors that watch whatever else is picked, unless they have a skipped tag.
+    pub bystanders: HashSet<String>,
 }
 
 #[derive(Debug)]
@@ -24,16 +25,6 @@ pub struct SelectionError(String);
 impl fmt::Display for SelectionError {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(&printable(&self.0))
-    }
-}
-
-impl Case {
-    /// Whether it is a monitor that can watch only some of the cases: one that does not fail by never firing.
-    fn can_watch_a_part(&self) -> bool {
-        let can_stay_idle = |monitor: &Monitor| {
-            !monitor.required && monitor.kind != MonitorKind::Possible && monitor.armed_by.is_none()
-        };
-        self.written.is_monitor && self.written.monitors().all(|(_, monitor)| can_stay_idle(monitor))
     }
 }
 
@@ -59,13 +50,9 @@ impl Plan {
         if pending.iter().all(is_monitor) || (selection.ids.is_some() && pending.iter().any(is_monitor)) {
             pending.extend((0..self.cases.len()).filter(|index| !is_monitor(index) && is_allowed(index)));
         }
-        // A case that runs again may get further than before, into steps that no monitor has watched.
-        if selection.ids.is_some() {
-            pending.extend(
-                (0..self.cases.len())
-                    .filter(|&index| is_allowed(&index) && self.cases[index].can_watch_a_part()),
-            );
-        }
+        let stands_by =
+            |&index: &usize| is_monitor(&index) && selection.bystanders.contains(&self.cases[index].id);
+        pending.extend((0..self.cases.len()).filter(stands_by).filter(is_allowed));
         let mut selected = vec![false; self.cases.len()];
         while let Some(index) = pending.pop() {
             if !std::mem::replace(&mut selected[index], true) {

@@ -50,7 +50,7 @@ impl Results {
                 let attempt = self.latest_attempt(&owner)?;
                 attempt.ended.get_or_insert(time);
                 attempt.verdict = verdict;
-                attempt.files = files;
+                (attempt.files, attempt.is_unlisted) = (files, false);
                 attempt.leftovers.extend(leftovers);
             }
             Event::CaseFinished { case, verdict, message } => {
@@ -205,6 +205,7 @@ impl Results {
                 let verdict = self.attempts(&owner).last().map(|attempt| self.conclude(attempt).verdict);
                 let attempt = self.latest_attempt(&owner)?;
                 (attempt.ended, attempt.verdict) = (Some(time), verdict.unwrap_or_default());
+                attempt.is_unlisted = true;
             }
             if let Owner::Case(id) = &owner {
                 let position = self.position(id)?;

@@ -1,8 +1,7 @@
 //! The run folder: making one, finding things in it, and reading its results.
 
 use super::{
-    Attempt, Entry, Event, Journal, JournalError, Results, StepInfo, Stream, Verdict, attachments,
-    read_entries,
+    Attempt, Entry, Event, Journal, JournalError, Results, StepInfo, Stream, attachments, read_entries,
 };
 use chrono::Utc;
 use std::borrow::Cow;
@@ -142,9 +141,9 @@ impl RunFolder {
         path.symlink_metadata().ok()?.is_file().then(|| File::open(path).ok())?
     }
 
-    /// The files that it left. The journal lists them when an attempt ends, and so never for one that was killed.
+    /// The files that it left.
     pub fn files_of<'a>(&self, attempt: &'a Attempt) -> Cow<'a, [String]> {
-        if attempt.verdict == Verdict::Aborted && attempt.files.is_empty() && is_inside(&attempt.folder) {
+        if attempt.is_unlisted && is_inside(&attempt.folder) {
             return attachments(&self.absolute, &attempt.folder).into();
         }
         attempt.files.as_slice().into()

@@ -68,6 +68,9 @@ pub struct Invocation {
     pub fail_fast: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub shard: Option<Shard>,
+    /// The monitors that `--rerun-failed` took along, although they had found no fault.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub bystanders: Vec<String>,
     /// What a shard must have in common with the others.
     #[serde(default, skip_serializing_if = "is_default")]
     pub share: Option<Share>,
@@ -111,6 +114,10 @@ pub struct Share {
 }
 
 impl Invocation {
+    pub fn has_bystander(&self, id: &str) -> bool {
+        self.bystanders.iter().any(|monitor| monitor == id)
+    }
+
     /// It is one shard of several.
     pub fn is_partial(&self) -> bool {
         self.shard.is_some_and(|shard| shard.count > 1)

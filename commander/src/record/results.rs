@@ -82,6 +82,8 @@ pub struct Attempt {
     pub halts: Vec<Cause>,
     pub files: Vec<String>,
     pub leftovers: Vec<String>,
+    /// Its run was killed before it could say which files it left.
+    pub(super) is_unlisted: bool,
     /// Its steps, at any depth, that ended with more to say than `passed`. Only they can decide its verdict.
     pub(super) notable: Vec<StepKey>,
     /// The number of the event that gave the first of `halts`.

@@ -73,7 +73,7 @@ impl Results {
             conclusion = plain(Verdict::Skipped, Some(NOTHING_RAN));
         }
         let failed_before =
-            earlier.iter().rfind(|attempt| attempt.verdict.is_fault() || self.retried_a_fault(attempt));
+            earlier.iter().rfind(|attempt| attempt.verdict.is_fault() || self.saw_a_fault(attempt));
         if let Some(failed) = failed_before.filter(|_| conclusion.verdict.was_passed_over()) {
             // Only a pass takes the place of a failure.
             self.conclude(failed)
@@ -184,13 +184,10 @@ impl Results {
         !step.retried && self.lineage(step.info.key).skip(1).all(is_open)
     }
 
-    /// Whether a step of it was tried again after a fault, other than by a `<poll>`.
-    fn retried_a_fault(&self, attempt: &Attempt) -> bool {
+    /// Whether any try of a step in it had a fault, other than within a `<poll>`.
+    fn saw_a_fault(&self, attempt: &Attempt) -> bool {
         let is_polled = |key| self.lineage(key).skip(1).any(|outer| self[outer].info.kind == StepKind::Poll);
-        attempt
-            .notable
-            .iter()
-            .any(|&key| self[key].retried && self[key].verdict().is_fault() && !is_polled(key))
+        attempt.notable.iter().any(|&key| self[key].verdict().is_fault() && !is_polled(key))
     }
 
     fn decided_by<'a>(&'a self, mut step: &'a StepResult, verdict: Verdict) -> Conclusion<'a> {

@@ -107,6 +107,9 @@ pub struct StepInfo {
     /// The variables that its condition could read.
     #[serde(default, skip_serializing_if = "is_default")]
     pub reads: Vec<String>,
+    /// It is a wait that counts only writes made since an earlier step.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub fresh: bool,
     /// The requirements that a case's monitor adds to those of the case.
     #[serde(default, skip_serializing_if = "is_default")]
     pub verifies: Vec<String>,
@@ -151,6 +154,7 @@ impl StepInfo {
             driver: None,
             host: None,
             reads: Vec::new(),
+            fresh: false,
             verifies: Vec::new(),
             log: None,
         }

@@ -11,10 +11,9 @@ use crate::engine::step::tries::run_steps;
 use crate::monitor::{self, Judge, Panel};
 use crate::record::{Event, StepInfo, StepKey, StepOutcome, Verdict};
 use crate::schedule::{self, Monitor, Step};
-use variable_service::Mark;
 
 /// Runs the body of a case under the eyes of its monitors.
-pub async fn run_body(frame: &Frame<'_>, case: &schedule::Case, attempt_began: &Mark) -> Flow {
+pub async fn run_body(frame: &Frame<'_>, case: &schedule::Case) -> Flow {
     if case.monitors().next().is_none() {
         return run_steps(frame, &case.steps).await;
     }
@@ -37,7 +36,7 @@ pub async fn run_body(frame: &Frame<'_>, case: &schedule::Case, attempt_began: &
     }
     let variables = &frame.attempt.variables;
     let keys: Vec<StepKey> = watching.iter().map(|(key, _)| *key).collect();
-    let mut live = LivePanel::new(frame.run, panel, keys, variables.writes_since(attempt_began));
+    let mut live = LivePanel::new(frame.run, panel, keys, variables.writes_since(&frame.attempt.began));
     let flow = Box::pin(live.during(run_steps(frame, &case.steps))).await;
     let outcomes = Box::pin(live.finish(frame.halt, |_| variables.mark())).await;
     for ((step, marks), mut outcome) in watching.into_iter().zip(outcomes) {

@@ -173,14 +173,8 @@ fn finish(run: &Run, watching: Vec<(&Case, StepKey)>, outcomes: impl IntoIterato
             .filter_map(|mark| KnownProblem::resolve(mark, &lookup).ok());
         known_problem::apply(run, step, &marks.collect::<Vec<_>>(), &mut outcome);
         let (id, recorder) = (std::sync::Arc::<str>::from(case.id.as_str()), &run.recorder);
-        let is_partial = recorder.results.lock().header.invocation.is_partial();
-        let (verdict, message) = match outcome.verdict {
-            so_far if is_partial && !monitor::shards::is_conclusive(&outcome) => (
-                Verdict::Skipped,
-                Some(format!("only the merged run decides it; by this shard alone it is {so_far}")),
-            ),
-            verdict => (verdict, None),
-        };
+        let (verdict, message) =
+            monitor::shards::verdict_in(&recorder.results.lock().header.invocation, &id, &outcome);
         recorder.queue(Event::StepFinished { step, outcome });
         recorder.queue(Event::AttemptFinished {
             owner: Owner::Case(id.clone()),

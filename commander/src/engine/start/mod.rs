@@ -5,3 +5,4 @@ pub mod execution;
 pub mod opening;
 pub mod origin;
 pub mod resume;
+mod settled;

@@ -3,15 +3,14 @@
 use super::execution::Engine;
 use super::opening::{OpeningError, Record, open_inbox};
 use super::origin::{VERSION, host_name};
+use super::settled::settled_steps;
 use crate::engine::state::leftover::{Leftover, MissedTeardown};
 use crate::engine::state::recorder::Clock;
 use crate::engine::state::resource_file::ResourceError;
 use crate::engine::state::resources::withdraw_settled_claims;
 use crate::launch::{Launcher, is_leased};
 use crate::plan::Plan;
-use crate::record::{
-    Attempt, Entry, Event, Header, Journal, JournalError, Results, RunFolder, StepKey, StepKind, Verdict,
-};
+use crate::record::{Entry, Event, Header, Journal, JournalError, Results, RunFolder};
 use chrono::Utc;
 use foldhash::{HashMap, HashSet};
 use std::cell::RefCell;
@@ -165,21 +164,4 @@ fn missed_teardowns(engine: &Engine) -> std::io::Result<HashMap<Arc<str>, Missed
             (case.info.id.clone(), MissedTeardown { variables, owed, settled })
         })
         .collect())
-}
-
-fn settled_steps(results: &Results, attempt: &Attempt, one_turn_settles: bool) -> HashSet<String> {
-    let mut settled = HashSet::default();
-    let mut pending: Vec<StepKey> = attempt.steps.clone();
-    while let Some(key) = pending.pop() {
-        let step = &results[key];
-        let cut_short = || results.descend(&[key]).any(|inner| inner.verdict() == Verdict::Aborted);
-        let had_its_turn = step.verdict().is_fault() || step.verdict() == Verdict::Skipped;
-        if results.is_done(key) || (one_turn_settles && had_its_turn && !step.retried && !cut_short()) {
-            settled.insert(step.info.id.clone());
-        } else if !step.retried && !matches!(step.info.kind, StepKind::Repeat | StepKind::Poll) {
-            // The rounds of a loop share their ids, so a loop is taken up from its start.
-            pending.extend(&step.children);
-        }
-    }
-    settled
 }

@@ -33,6 +33,7 @@ pub struct Attempt {
     pub services: Services,
     /// Its case folder on other hosts.
     pub visits: Visits,
+    pub began: Mark,
     /// From where `fresh` counts.
     pub last_stimulus: RefCell<Mark>,
     /// From where `since` counts, by full step id.
@@ -72,8 +73,10 @@ impl Attempt {
     }
 
     fn new(owner: Owner, variables: Scope, folder: CaseFolder, outer: &Halt) -> Self {
+        let began = variables.mark();
         Self {
-            last_stimulus: RefCell::new(variables.mark()),
+            last_stimulus: RefCell::new(began.clone()),
+            began,
             owner,
             variables,
             folder,

@@ -6,7 +6,7 @@ use super::only_if;
 use super::recorder::seconds;
 use super::run::Run;
 use super::stage::Stage;
-use crate::expression::EvaluationError;
+use crate::expression::{EvaluationError, Expression};
 use crate::plan::Case;
 use crate::record::{Measurement, Phase, Skip, StepInfo, StepKey, StepOutcome, Verdict};
 use crate::schedule::{FromAttribute, Late, Lookup, Step, Template, Unresolved, Unset};
@@ -37,6 +37,8 @@ pub struct Frame<'a> {
     pub depth: usize,
     /// Inside a block, its arguments. Outside, the parameters are the case's row.
     pub arguments: Option<&'a [(&'a str, Bytes)]>,
+    /// The number of the last write before those parameters were given.
+    pub parameters_since: u64,
     /// The folder of the file in which the step is written.
     pub here: &'a Path,
     /// A step that goes wrong does not end the list, as in teardown.
@@ -67,6 +69,7 @@ impl<'a> Frame<'a> {
             round: None,
             depth: 0,
             arguments: None,
+            parameters_since: attempt.began.sequence(),
             here: case.map_or(Path::new(""), |case| &case.written.place.source.folder),
             goes_on: phase == Phase::Teardown,
             provisional: false,
@@ -81,7 +84,11 @@ impl<'a> Frame<'a> {
 
     /// A parameter or a built-in name. It hides a variable of the same name.
     pub fn constant(&self, name: &str) -> Option<Bytes> {
-        self.parameter(name).or_else(|| match name {
+        self.parameter(name).or_else(|| self.built_in(name))
+    }
+
+    pub fn built_in(&self, name: &str) -> Option<Bytes> {
+        match name {
             "case.dir" => self.run.case_folders.make(&self.attempt.folder).ok().map(path_bytes),
             "case.verdict" => {
                 let results = self.run.recorder.results.lock();
@@ -89,7 +96,7 @@ impl<'a> Frame<'a> {
                 Some(Bytes::from_static(so_far.name().as_bytes()))
             }
             _ => built_in(self.run, self.case, self.here, name),
-        })
+        }
     }
 
     pub fn parameter(&self, name: &str) -> Option<Bytes> {
@@ -143,11 +150,19 @@ impl<'a> Frame<'a> {
     }
 
     pub fn unset(&self, name: &str) -> String {
-        explain_unset(&self.attempt.variables, name)
+        match self.parameter(name) {
+            Some(_) => {
+                format!("the variable {name} is not set (`that` would read the parameter of that name)")
+            }
+            None => explain_unset(&self.attempt.variables, name),
+        }
     }
 
     /// The step's outcome, if its `if` keeps it from running.
     pub fn objection_to(&self, step: &Step) -> Option<StepOutcome> {
+        if let Some(why) = step.condition.as_ref().and_then(|condition| self.ambiguity_in(condition)) {
+            return Some(StepOutcome::because(Verdict::Error, why));
+        }
         let names = |name: &str| self.value(name);
         Some(match only_if::objection(&step.condition, &names, |fault| self.explain(fault))? {
             (Verdict::Skipped, why) => StepOutcome::skipped(Skip::NotApplicable, why),
@@ -155,8 +170,19 @@ impl<'a> Frame<'a> {
         })
     }
 
+    /// A parameter would silently be judged in place of a variable of its name that has just been written.
+    pub fn ambiguity_in(&self, expression: &Expression) -> Option<String> {
+        expression.candidates().find_map(|name| {
+            let (parameter, variable) = (self.parameter(name)?, self.attempt.variables.get(name)?);
+            (variable.sequence > self.parameters_since && variable.bytes != parameter).then(|| {
+                let (given, written) = (self.shown(&parameter), self.shown(&variable.bytes));
+                format!("{name} is both a parameter ('{given}') and a variable written since ('{written}'); rename one")
+            })
+        })
+    }
+
     pub fn explain(&self, fault: EvaluationError) -> String {
-        explain_fault(&self.attempt.variables, fault)
+        explain_fault(fault, |name| self.unset(name))
     }
 
     /// A value as the journal quotes it. Secrets are masked first, since a cut could leave half of one.
@@ -204,7 +230,9 @@ pub fn objection_to_case(stage: &Stage, case: &Case) -> Option<(Verdict, String)
             .or_else(|| built_in(stage.run, Some(case), here, name))
             .or_else(|| Some(root.get(name)?.bytes))
     };
-    only_if::objection(&case.written.condition, &names, |fault| explain_fault(&root, fault))
+    only_if::objection(&case.written.condition, &names, |fault| {
+        explain_fault(fault, |name| explain_unset(&root, name))
+    })
 }
 
 fn built_in(run: &Run, case: Option<&Case>, here: &Path, name: &str) -> Option<Bytes> {
@@ -220,9 +248,9 @@ fn path_bytes(path: &Path) -> Bytes {
     Bytes::copy_from_slice(path.as_os_str().as_encoded_bytes())
 }
 
-fn explain_fault(scope: &Scope, fault: EvaluationError) -> String {
+fn explain_fault(fault: EvaluationError, unset: impl Fn(&str) -> String) -> String {
     match fault {
-        EvaluationError::Unset(name) => explain_unset(scope, &name),
+        EvaluationError::Unset(name) => unset(&name),
         other => other.to_string(),
     }
 }

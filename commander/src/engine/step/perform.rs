@@ -40,7 +40,10 @@ pub async fn perform(frame: &Frame<'_>, step: &StepInfo, work: Work<'_>, run_ste
                 .into()
         }
         Work::Call { steps, arguments } => {
-            Group { frame: Frame { arguments: Some(&arguments), ..inside }, ..group }.sequence(steps).await
+            let parameters_since = frame.attempt.variables.mark().sequence();
+            Group { frame: Frame { arguments: Some(&arguments), parameters_since, ..inside }, ..group }
+                .sequence(steps)
+                .await
         }
         Work::Sequence(steps) => group.sequence(steps).await,
         Work::Parallel(steps) => Box::pin(group.parallel(steps)).await,

@@ -139,6 +139,7 @@ fn work<'a>(frame: &Frame<'a>, step: &'a Step, info: &mut StepInfo) -> Result<Wo
             let value = match value {
                 Assigned::Text(text) => frame.fill(text)?.into(),
                 Assigned::Computed(expression) => {
+                    frame.ambiguity_in(expression).map_or(Ok(()), Err)?;
                     let value = expression.evaluate(&|name: &str| frame.value(name));
                     value.map_err(|fault| frame.explain(fault))?.to_bytes()
                 }
@@ -164,6 +165,7 @@ fn work<'a>(frame: &Frame<'a>, step: &'a Step, info: &mut StepInfo) -> Result<Wo
                 }
                 None => Since::Anytime,
             };
+            info.fresh = !matches!(since, Since::Anytime);
             Work::Wait { watch, limit, since }
         }
         Action::Hold { observation, steps } => Work::Hold(watch(frame, observation, info)?, steps),

@@ -110,7 +110,6 @@ async fn hold_resources(stage: &Stage<'_>, job: &Job<'_>) -> Result<Held, Refusa
 async fn run_attempt(stage: &Stage<'_>, job: &Job<'_>) -> Verdict {
     let run = stage.run;
     let attempt = Attempt::of_case(run, &job.id, stage.halt(), stage.is_hazardous(job.case));
-    let began = attempt.variables.mark();
     let frame = |phase| Frame::outermost(stage, &attempt, Some(job.case), phase, &attempt.halt);
     let (setup, body) = (frame(Phase::Setup), frame(Phase::Body));
     let limit = job.case.written.timeout.as_ref().and_then(|timeout| {
@@ -130,7 +129,7 @@ async fn run_attempt(stage: &Stage<'_>, job: &Job<'_>) -> Verdict {
             }
         }
         match flow {
-            Flow::Next => flow = run_body(&body, &job.case.written, &began).await,
+            Flow::Next => flow = run_body(&body, &job.case.written).await,
             _ => omit_steps(&body, &job.case.written.steps, flow),
         }
         flow

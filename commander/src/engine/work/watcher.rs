@@ -41,7 +41,11 @@ impl<'a> Watcher<'a> {
     pub fn from_now(frame: &'a Frame<'a>, watch: &'a Watch) -> Self {
         let (mut constants, mut names) = (Vec::new(), Vec::new());
         for name in watch.condition.candidate_names() {
-            match frame.constant(&name) {
+            let constant = match watch.condition {
+                Condition::Variable { .. } => frame.built_in(&name),
+                Condition::That(_) => frame.constant(&name),
+            };
+            match constant {
                 Some(value) => constants.push((name, value)),
                 None => names.push(name),
             }
@@ -122,8 +126,14 @@ impl<'a> Watcher<'a> {
         self.describe(StepOutcome::because(Verdict::Error, message))
     }
 
-    /// Adds what was expected and what was seen.
-    pub fn describe(&self, outcome: StepOutcome) -> StepOutcome {
+    /// Adds what was expected and what was seen. No verdict stands on a name that has two meanings.
+    pub fn describe(&self, mut outcome: StepOutcome) -> StepOutcome {
+        if let Condition::That(expression) = &self.watch.condition
+            && let Some(why) =
+                self.frame.ambiguity_in(expression).filter(|_| outcome.verdict != Verdict::Aborted)
+        {
+            outcome = StepOutcome::because(Verdict::Error, why);
+        }
         let set: Vec<_> = self.set_values().collect();
         let measurement = match set[..] {
             [(name, value)] => Some(Box::new(self.measurement(name, value))),

@@ -1,0 +1,47 @@
+//! Which steps of an interrupted teardown must not run a second time.
+
+use crate::record::{Attempt, Phase, Results, StepKey, StepKind, Verdict};
+use foldhash::HashSet;
+
+/// By their full ids. `one_turn_settles`: even those that went wrong or were skipped.
+pub fn settled_steps(results: &Results, attempt: &Attempt, one_turn_settles: bool) -> HashSet<String> {
+    let mut settled = HashSet::default();
+    let mut pending: Vec<StepKey> = attempt.steps.clone();
+    while let Some(key) = pending.pop() {
+        let step = &results[key];
+        let cut_short = || results.descend(&[key]).any(|inner| inner.verdict() == Verdict::Aborted);
+        let had_its_turn = step.verdict().is_fault() || step.verdict() == Verdict::Skipped;
+        if results.is_done(key) || (one_turn_settles && had_its_turn && !step.retried && !cut_short()) {
+            settled.extend(results.descend(&[key]).map(|within| within.info.id.clone()));
+        } else if !step.retried
+            && !matches!(step.info.kind, StepKind::Repeat | StepKind::Poll | StepKind::Hold)
+        {
+            // The rounds of a loop share their ids, and a hold needs the writes of its steps, so these start over.
+            pending.extend(&step.children);
+        }
+    }
+    for step in awaited_again(results, attempt, &settled) {
+        for key in results.lineage(step) {
+            settled.remove(&results[key].info.id);
+        }
+    }
+    settled
+}
+
+/// The steps from each command up to a wait for its reply that has to be made again. The reply is lost.
+fn awaited_again(results: &Results, attempt: &Attempt, settled: &HashSet<String>) -> Vec<StepKey> {
+    let (mut again, mut since_command) = (Vec::new(), Vec::new());
+    for step in
+        results.descend(&attempt.steps).filter(|step| step.info.phase == Phase::Teardown && !step.omitted)
+    {
+        if matches!(step.info.kind, StepKind::Step | StepKind::Shell | StepKind::Service | StepKind::Manual) {
+            since_command.clear();
+        }
+        since_command.push(step.info.key);
+        let is_settled = |key: StepKey| settled.contains(&results[key].info.id);
+        if step.info.fresh && !results.lineage(step.info.key).any(is_settled) {
+            again.append(&mut since_command);
+        }
+    }
+    again
+}

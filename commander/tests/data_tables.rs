@@ -1,8 +1,9 @@
 //! The rows that spreadsheets put around a case's data: totals, units and further headings.
 
+use crate::support::archives::workbook;
 use crate::support::{Finished, Workspace};
 
-fn listing(table: &str, step: &str) -> Finished {
+fn listing(table: impl AsRef<[u8]>, step: &str) -> Finished {
     let case = format!(r#"<variable name="site" value="north"/><case id="T" data="t.csv">{step}</case>"#);
     Workspace::with_schedule(&case).file("t.csv", table).commander(&["list", "schedule.xml"])
 }
@@ -63,4 +64,13 @@ fn odd_but_sound_rows_are_cases() {
         assert_eq!(cases(table), 3, "{table}");
     }
     listing("name,volts,problem\nsite,1,\nmast,2,SPR-1\n", r#"<step run="echo ${name} ${site}"/>"#).exits(0);
+}
+
+#[test]
+fn a_cover_sheet_is_not_taken_for_the_table() {
+    let (cover, data) = ("Title,Limits;Issue,2", "id,volts;low,21");
+    listing(workbook(&[cover, data]), ECHO)
+        .exits(2)
+        .says("the columns that the case uses are in the sheet `S2`");
+    listing(workbook(&[data, cover]), ECHO).exits(0).prints("T[low]");
 }

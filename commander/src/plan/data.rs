@@ -5,6 +5,7 @@ use crate::expression::Expression;
 use crate::input::{Row, Table, TableError, limits, quoted};
 use crate::schedule::read::is_built_in;
 use crate::schedule::{Case, Step, all_steps};
+use bytes::Bytes;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
@@ -14,11 +15,12 @@ pub struct Data {
     titles: Vec<Row>,
     header_line: u64,
     rows: Vec<Row>,
+    file: Bytes,
 }
 
 impl Data {
-    pub fn read(bytes: &[u8]) -> Result<Self, Vec<TableError>> {
-        let table = Table::read(bytes).map_err(|error| vec![error])?;
+    pub fn read(file: &Bytes) -> Result<Self, Vec<TableError>> {
+        let table = Table::read(&file[..]).map_err(|error| vec![error])?;
         let (id_column, columns) = (table.column(&["id"]), table.columns.clone());
         let (header_line, titles) = (table.header_line, table.titles.clone());
         let mut errors: Vec<TableError> =
@@ -30,7 +32,7 @@ impl Data {
         let misfit = layout::refuse_repeated_header(&columns, &rows)
             .and_then(|()| layout::refuse_units(&rows))
             .and_then(|()| layout::drop_totals(&mut rows));
-        let data = Self { columns, id_column, titles, header_line, rows };
+        let data = Self { columns, id_column, titles, header_line, rows, file: file.clone() };
         // A row that is no case has no proper id either, which is not worth a second message.
         errors.extend(misfit.map_or_else(|error| vec![error], |()| data.id_faults()));
         if data.rows.is_empty() && errors.is_empty() {
@@ -50,6 +52,14 @@ impl Data {
             is_used(cell) && !self.columns.iter().any(|name| name.eq_ignore_ascii_case(cell.trim()))
         };
         let names_no_column = !self.columns.iter().any(is_used);
+        if names_no_column && let Some(sheet) = self.sheet_with_heading(is_used) {
+            let message = format!(
+                "the columns that the case uses are in the sheet {}, but the first sheet is read; \
+                 move that one to the front, or hide those before it",
+                quoted(&sheet)
+            );
+            return Some(TableError::whole(message));
+        }
         // A heading that is merged over several columns stands above the first of them only.
         let fills_a_gap = |row: &&Row| {
             row.cells.iter().zip(&self.columns).any(|(cell, name)| name.is_empty() && !cell.is_empty())
@@ -63,6 +73,13 @@ impl Data {
             self.header_line
         );
         Some(TableError::at(meant.line, message))
+    }
+
+    fn sheet_with_heading(&self, is_wanted: impl Fn(&String) -> bool) -> Option<String> {
+        let mut sheets = Table::sheets(self.file.to_vec()).ok()?;
+        let (name, _) = sheets
+            .find(|(_, table)| table.as_ref().is_ok_and(|table| table.columns.iter().any(&is_wanted)))?;
+        Some(name)
     }
 
     pub fn row_count(&self) -> usize {

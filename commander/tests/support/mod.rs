@@ -1,5 +1,6 @@
 //! Runs the binary in a temporary folder, so that a test is a few lines.
 
+pub mod archives;
 pub mod browser;
 pub mod generated;
 pub mod runs;

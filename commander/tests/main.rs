@@ -2,6 +2,7 @@
 
 mod architecture;
 mod compare;
+mod conditions;
 mod console;
 mod coverage;
 mod damaged_runs;

@@ -34,6 +34,18 @@ impl Condition {
             && (!has_limits || str::from_utf8(&value).ok().and_then(Number::parse).is_some_and(is_within)))
     }
 
+    /// What is wanted, in words that can follow "expected" or "waited for": `volts to be at least 27`.
+    pub fn as_wanted(&self) -> String {
+        let (name, equals, matches, min, max) = match self {
+            Self::That(expression) => return format!("`{expression}` to be true"),
+            Self::Variable { name, equals, matches, min, max } => (name, equals, matches, min, max),
+        };
+        let equals = equals.as_deref().map(|text| format!("be '{}'", String::from_utf8_lossy(text)));
+        let matches = matches.as_ref().map(|pattern| format!("match '{pattern}'"));
+        let limits = describe_limits(*min, *max).map(|limits| format!("be {limits}"));
+        format!("{name} to {}", all_of([equals, matches, limits], "be set"))
+    }
+
     /// Every variable that it could read.
     pub fn candidate_names(&self) -> Vec<String> {
         match self {
@@ -61,14 +73,21 @@ pub fn describe_tests<N: fmt::Display>(
     min: Option<N>,
     max: Option<N>,
 ) -> String {
-    let limits = match (min, max) {
+    let equals = equals.map(|text| format!("equals '{text}'"));
+    let matches = matches.map(|pattern| format!("matches '{pattern}'"));
+    all_of([equals, matches, describe_limits(min, max)], "is set")
+}
+
+fn describe_limits<N: fmt::Display>(min: Option<N>, max: Option<N>) -> Option<String> {
+    match (min, max) {
         (Some(min), Some(max)) => Some(format!("between {min} and {max}")),
         (Some(min), None) => Some(format!("at least {min}")),
         (None, Some(max)) => Some(format!("at most {max}")),
         (None, None) => None,
-    };
-    let equals = equals.map(|text| format!("equals '{text}'"));
-    let matches = matches.map(|pattern| format!("matches '{pattern}'"));
-    let tests: Vec<String> = [equals, matches, limits].into_iter().flatten().collect();
-    if tests.is_empty() { "is set".to_owned() } else { tests.join(" and ") }
+    }
+}
+
+fn all_of(tests: [Option<String>; 3], if_none: &str) -> String {
+    let tests: Vec<String> = tests.into_iter().flatten().collect();
+    if tests.is_empty() { if_none.to_owned() } else { tests.join(" and ") }
 }

@@ -18,7 +18,7 @@ pub use condition::{Condition, describe_tests};
 pub use error::{EvaluationError, SyntaxError};
 pub use evaluate::Reader;
 pub use grounds::{Age, rests_on_old_values};
-pub use lookup::Names;
+pub use lookup::{Names, look_up};
 pub use number::Number;
 pub use operator::{Arithmetic, Relation};
 pub use parsed::Expression;

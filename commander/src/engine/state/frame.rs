@@ -6,7 +6,7 @@ use super::only_if;
 use super::recorder::seconds;
 use super::run::Run;
 use super::stage::Stage;
-use crate::expression::{EvaluationError, Expression};
+use crate::expression::{EvaluationError, Expression, look_up};
 use crate::plan::Case;
 use crate::record::{Measurement, Phase, Skip, StepInfo, StepKey, StepOutcome, Verdict};
 use crate::schedule::{FromAttribute, Late, Lookup, Step, Template, Unresolved, Unset};
@@ -153,6 +153,9 @@ impl<'a> Frame<'a> {
         match self.parameter(name) {
             Some(_) => {
                 format!("the variable {name} is not set (`that` would read the parameter of that name)")
+            }
+            None if look_up(&|name: &str| self.value(name), name).is_some() => {
+                format!("{name} is not set; only an expression, such as `that`, reaches into JSON")
             }
             None => explain_unset(&self.attempt.variables, name),
         }

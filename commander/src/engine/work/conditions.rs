@@ -22,7 +22,7 @@ pub fn check(frame: &Frame, watch: &Watch) -> StepOutcome {
         Ok(true) => StepOutcome::of(Verdict::Passed),
         Ok(false) => StepOutcome::because(
             Verdict::Failed,
-            format!("expected {}, but {}", watch.condition, watcher.seen()),
+            format!("expected {}, but {}", watch.condition.as_wanted(), watcher.seen()),
         ),
         Err(fault @ (EvaluationError::NotANumber(..) | EvaluationError::NotATruthValue(..))) => {
             StepOutcome::because(Verdict::Failed, fault.to_string())
@@ -70,7 +70,7 @@ pub async fn wait(
             let (limit, seen) = (format_duration(limit), watcher.seen());
             StepOutcome::because(
                 Verdict::Failed,
-                format!("waited {limit} for {}, but {seen}", watch.condition),
+                format!("waited {limit} for {}, but {seen}", watch.condition.as_wanted()),
             )
         }
         Ok(Err(cause)) => unreadable(&cause),

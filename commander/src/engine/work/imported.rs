@@ -1,7 +1,7 @@
 //! `results=`: takes the tests in the JUnit files that a step wrote into its outcome.
 
 use crate::engine::state::frame::Frame;
-use crate::input::{Input, junit, masked_file};
+use crate::input::{Input, counted, junit, masked_file};
 use crate::record::{ImportedTest, StepInfo, StepOutcome, Verdict};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -141,7 +141,7 @@ fn weigh(mut outcome: StepOutcome, tests: Vec<ImportedTest>, trouble: Option<Str
         }
         (Verdict::Passed, _) if !tests.iter().any(|test| test.verdict.is_pass()) => Some((
             Verdict::Skipped,
-            format!("its {} tests were all skipped or expected to fail", tests.len()),
+            format!("its results hold {}, all skipped or expected to fail", counted(tests.len(), "test")),
         )),
         _ => None,
     };

@@ -120,8 +120,8 @@ impl<'a> Watcher<'a> {
 
     pub fn nothing_to_judge(&self) -> StepOutcome {
         let message = match self.writes_seen {
-            0 => format!("no write came by which to judge {}", self.watch.condition),
-            _ => format!("{} could never be judged: {}", self.watch.condition, self.seen()),
+            0 => format!("no write came by which to judge `{}`", self.watch.condition),
+            _ => format!("the condition `{}` could never be judged: {}", self.watch.condition, self.seen()),
         };
         self.describe(StepOutcome::because(Verdict::Error, message))
     }
@@ -265,7 +265,8 @@ impl<'a> Watcher<'a> {
     }
 
     fn violation(&self, when: &str) -> StepOutcome {
-        let message = format!("{} did not hold {when}: {}", self.watch.condition, self.seen());
+        let message =
+            format!("the condition `{}` did not hold {when}: {}", self.watch.condition, self.seen());
         self.describe(StepOutcome::because(Verdict::Failed, message))
     }
 

@@ -82,15 +82,19 @@ fn a_live_run_and_its_recording_agree_and_the_model_is_kept() {
 
 #[test]
 fn a_mistake_in_the_model_or_its_monitor_stops_the_load() {
+    const GRAPH: &str = r#"{"models": [{"name": "door", "startElementId": "shut", "vertices": [{"id": "shut"}],
+        "edges": [{"id": "knock", "sourceVertexId": "shut", "targetVertexId": "shut"}]}]}"#;
     for (declarations, words) in [
         (r#"<monitor id="M" model="absent.xml"/>"#, "cannot read absent.xml"),
         (r#"<monitor id="M" model="broken.xml"/>"#, "broken.xml:1:"),
+        (r#"<monitor id="M" model="graph.json"/>"#, "cannot follow a GraphWalker model"),
         (r#"<monitor id="M" model="model.xml" kind="possible"/>"#, "both `model` and `kind`"),
         (r#"<monitor id="M" model="model.xml"><on variable="x"/></monitor>"#, "follows a model has no <on>"),
         (r#"<variable name="ACK" secret="true"/><monitor id="M" model="model.xml"/>"#, "`ACK` is secret"),
     ] {
-        let workspace =
-            monitored(HEATER, declarations).file("broken.xml", r#"<model><rule id="R" on="I"/></model>"#);
+        let workspace = monitored(HEATER, declarations)
+            .file("broken.xml", r#"<model><rule id="R" on="I"/></model>"#)
+            .file("graph.json", GRAPH);
         workspace.commander(&["check", "schedule.xml"]).exits(2).says(words);
     }
 }

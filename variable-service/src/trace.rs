@@ -15,6 +15,9 @@ use std::borrow::Cow;
 use std::io::{self, BufRead};
 use std::time::Duration;
 
+/// Always a line's last field.
+const JOINED: &str = ",\"joined\":true";
+
 #[derive(Debug, PartialEq)]
 pub enum Line<'a> {
     Write(Record<'a>),
@@ -34,6 +37,8 @@ pub struct Record<'a> {
     /// Whether it came over the network, rather than from the owner of the store.
     pub from_client: bool,
     pub masked: Option<Masks>,
+    /// Whether it was made in one move with the write before it, as by `MSET`.
+    pub joined: bool,
 }
 
 /// Each mask's byte position, and a number by which the store that wrote it can tell what it hides.
@@ -70,6 +75,8 @@ struct Fields<'a> {
     #[serde(default)]
     client: bool,
     masked: Option<Masks>,
+    #[serde(default)]
+    joined: bool,
     mark: Option<Text<'a>>,
 }
 
@@ -100,6 +107,7 @@ impl<'a> Line<'a> {
             case: fields.case.map(|case| (case.0, fields.attempt)),
             from_client: fields.client,
             masked: fields.masked,
+            joined: fields.joined,
         }))
     }
 
@@ -142,6 +150,7 @@ impl<'a> Record<'a> {
             Some(case) => Some((case.into(), take_digits(&mut rest, ",\"attempt\":")?.parse().ok()?)),
             None => None,
         };
+        let (rest, joined) = rest.strip_suffix(JOINED).map_or((rest, false), |rest| (rest, true));
         matches!(rest, "" | ",\"client\":true").then(|| Self {
             time: Duration::from_secs(seconds.into()) + Duration::from_micros(microseconds),
             name: name.into(),
@@ -150,6 +159,7 @@ impl<'a> Record<'a> {
             case,
             from_client: !rest.is_empty(),
             masked: None,
+            joined,
         })
     }
 
@@ -174,7 +184,15 @@ impl<'a> Record<'a> {
         if let Some(masks) = &self.masked {
             field(output, ",\"masked\":", masks);
         }
+        if self.joined {
+            output.extend_from_slice(JOINED.as_bytes());
+        }
     }
+}
+
+/// Tells [`Record::joined`] without reading the line.
+pub(crate) fn is_joined(line: &[u8]) -> bool {
+    line.strip_suffix(b"}\n").is_some_and(|fields| fields.ends_with(JOINED.as_bytes()))
 }
 
 #[inline(always)]
@@ -247,7 +265,7 @@ mod tests {
             microseconds in 0..1_u64 << 48,
             [name, value, writer] in ["[a-z,:}é\"\\\\\n]{0,2}"; 3],
             attempt in any::<Option<u32>>(),
-            from_client in any::<bool>(),
+            (from_client, joined) in any::<(bool, bool)>(),
         ) {
             let written = Line::Write(Record {
                 time: Duration::from_micros(microseconds),
@@ -257,12 +275,14 @@ mod tests {
                 case: attempt.map(|attempt| ("A".into(), attempt)),
                 from_client,
                 masked: None,
+                joined,
             });
             let mut line = Vec::new();
             written.encode(&mut line);
             let text = str::from_utf8(&line)?;
             prop_assert_eq!(&Line::parse(&line)?, &written);
             prop_assert_eq!(&Line::parse_any(text)?, &written);
+            prop_assert_eq!(is_joined(&line), joined);
             prop_assert_eq!(Record::parse_plain(text).is_none(), text.contains('\\'));
         }
     }

@@ -5,6 +5,7 @@ use super::{Place, printable};
 use miette::{MietteError, MietteSpanContents, SourceCode, SourceSpan, SpanContents};
 use regex::Regex;
 use std::ops::Range;
+use variable_service::{MASK, Secrets};
 
 const BYTES_EACH_SIDE: usize = 50;
 const BYTES_MARKED: usize = 70;
@@ -15,7 +16,7 @@ pub struct Hidden(Vec<Range<usize>>);
 impl Hidden {
     /// Works on the bare text, and takes every `<variable>` for a secret: in a file that has mistakes,
     /// the one that says so may be misspelt, malformed or in a file that could not be read.
-    pub fn find(text: &str, secrets: &[String]) -> Self {
+    pub fn find(text: &str, secrets: &Secrets) -> Self {
         let pattern = |text| Regex::new(text).expect("a valid pattern");
         let tag = pattern(r#"<[^\s<>!?/](?:"[^"]*"|'[^']*'|["'][^\n]*|[^<>"'])*(?:>[^<]*)?"#);
         let declares = pattern(r"(?i)^<variable\b|\ssecret\s*=");
@@ -32,9 +33,7 @@ impl Hidden {
                 at = tag.start() + kept.end;
             }
         }
-        for secret in secrets {
-            ranges.extend(text.match_indices(secret).map(|(at, _)| at..at + secret.len()));
-        }
+        ranges.extend(secrets.find(text.as_bytes()));
         ranges.retain(|range| !range.is_empty());
         ranges.sort_by_key(|range| range.start);
         Self(ranges)
@@ -49,7 +48,7 @@ impl Hidden {
         let mut at = range.start;
         for hidden in self.0.iter().filter(|hidden| hidden.start < range.end && range.start < hidden.end) {
             shown += &text[at..hidden.start.max(at)];
-            shown += "***";
+            shown += MASK;
             at = hidden.end.clamp(at, range.end);
         }
         shown += &text[at..range.end];

@@ -6,6 +6,7 @@ use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteDiagnost
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashSet};
 use std::fmt;
+use variable_service::Secrets;
 
 /// Later mistakes take one line each and get no search for a near name, so that any number is quick.
 const SHOWN_IN_FULL: usize = 100;
@@ -47,7 +48,7 @@ impl fmt::Display for Complaint {
 #[derive(Debug, Default)]
 pub struct Mistakes {
     found: RefCell<Vec<(Option<Place>, Complaint)>>,
-    secrets: RefCell<Vec<String>>,
+    secrets: RefCell<Secrets>,
 }
 
 impl Mistakes {
@@ -62,9 +63,7 @@ impl Mistakes {
 
     /// Keeps a value out of all that is shown.
     pub fn hide(&self, secret: &str) {
-        if !secret.is_empty() {
-            self.secrets.borrow_mut().push(secret.to_owned());
-        }
+        self.secrets.borrow_mut().add(secret.to_owned().into());
     }
 
     pub fn count(&self) -> usize {
@@ -114,9 +113,7 @@ impl Mistakes {
     }
 
     fn harmless(&self, text: &str) -> String {
-        let secrets = self.secrets.borrow();
-        let masked = secrets.iter().fold(text.to_owned(), |text, secret| text.replace(secret, "***"));
-        printable(&masked).into_owned()
+        printable(&self.secrets.borrow().mask_text(text)).into_owned()
     }
 
     fn write_in_full(

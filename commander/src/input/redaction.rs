@@ -2,10 +2,7 @@
 
 use super::table::WORKBOOK_SIGNATURE;
 use super::{Input, xml};
-use quick_xml::escape::unescape;
-use regex::bytes::Regex;
 use std::borrow::Cow;
-use std::sync::LazyLock;
 use variable_service::{MASK, Secrets};
 
 /// Begins a copy that was turned into UTF-8, and overrules any other encoding that it declares.
@@ -32,7 +29,7 @@ pub fn without_secrets<'a>(
     values.dedup();
     let mut text = source.text().to_owned();
     values.into_iter().for_each(|range| text.replace_range(range, MASK));
-    let text = masked_markup(text.as_bytes(), secrets);
+    let text = secrets.mask(text.as_bytes());
     if text == source.text().as_bytes() {
         return input.bytes[..].into();
     }
@@ -47,52 +44,10 @@ pub fn masked_file<'a>(bytes: &'a [u8], secrets: &Secrets) -> Cow<'a, [u8]> {
     }
     let text = xml::decode_leniently(bytes);
     let is_utf8 = String::from_utf8_lossy(bytes).ends_with(&*text);
-    if !is_utf8 && let Cow::Owned(masked) = masked_markup(text.as_bytes(), secrets) {
+    if !is_utf8 && let Cow::Owned(masked) = secrets.mask(text.as_bytes()) {
         return [BYTE_ORDER_MARK, &masked].concat().into();
     }
-    masked_markup(bytes, secrets)
-}
-
-/// Masks secrets as they are, and with any of their characters spelled as references such as `&#233;`.
-fn masked_markup<'a>(bytes: &'a [u8], secrets: &Secrets) -> Cow<'a, [u8]> {
-    let bytes = secrets.mask(bytes);
-    if secrets.is_empty() {
-        return bytes;
-    }
-    let (plain, landmarks) = resolve_references(&bytes);
-    let found = secrets.find(&plain);
-    if found.is_empty() {
-        return bytes;
-    }
-    let as_written = |at: usize| {
-        let (in_plain, in_bytes) = landmarks[landmarks.partition_point(|&(in_plain, _)| in_plain <= at) - 1];
-        in_bytes + at - in_plain
-    };
-    let (mut masked, mut done) = (Vec::new(), 0);
-    for secret in found {
-        masked.extend_from_slice(&bytes[done..as_written(secret.start)]);
-        masked.extend_from_slice(MASK.as_bytes());
-        done = as_written(secret.end);
-    }
-    masked.extend_from_slice(&bytes[done..]);
-    masked.into()
-}
-
-/// The plain bytes, and pairs of positions in them and in the given ones from which the two run alike.
-fn resolve_references(bytes: &[u8]) -> (Vec<u8>, Vec<(usize, usize)>) {
-    static REFERENCE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new("&#?[0-9A-Za-z]+;").expect("a valid pattern"));
-    let (mut plain, mut landmarks, mut done) = (Vec::new(), vec![(0, 0)], 0);
-    for reference in REFERENCE.find_iter(bytes) {
-        if let Ok(character) = unescape(&String::from_utf8_lossy(reference.as_bytes())) {
-            plain.extend_from_slice(&bytes[done..reference.start()]);
-            plain.extend_from_slice(character.as_bytes());
-            done = reference.end();
-            landmarks.push((plain.len(), done));
-        }
-    }
-    plain.extend_from_slice(&bytes[done..]);
-    (plain, landmarks)
+    secrets.mask(bytes)
 }
 
 #[cfg(test)]

@@ -121,7 +121,7 @@ fn explain(error: &Error, source: &Arc<Source>) -> Fault {
             line_start + before.map(char::len_utf8).sum::<usize>()
         }
     };
-    let cause = if Hidden::find(text, &[]).covers(at) {
+    let cause = if Hidden::find(text, &Default::default()).covers(at) {
         "a variable's value is not written correctly".to_owned()
     } else {
         error.to_string().replace(&format!(" at {position}"), "").chars().take(200).collect()

@@ -7,6 +7,8 @@ use std::ops::Range;
 const MAX_ARGUMENTS: i64 = 1024 * 1024;
 /// Room for a marker, any 64-bit number and the line end.
 const MAX_HEADER: usize = 24;
+/// As in Redis, the last two are passed over between typed words, but do not end a bare one.
+const BETWEEN_WORDS: &[u8] = b" \t\r\n\x0b\x0c";
 
 /// A fault after which there is no telling where the next request starts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -90,7 +92,7 @@ impl Parser {
         self.position += index + 1;
         let line = &mut buffer[..self.position];
         let mut start = 0;
-        while let Some(spaces) = line[start..].iter().position(|byte| !byte.is_ascii_whitespace()) {
+        while let Some(spaces) = line[start..].iter().position(|byte| !BETWEEN_WORDS.contains(byte)) {
             if self.arguments.len() as i64 == MAX_ARGUMENTS {
                 return Err(Malformed::Count);
             }
@@ -116,8 +118,7 @@ fn header(buffer: &[u8], marker: u8, fault: Malformed) -> Result<Option<(i64, us
 
 /// Unquotes the first word, by the rules of `redis-cli`. Tells its new length, and its length as typed.
 fn unquote_word(line: &mut [u8]) -> Result<(usize, usize), Malformed> {
-    let mut kept =
-        line.iter().take_while(|byte| !byte.is_ascii_whitespace() && !b"\"'".contains(byte)).count();
+    let mut kept = line.iter().take_while(|byte| !b" \t\r\n\"'".contains(byte)).count();
     let Some(&quote @ (b'"' | b'\'')) = line.get(kept) else { return Ok((kept, kept)) };
     let mut read = kept + 1;
     loop {
@@ -125,7 +126,7 @@ fn unquote_word(line: &mut [u8]) -> Result<(usize, usize), Malformed> {
             (b'"', [b'\\', first, rest @ ..]) => unescape(*first, rest),
             (b'\'', [b'\\', b'\'', ..]) => (b'\'', 2),
             (_, [byte, ..]) if *byte != quote => (*byte, 1),
-            (_, [_, next, ..]) if next.is_ascii_whitespace() => return Ok((kept, read + 1)),
+            (_, [_, next, ..]) if BETWEEN_WORDS.contains(next) => return Ok((kept, read + 1)),
             _ => return Err(Malformed::Quotes),
         };
         line[kept] = byte;

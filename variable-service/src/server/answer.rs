@@ -16,6 +16,16 @@ pub fn wrong_count(command: &[u8]) -> Reply {
     Reply::error(format_args!("wrong number of arguments for '{}' command", command.escape_ascii()))
 }
 
+/// `kind` is `command` or `subcommand`.
+pub fn unknown(kind: &str, name: &[u8]) -> Reply {
+    Reply::error(format_args!("unknown {kind} {}", quoted(name)))
+}
+
+/// The start of a client's word, fit for an error's one line.
+pub fn quoted(word: &[u8]) -> String {
+    format!("'{}'", word[..word.len().min(64)].escape_ascii())
+}
+
 pub fn syntax_error() -> Reply {
     Reply::error("syntax error")
 }

@@ -1,9 +1,11 @@
 //! The table of commands: their names, how many arguments they take, and what runs them.
 
-use super::answer::{Answer, wrong_count};
+use super::answer::{Answer, not_an_integer, unknown, wrong_count};
+use super::hello::PROTOCOL_LEVEL;
 use super::subscriptions::By;
 use super::variables;
-use crate::protocol::Reply;
+use crate::glob;
+use crate::protocol::{Reply, integer};
 use crate::store::Access;
 
 const ANY: usize = usize::MAX;
@@ -17,6 +19,7 @@ pub enum Command {
     Auth,
     Hello,
     Quit,
+    Reset,
     Ping,
     Client,
     Await,
@@ -30,7 +33,7 @@ pub enum Command {
 impl Command {
     pub fn find(name: &[u8], argument_count: usize) -> Result<Self, Reply> {
         let mut lower = [0; 16];
-        let lower = lower.get_mut(..name.len()).ok_or_else(|| unknown(name))?;
+        let lower = lower.get_mut(..name.len()).ok_or_else(|| unknown("command", name))?;
         lower.copy_from_slice(name);
         lower.make_ascii_lowercase();
         let (command, counts) = match &*lower {
@@ -54,10 +57,13 @@ impl Command {
             b"select" => (Self::Plain(select), 1..=1),
             b"info" => (Self::Plain(info), 0..=ANY),
             b"config" => (Self::Plain(config), 1..=ANY),
-            b"command" => (Self::Plain(|_, _| Ok(Reply::Array(Vec::new()))), 0..=ANY),
+            b"command" => (Self::Plain(describe_commands), 0..=ANY),
+            // Connection pools send it before they lend a connection again.
+            b"unwatch" => (Self::Plain(|_, _| Ok(Reply::OK)), 0..=0),
             b"auth" => (Self::Auth, 1..=2),
             b"hello" => (Self::Hello, 0..=ANY),
             b"quit" => (Self::Quit, 0..=ANY),
+            b"reset" => (Self::Reset, 0..=0),
             b"ping" => (Self::Ping, 0..=1),
             b"client" => (Self::Client, 1..=ANY),
             b"await" => (Self::Await, 2..=3),
@@ -71,14 +77,10 @@ impl Command {
             b"publish" => {
                 return Err(Reply::error("use SET: every write reaches the subscribers of its name"));
             }
-            _ => return Err(unknown(name)),
+            _ => return Err(unknown("command", name)),
         };
         if counts.contains(&argument_count) { Ok(command) } else { Err(wrong_count(lower)) }
     }
-}
-
-fn unknown(name: &[u8]) -> Reply {
-    Reply::error(format_args!("unknown command '{}'", name[..name.len().min(64)].escape_ascii()))
 }
 
 pub fn ping(_: &mut Access, arguments: &[&[u8]]) -> Answer {
@@ -86,11 +88,21 @@ pub fn ping(_: &mut Access, arguments: &[&[u8]]) -> Answer {
 }
 
 fn select(_: &mut Access, arguments: &[&[u8]]) -> Answer {
-    if arguments[0] == b"0" { Ok(Reply::OK) } else { Err(Reply::error("DB index is out of range")) }
+    match integer(arguments[0]).ok_or_else(not_an_integer)? {
+        0 => Ok(Reply::OK),
+        _ => Err(Reply::error("DB index is out of range")),
+    }
 }
 
-/// Clients choose what to send by this version of Redis.
-pub const PROTOCOL_LEVEL: &str = "7.0.0";
+/// Describes none, in the shape that each subcommand has in Redis.
+fn describe_commands(_: &mut Access, arguments: &[&[u8]]) -> Answer {
+    Ok(match arguments.first().map(|subcommand| subcommand.to_ascii_uppercase()).as_deref() {
+        Some(b"COUNT") => Reply::Integer(0),
+        Some(b"DOCS") => Reply::Map(Vec::new()),
+        Some(b"INFO") => Reply::Array(arguments[1..].iter().map(|_| Reply::Null).collect()),
+        _ => Reply::Array(Vec::new()),
+    })
+}
 
 fn info(_: &mut Access, _: &[&[u8]]) -> Answer {
     Ok(Reply::text(format!(
@@ -98,12 +110,14 @@ fn info(_: &mut Access, _: &[&[u8]]) -> Answer {
     )))
 }
 
-/// Answers the two questions that `redis-benchmark` asks.
+/// Answers what `redis-benchmark` and StackExchange.Redis ask.
 fn config(_: &mut Access, arguments: &[&[u8]]) -> Answer {
     if !arguments[0].eq_ignore_ascii_case(b"get") {
         return Err(Reply::error("the variable service has no settings"));
     }
-    let settings = [["save", ""], ["appendonly", "yes"]].into_iter();
-    let asked = settings.filter(|[name, _]| arguments.contains(&name.as_bytes()));
+    let settings = [["save", ""], ["appendonly", "yes"], ["databases", "1"]].into_iter();
+    let patterns: Vec<_> = arguments[1..].iter().map(|pattern| pattern.to_ascii_lowercase()).collect();
+    let asked =
+        settings.filter(|[name, _]| patterns.iter().any(|pattern| glob::matches(pattern, name.as_bytes())));
     Ok(Reply::Map(asked.flatten().map(Reply::text).collect()))
 }

@@ -110,7 +110,7 @@ impl Seat {
         members.tasks.get(&self.id).cloned()
     }
 
-    /// A client that has finished sending looks just like one that has left, so a new one may replace it.
+    /// Lets a new client replace this one: it has given up its token, or has finished sending and so may have left.
     pub fn make_expendable(&self) {
         let mut members = lock(&self.crowd.members);
         let task = members.tasks.get(&self.id).cloned();

@@ -1,14 +1,15 @@
 //! One client's state, and what each of its requests does in that state.
 
-use super::answer::{Answer, syntax_error, valid_name};
-use super::commands::{self, Command, PROTOCOL_LEVEL};
+use super::answer::Answer;
+use super::commands::{self, Command};
 use super::crowd::Seat;
+use super::hello::{Hello, greeting};
+use super::preferences::Preferences;
 use super::subscriptions::Events;
-use super::transaction::Transaction;
+use super::transaction::{self, Transaction};
 use crate::protocol::{Output, Reply};
-use crate::{Scope, Secrets, Store};
+use crate::{Scope, Store};
 use bytes::Buf;
-use std::borrow::Cow;
 use tokio::task::AbortHandle;
 
 const OUTPUT_PAUSE: usize = 96 * 1024;
@@ -23,8 +24,7 @@ pub struct Session {
     /// What the client's token gives, and the means to drop the client.
     admission: Option<(Scope, AbortHandle)>,
     transaction: Option<Transaction>,
-    name: Option<String>,
-    masks_secrets: bool,
+    preferences: Preferences,
 }
 
 impl Session {
@@ -37,8 +37,7 @@ impl Session {
             seat,
             admission: None,
             transaction: None,
-            name: None,
-            masks_secrets: false,
+            preferences: Preferences::default(),
         }
     }
 
@@ -82,21 +81,22 @@ impl Session {
     }
 
     fn send(&mut self, mut reply: Reply) {
-        if self.masks_secrets {
-            mask(&mut reply, &self.store.secrets());
-        }
+        self.preferences.adapt(&mut reply, &self.store);
         self.output.push(&reply);
     }
 
     pub fn execute(&mut self, request: &[&[u8]]) {
         let Some((name, arguments)) = request.split_first() else { return };
         let outcome = Command::find(name, arguments.len()).and_then(|command| self.run(command, arguments));
-        if let Err(error) = outcome {
-            if let Some(transaction) = &mut self.transaction {
-                transaction.is_spoiled = true;
-            }
-            self.output.push(&error);
+        let Err(mut error) = outcome else { return };
+        if let Some(transaction) = &mut self.transaction {
+            transaction.is_spoiled = true;
         }
+        // A client takes its transaction for ended after any `EXEC`, even one that is refused.
+        if name.eq_ignore_ascii_case(b"exec") && self.transaction.take().is_some() {
+            error = transaction::discarded();
+        }
+        self.output.push(&error);
     }
 
     fn run(&mut self, command: Command, arguments: &[&[u8]]) -> Result<(), Reply> {
@@ -112,13 +112,13 @@ impl Session {
                 let confirmations = self.events.unsubscribe(&mut scope.access(), by, arguments);
                 return self.send_all(confirmations);
             }
-            (Command::Quit, _) => return self.run_on_session(command, arguments),
+            (Command::Quit | Command::Reset, _) => return self.run_on_session(command, arguments),
             (Command::Ping, _) if only_listens => Reply::Array(vec![
                 Reply::text("pong"),
                 Reply::text(arguments.first().copied().unwrap_or_default()),
             ]),
             _ if only_listens => {
-                return Err(Reply::error("a subscriber may only (un)subscribe, PING or QUIT"));
+                return Err(Reply::error("a subscriber may only (un)subscribe, PING, RESET or QUIT"));
             }
             (Command::Plain(operation), None) => operation(&mut scope.access(), arguments)?,
             (Command::Plain(operation), Some(transaction)) => transaction.queue(operation, arguments)?,
@@ -154,7 +154,10 @@ impl Session {
         let reply = match command {
             Command::Auth => self.authenticate(arguments)?,
             Command::Hello => self.hello(arguments)?,
-            Command::Client if self.has_token() => self.client(arguments)?,
+            Command::Client if self.has_token() => {
+                self.preferences.client_command(self.seat.id, arguments[0], &arguments[1..])?
+            }
+            Command::Reset if self.has_token() => self.reset(),
             Command::Quit => {
                 self.is_closing = true;
                 Reply::OK
@@ -193,46 +196,20 @@ impl Session {
     }
 
     fn hello(&mut self, arguments: &[&[u8]]) -> Answer {
-        let (is_resp3, mut options) = match arguments {
-            [] => (self.output.is_resp3, arguments),
-            [b"2", options @ ..] => (false, options),
-            [b"3", options @ ..] => (true, options),
-            _ => return Err(Reply::Error("NOPROTO unsupported protocol version".into())),
-        };
-        while let [option, rest @ ..] = options {
-            options = match (option.to_ascii_uppercase().as_slice(), rest) {
-                (b"AUTH", [user, token, rest @ ..]) => self.authenticate(&[user, token]).map(|_| rest)?,
-                (b"SETNAME", [name, rest @ ..]) => self.client(&[option, name]).map(|_| rest)?,
-                _ => return Err(syntax_error()),
-            };
-        }
-        self.output.is_resp3 = is_resp3;
-        let facts = [
-            ("server", Reply::text("commander")),
-            ("version", Reply::text(PROTOCOL_LEVEL)),
-            ("proto", Reply::Integer(if is_resp3 { 3 } else { 2 })),
-            ("id", Reply::Integer(self.seat.id as i64)),
-            ("mode", Reply::text("standalone")),
-            ("role", Reply::text("master")),
-            ("modules", Reply::Array(Vec::new())),
-        ];
-        Ok(Reply::Map(facts.into_iter().flat_map(|(name, fact)| [Reply::text(name), fact]).collect()))
+        let Hello { is_resp3, credentials, name } = Hello::parse(arguments)?;
+        credentials.map(|credentials| self.authenticate(&credentials)).transpose()?;
+        name.map(|name| self.preferences.set_name(name)).transpose()?;
+        self.output.is_resp3 = is_resp3.unwrap_or(self.output.is_resp3);
+        Ok(greeting(self.seat.id, self.output.is_resp3))
     }
 
-    fn client(&mut self, arguments: &[&[u8]]) -> Answer {
-        match (arguments[0].to_ascii_uppercase().as_slice(), &arguments[1..]) {
-            (b"ID", []) => return Ok(Reply::Integer(self.seat.id as i64)),
-            (b"GETNAME", []) => return Ok(self.name.as_ref().map_or(Reply::Null, Reply::text)),
-            (b"SETNAME", [name]) => self.name = Some(valid_name(name)?.to_owned()),
-            (b"SETINFO", [_, _]) => (),
-            (b"MASK-SECRETS", []) => self.masks_secrets = true,
-            _ => {
-                return Err(Reply::error(
-                    "unknown subcommand or wrong number of arguments for 'client' command",
-                ));
-            }
-        }
-        Ok(Reply::OK)
+    /// Makes the connection as it was when new, and so without a token.
+    fn reset(&mut self) -> Reply {
+        self.leave();
+        self.seat.make_expendable();
+        (self.events, self.transaction) = (Events::new(self.seat.id), None);
+        (self.preferences, self.output.is_resp3) = (Preferences::default(), false);
+        Reply::Status("RESET".into())
     }
 }
 
@@ -240,19 +217,5 @@ impl Drop for Session {
     fn drop(&mut self) {
         self.leave();
         self.store.flush();
-    }
-}
-
-fn mask(reply: &mut Reply, secrets: &Secrets) {
-    match reply {
-        Reply::Bulk(bytes) => {
-            if let Cow::Owned(masked) = secrets.mask(bytes) {
-                *bytes = masked.into();
-            }
-        }
-        Reply::Array(items) => items.iter_mut().for_each(|item| mask(item, secrets)),
-        // The first item says what kind of message it is.
-        Reply::Push(items) => items.iter_mut().skip(1).for_each(|item| mask(item, secrets)),
-        _ => (),
     }
 }

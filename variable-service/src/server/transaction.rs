@@ -31,7 +31,7 @@ impl Transaction {
 
     pub fn run(self, access: &mut Access) -> Answer {
         if self.is_spoiled {
-            return Err(Reply::Error("EXECABORT Transaction discarded because of previous errors.".into()));
+            return Err(discarded());
         }
         // A short request can ask for a long reply, and here the client has no chance to read between them.
         let mut items = 0;
@@ -46,6 +46,10 @@ impl Transaction {
         };
         Ok(Reply::Array(self.queue.iter().map(run).collect()))
     }
+}
+
+pub fn discarded() -> Reply {
+    Reply::Error("EXECABORT Transaction discarded because of previous errors.".into())
 }
 
 fn count_items(reply: &Reply) -> usize {

@@ -106,7 +106,8 @@ pub fn keys(access: &mut Access, arguments: &[&[u8]]) -> Answer {
 
 /// Gives all names in the first round, as `COUNT` is only a hint, so none is missed or repeated.
 pub fn scan(access: &mut Access, arguments: &[&[u8]]) -> Answer {
-    let cursor = integer(arguments[0]).ok_or_else(|| Reply::error("invalid cursor"))?;
+    let cursor: u64 =
+        String::from_utf8_lossy(arguments[0]).parse().map_err(|_| Reply::error("invalid cursor"))?;
     let (options, []) = arguments[1..].as_chunks() else { return Err(syntax_error()) };
     let (mut pattern, mut finds_any): (&[u8], _) = (b"*", cursor == 0);
     for [option, setting] in options {

@@ -3,8 +3,9 @@
 use super::mark::Mark;
 use super::state::Core;
 use super::table::Case;
-use crate::trace::{Line, Record};
+use crate::trace::{self, Line, Record};
 use bytes::Bytes;
+use foldhash::HashSet;
 use std::io;
 use std::ops::Range;
 use std::sync::Arc;
@@ -87,6 +88,22 @@ impl Writes {
             }
         }
         Ok(None)
+    }
+
+    /// The writes made in one move with `first`, which was just returned, so that no state between them
+    /// could be seen. They end before a name that comes a second time, so that each value still counts.
+    pub fn rest_of_move(&mut self, first: &Write) -> io::Result<Vec<Write>> {
+        let (mut rest, mut names) = (Vec::new(), HashSet::default());
+        while let Some(line) = self.next_line()?.filter(|line| trace::is_joined(&self.buffer[line.clone()])) {
+            let before = (self.taken, self.scanned.clone(), self.returned.clone());
+            let Some(write) = self.take(line)? else { continue };
+            if write.name == first.name || !names.insert(write.name.clone()) {
+                (self.taken, self.scanned, self.returned) = before;
+                break;
+            }
+            rest.push(write);
+        }
+        Ok(rest)
     }
 
     /// Moves past the line, and gives its write if the audience sees one there.

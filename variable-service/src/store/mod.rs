@@ -4,6 +4,8 @@ mod history;
 mod listeners;
 mod log;
 mod mark;
+mod options;
+mod restoration;
 mod scope;
 mod state;
 mod table;
@@ -13,6 +15,7 @@ mod vault;
 pub use history::{Write, Writes};
 pub(crate) use listeners::{Inbox, Message, Topic};
 pub use mark::Mark;
+pub use options::Options;
 pub(crate) use scope::Access;
 pub use scope::Scope;
 pub use table::Value;
@@ -20,28 +23,12 @@ pub use table::Value;
 use crate::Secrets;
 use crate::trace::{Line, Reader};
 use history::Audience;
+use restoration::Restoration;
 use state::Core;
 use std::fs::File;
 use std::io::{self, BufReader};
 use std::path::Path;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
-
-pub struct Options {
-    /// `variables.jsonl`, opened for appending. A torn last line in it is cut off.
-    pub trace: Option<File>,
-    /// A write's time is `offset + origin.elapsed()`, but never earlier than the line before it.
-    pub origin: Instant,
-    pub offset: Duration,
-    /// Called once, if the trace cannot be written. The store goes on working.
-    pub on_trace_error: Box<dyn Fn(&io::Error) + Send + Sync>,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self { trace: None, origin: Instant::now(), offset: Duration::ZERO, on_trace_error: Box::new(|_| ()) }
-    }
-}
 
 #[derive(Clone)]
 pub struct Store {
@@ -51,7 +38,7 @@ pub struct Store {
 
 impl Store {
     pub fn new(options: Options) -> Self {
-        let core = Arc::new(Core::new(options.trace, options.origin, options.offset, options.on_trace_error));
+        let core = Arc::new(Core::new(options));
         core.flush();
         Self { root: Scope::open(&core, None, "client"), core }
     }
@@ -77,7 +64,7 @@ impl Store {
 
     /// The same `Arc` until a secret is added.
     pub fn secrets(&self) -> Arc<Secrets> {
-        self.core.lock().vault.secrets().clone()
+        self.core.lock().vault.secrets.clone()
     }
 
     /// The scope outside any case.
@@ -98,24 +85,17 @@ impl Store {
 
     /// Takes up the values that an earlier trace left, and reopens these attempts with their private values.
     /// Restored values have sequence 0 and are not recorded again. A masked one is restored only
-    /// if its secrets have been given to this store again, by the same writer and in the same order.
-    pub fn restore(&self, trace: &Path, cases: &[(String, u32)]) -> io::Result<Vec<Scope>> {
+    /// if `giver` has written its secrets to this store again, in the same order. Otherwise it is unset.
+    pub fn restore(&self, trace: &Path, cases: &[(String, u32)], giver: &str) -> io::Result<Vec<Scope>> {
         let scopes: Vec<Scope> = cases.iter().map(|(case, attempt)| self.open_case(case, *attempt)).collect();
         let mut reader = Reader::new(BufReader::new(File::open(trace)?));
-        let (mut state, mut given_again) = (self.core.lock(), Vec::new());
+        let mut state = self.core.lock();
+        let mut restoration =
+            Restoration::new(&mut state, scopes.iter().filter_map(Scope::case).collect(), giver);
         while let Some(line) = reader.next_line()? {
-            let Line::Write(mut record) = line else { continue };
-            state.reveal_given_again(&mut record, &mut given_again);
-            let owner = match &record.case {
-                None => None,
-                Some((name, attempt)) => {
-                    match scopes.iter().filter_map(Scope::case).find(|case| case.is(name, *attempt)) {
-                        None => continue,
-                        reopened => reopened,
-                    }
-                }
-            };
-            state.restore(&record, owner);
+            if let Line::Write(record) = line {
+                restoration.take(record);
+            }
         }
         Ok(scopes)
     }

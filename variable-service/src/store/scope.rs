@@ -55,7 +55,11 @@ impl Scope {
     pub fn set(&self, name: &str, value: Bytes, writer: &str) -> Result<(), LimitError> {
         let mut state = self.core.lock();
         admit(&mut state, [(name, &*value)].into_iter(), self.case())?;
-        state.write(name, Some(value), Author { case: self.case(), writer, is_client: false });
+        state.write(
+            name,
+            Some(value),
+            Author { case: self.case(), writer, is_client: false, is_in_a_move: false },
+        );
         drop(state);
         self.core.flush();
         Ok(())
@@ -101,7 +105,12 @@ impl Scope {
     }
 
     pub(crate) fn access(&self) -> Access<'_> {
-        Access { state: self.core.lock(), case: self.case(), writer: lock(&self.grant.writer) }
+        Access {
+            state: self.core.lock(),
+            case: self.case(),
+            writer: lock(&self.grant.writer),
+            has_written: false,
+        }
     }
 }
 
@@ -122,6 +131,7 @@ pub(crate) struct Access<'a> {
     state: MutexGuard<'a, State>,
     case: Option<&'a Arc<Case>>,
     writer: MutexGuard<'a, String>,
+    has_written: bool,
 }
 
 impl Access<'_> {
@@ -153,11 +163,24 @@ impl Access<'_> {
     }
 
     fn write(&mut self, name: &str, value: Option<Bytes>) {
-        self.state.write(name, value, Author { case: self.case, writer: &self.writer, is_client: true });
+        let is_in_a_move = std::mem::replace(&mut self.has_written, true);
+        self.state.write(
+            name,
+            value,
+            Author { case: self.case, writer: &self.writer, is_client: true, is_in_a_move },
+        );
     }
 
     pub fn why_unset(&self, name: &str) -> Option<String> {
-        let writer = self.state.table.private_writer(name, self.case).filter(|_| self.get(name).is_none())?;
+        if self.get(name).is_some() {
+            return None;
+        }
+        if self.state.table.is_lost(name, self.case) {
+            return Some(
+                "its value held a secret, which the run did not keep when it was interrupted".into(),
+            );
+        }
+        let writer = self.state.table.private_writer(name, self.case)?;
         Some(if self.case.is_some_and(|case| *case.name == *writer) {
             "an earlier attempt of this case wrote it, but each attempt starts clean".to_owned()
         } else {

@@ -3,13 +3,13 @@
 use super::listeners::Listeners;
 use super::log::Log;
 use super::mark::Mark;
+use super::options::Options;
 use super::table::{Case, Table, Value};
 use super::tokens::Tokens;
 use super::vault::Vault;
 use crate::lock::lock;
 use crate::trace::{Line, Record};
 use bytes::Bytes;
-use std::fs::File;
 use std::io;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
@@ -22,12 +22,7 @@ pub struct Core {
 }
 
 impl Core {
-    pub fn new(
-        trace: Option<File>,
-        origin: Instant,
-        offset: Duration,
-        on_trace_error: Box<dyn Fn(&io::Error) + Send + Sync>,
-    ) -> Self {
+    pub fn new(Options { trace, origin, offset, on_trace_error }: Options) -> Self {
         let (log, latest) = Log::open(trace);
         let state = State {
             table: Table::default(),
@@ -82,6 +77,8 @@ pub struct Author<'a> {
     pub case: Option<&'a Arc<Case>>,
     pub writer: &'a str,
     pub is_client: bool,
+    /// It has written already without letting go of the store.
+    pub is_in_a_move: bool,
 }
 
 impl State {
@@ -114,6 +111,7 @@ impl State {
             case: owner.map(|case| ((*case.name).into(), case.attempt)),
             from_client: author.is_client,
             masked: None,
+            joined: author.is_in_a_move,
         };
         self.vault.conceal(&mut record);
         self.log.append(&Line::Write(record));
@@ -121,42 +119,5 @@ impl State {
         let value =
             bytes.map(|bytes| Value { bytes, time, sequence: self.sequence, from_client: author.is_client });
         self.table.put(name, value, owner);
-    }
-
-    /// Unmasks a record of an earlier store. `given_again` gathers the numbers of the masks that stand for
-    /// the same secret here, as shown by an old write of one to a name that holds it now.
-    pub fn reveal_given_again(&self, record: &mut Record, given_again: &mut Vec<usize>) {
-        let Some(masks) = record.masked.as_ref().filter(|masks| masks.name.is_empty()) else { return };
-        let held =
-            self.table.get(&record.name, None).filter(|value| value.sequence > 0 && !record.from_client);
-        if let ([(_, number)], Some(held)) = (&masks.value[..], held)
-            && record.case.is_none()
-            && self.vault.hides(*number, &held.bytes)
-            && !given_again.contains(number)
-        {
-            given_again.push(*number);
-        }
-        if masks.value.iter().all(|(_, number)| given_again.contains(number))
-            && self.vault.reveal(record).is_err()
-        {
-            record.value = None;
-        }
-    }
-
-    pub fn restore(&mut self, record: &Record, owner: Option<&Arc<Case>>) {
-        if record.masked.is_some() {
-            // What it replaced is stale, but a value given to this run anew stays.
-            if self.table.get(&record.name, owner).is_some_and(|value| value.sequence == 0) {
-                self.table.put(&record.name, None, owner);
-            }
-            return;
-        }
-        let value = record.value.as_deref().map(|bytes| Value {
-            bytes: Bytes::copy_from_slice(bytes),
-            time: record.time,
-            sequence: 0,
-            from_client: record.from_client,
-        });
-        self.table.put(&record.name, value, owner);
     }
 }

@@ -56,7 +56,7 @@ impl Declared {
 /// A case's own writes. A run-wide write removes the name from here, so what is here is always the newer.
 struct Layer {
     case: Arc<Case>,
-    /// `None` hides a run-wide value that the case has deleted.
+    /// `None` for a name that the case has deleted.
     values: HashMap<Box<str>, Option<Value>>,
 }
 
@@ -85,6 +85,8 @@ pub struct Table {
     shared: Declared,
     /// Who wrote what in the cases that have ended: the newer generation, then the older.
     left_behind: [HashMap<Box<str>, Arc<str>>; 2],
+    /// The names that could not be restored, each with the case that had it to itself, if one did.
+    lost: HashSet<(Box<str>, Option<u64>)>,
     usage: Usage,
     cases_opened: u64,
 }
@@ -145,10 +147,30 @@ impl Table {
         inherited.chain(written).map(|(name, value)| (&**name, value))
     }
 
-    /// A case attempt, other than the reader's, that gave the name a value of its own.
+    /// Remembers whether the latest value in an earlier trace could be restored.
+    pub fn note_restored(&mut self, name: &str, owner: Option<&Arc<Case>>, is_lost: bool) {
+        let key = || (name.into(), owner.map(|case| case.id));
+        if is_lost {
+            self.lost.insert(key());
+        } else if !self.lost.is_empty() {
+            self.lost.remove(&key());
+        }
+    }
+
+    pub fn is_lost(&self, name: &str, reader: Option<&Arc<Case>>) -> bool {
+        [None, reader.map(|case| case.id)].into_iter().any(|owner| self.lost.contains(&(name.into(), owner)))
+    }
+
+    /// A case attempt that gave the name a value of its own, unless the reader has written it too.
     pub fn private_writer(&self, name: &str, reader: Option<&Arc<Case>>) -> Option<&str> {
-        let others =
-            self.layers.values().filter(|layer| reader.is_none_or(|reader| reader.id != layer.case.id));
+        if self.layer(reader).is_some_and(|layer| layer.values.contains_key(name)) {
+            return None;
+        }
+        self.other_writer(name, reader.map(|case| case.id))
+    }
+
+    fn other_writer(&self, name: &str, own: Option<u64>) -> Option<&str> {
+        let others = self.layers.values().filter(|layer| Some(layer.case.id) != own);
         let writers = others.filter(|layer| matches!(layer.values.get(name), Some(Some(_))));
         let open = writers.max_by_key(|layer| layer.case.id).map(|layer| &layer.case.name);
         open.or_else(|| self.left_behind.iter().find_map(|names| names.get(name))).map(|case| &**case)
@@ -219,8 +241,12 @@ impl Table {
     }
 
     fn put_private(&mut self, name: &str, value: Option<Value>, case: &Case) {
+        // A deletion is kept where it hides a run-wide value, or where another case would get the blame.
+        let is_kept = value.is_some()
+            || self.run_wide.contains_key(name)
+            || self.other_writer(name, Some(case.id)).is_some();
         let Some(layer) = self.layers.get_mut(&case.id) else { return };
-        let replaced = if value.is_some() || self.run_wide.contains_key(name) {
+        let replaced = if is_kept {
             self.usage.add(value.as_ref());
             replace(&mut layer.values, name, value)
         } else {

@@ -13,10 +13,9 @@ use std::sync::Arc;
 #[derive(Default)]
 pub struct Vault {
     guarded: Declared,
-    known: HashSet<Vec<u8>>,
+    known: HashSet<Bytes>,
     known_bytes: usize,
-    /// Lags behind `known` until it is needed, so that a run of new secrets builds one searcher.
-    secrets: Arc<Secrets>,
+    pub secrets: Arc<Secrets>,
     /// What masks in the trace stand for: each a secret, or several that overlapped.
     hidden: Vec<Bytes>,
     numbers: HashMap<Bytes, usize>,
@@ -31,13 +30,6 @@ impl Vault {
         self.guarded.contains(name)
     }
 
-    pub fn secrets(&mut self) -> &Arc<Secrets> {
-        if self.secrets.values().len() != self.known.len() {
-            self.secrets = Arc::new(Secrets::new(self.known.iter().cloned().collect()));
-        }
-        &self.secrets
-    }
-
     /// Learns the value, if it is being written to a secret name.
     pub fn admit(&mut self, name: &str, value: &[u8]) -> Result<(), LimitError> {
         if !self.guarded.contains(name) || value.is_empty() || self.known.contains(value) {
@@ -47,7 +39,9 @@ impl Vault {
             return Err(LimitError::TooManySecrets);
         }
         self.known_bytes += value.len();
-        self.known.insert(value.to_vec());
+        let value = Bytes::copy_from_slice(value);
+        self.known.insert(value.clone());
+        Arc::make_mut(&mut self.secrets).add(value);
         Ok(())
     }
 
@@ -70,7 +64,7 @@ impl Vault {
     }
 
     fn mask(&mut self, bytes: &[u8], masks: &mut Vec<(usize, usize)>) -> Option<Vec<u8>> {
-        let secrets = self.secrets().clone();
+        let secrets = self.secrets.clone();
         match secrets.mask_noting(bytes, |position, hidden| masks.push((position, self.number(hidden)))) {
             Cow::Borrowed(_) => None,
             Cow::Owned(masked) => Some(masked),

@@ -21,6 +21,10 @@ fn drain(writes: &mut Writes) -> Vec<String> {
     iter::from_fn(|| writes.try_next().unwrap()).map(show).collect()
 }
 
+fn give(store: &Store, secret: &str, value: &'static str) {
+    store.root().set(secret, value.into(), "giver").unwrap();
+}
+
 #[test]
 fn a_write_is_in_the_trace_with_its_writer_before_the_reply() {
     let service = Service::start();
@@ -118,7 +122,7 @@ fn a_resumed_store_takes_up_its_values_after_a_torn_line() {
     killed.make_secret("key");
     let (done, interrupted) = (killed.open_case("A", 1), killed.open_case("B", 2));
     set(&killed.root(), "url", "none");
-    set(&killed.root(), "key", "hunter2");
+    give(&killed, "key", "hunter2");
     set(&killed.root(), "url", "https://hunter2@host");
     set(&done, "bench", "on");
     set(&done, "x", "of A");
@@ -127,8 +131,8 @@ fn a_resumed_store_takes_up_its_values_after_a_torn_line() {
 
     let store = store_tracing_to(&path);
     store.make_secret("key");
-    set(&store.root(), "key", "hunter2");
-    let scopes = store.restore(&path, &[("B".into(), 2)]).unwrap();
+    give(&store, "key", "hunter2");
+    let scopes = store.restore(&path, &[("B".into(), 2)], "giver").unwrap();
     let names: Vec<_> = scopes[0].visible().into_iter().map(|(name, _)| name).collect();
     assert_eq!(names, ["bench", "key", "url", "y"]);
     assert_eq!(get(&store.root(), "url").unwrap(), "https://hunter2@host");
@@ -140,6 +144,55 @@ fn a_resumed_store_takes_up_its_values_after_a_torn_line() {
     let mut reader = Reader::new(BufReader::new(File::open(&path).unwrap()));
     let times: Vec<_> = iter::from_fn(|| reader.next_line().unwrap().map(|line| line.time())).collect();
     assert!(times.len() == 8 && times.is_sorted(), "{times:?}");
+}
+
+#[test]
+fn a_secret_that_was_made_during_a_run_is_lost_by_name_and_not_replaced_by_its_starting_value() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("variables.jsonl");
+    let start = || {
+        let store = store_tracing_to(&path);
+        store.make_secret("key.*");
+        for (name, value) in [("key.kept", "first"), ("key.shared", "second"), ("key.own", "third")] {
+            give(&store, name, value);
+        }
+        store
+    };
+    let killed = start();
+    set(&killed.root(), "key.shared", "issued-1");
+    set(&killed.open_case("A", 1), "key.own", "issued-2");
+    for _ in 0..2 {
+        let store = start();
+        let case = store.restore(&path, &[("A".into(), 1)], "giver").unwrap().remove(0);
+        for name in ["key.shared", "key.own"] {
+            assert_eq!(get(&case, name), None);
+            assert!(case.why_unset(name).unwrap().contains("held a secret"));
+        }
+        assert_eq!(get(&case, "key.kept").unwrap(), "first");
+        assert_eq!(get(&store.root(), "key.own").unwrap(), "third");
+    }
+}
+
+#[test]
+fn writes_made_in_one_move_are_read_together_until_a_name_comes_again() {
+    let service = Service::start();
+    service.store.share("shared.*");
+    let case = service.store.open_case("A", 1);
+    let (mut client, start) = (service.client_of(&case), case.mark());
+    client.send(
+        "MSET shared.a 1 b 1 shared.c 1\nSET d 1\nMULTI\nMSET e 1 f 1\nMSET e 2 f 2\nEXEC\nDEL e f\nQUIT\n",
+    );
+    client.rest();
+    let moves = |mut writes: Writes| {
+        let next_move = || {
+            let first = writes.try_next().unwrap()?;
+            let rest = writes.rest_of_move(&first).unwrap();
+            Some(iter::once(first).chain(rest).map(|write| write.name).collect::<Vec<_>>().join("+"))
+        };
+        iter::from_fn(next_move).collect::<Vec<_>>().join(" ")
+    };
+    assert_eq!(moves(case.writes_since(&start)), "shared.a+b+shared.c d e+f e+f e+f");
+    assert_eq!(moves(service.store.root().writes_since(&start)), "shared.a+shared.c");
 }
 
 #[test]

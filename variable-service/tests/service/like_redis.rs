@@ -128,7 +128,7 @@ fn variable_commands_reply_as_in_redis() {
         "DEL <name> <name>", "UNLINK <name>", "EXISTS <name> <name>", "INCR <name>", "DECR <name>",
         "INCRBY <name> <value>", "DECRBY <name> <value>", "MSET <name> <value> <name>", "TYPE <name>", "DBSIZE",
         "KEYS *", "SCAN 0 COUNT 1000 MATCH key.*", "SCAN 0 COUNT 0", "SCAN 0 MATCH", "SCAN x", "PING",
-        "PING <value>", "ECHO <value>", "SELECT 0", "MULTI", "EXEC", "EXEC", "DISCARD",
+        "PING <value>", "ECHO <value>", "SELECT 0", "SELECT x", "UNWATCH", "MULTI", "EXEC", "EXEC", "DISCARD",
     ];
     compare(vec(request(SHAPES), 1..100));
 }
@@ -144,6 +144,17 @@ fn subscribing_is_confirmed_as_in_redis() {
 }
 
 #[test]
+fn commands_about_the_connection_reply_as_in_redis() {
+    #[rustfmt::skip]
+    const SHAPES: &[&str] = &[
+        "CLIENT SETNAME rig", "CLIENT SETNAME ", "CLIENT GETNAME", "client getname x", "HELLO x", "HELLO 4",
+        "HELLO 3 AUTH default", "HELLO 2 other", "COMMAND DOCS none", "COMMAND INFO none", "CONFIG GET sav?",
+        "SCAN 00", "GET <name>",
+    ];
+    compare(vec(request(SHAPES), 1..30));
+}
+
+#[test]
 fn patterns_match_as_in_redis() {
     let names = vec(r"key[ab\]\\^*-]{0,4}".prop_map(|name| frame(&["SET", &name, "1"])), 30);
     let patterns = vec(r"key[ab*?\[\]\\^-]{0,6}".prop_map(|pattern| frame(&["KEYS", &pattern])), 60);
@@ -152,7 +163,7 @@ fn patterns_match_as_in_redis() {
 
 #[test]
 fn typed_lines_are_split_as_in_redis() {
-    let word = r#"[a\\]{0,2}("([a '\t]|\\[anx"\\]|\\x4[1g]){0,4}"|'([a "]|\\[n']){0,4}')?"#;
-    let line = (word, select(vec![" ", "\t ", ""]), select(vec!["\n", "\r\n", " \n\n"]));
+    let word = r#"[a\\\x0c]{0,2}("([a '\t]|\\[anx"\\]|\\x4[1g]){0,4}"|'([a "]|\\[n']){0,4}')?"#;
+    let line = (word, select(vec![" ", "\t ", "\x0b\x0c", ""]), select(vec!["\n", "\r\n", " \n\n"]));
     compare(vec(line.prop_map(|(word, space, end)| format!("{space}ECHO {word}{end}").into_bytes()), 1..30));
 }

@@ -9,9 +9,18 @@ use variable_service::MAX_VALUE;
 fn nothing_but_auth_hello_and_quit_works_without_the_token() {
     let service = Service::start();
     let mut stranger = service.stranger();
-    for line in
-        ["PING", "GET x", "SET x 1", "KEYS *", "SUBSCRIBE x", "AWAIT x 1", "MULTI", "CLIENT ID", "INFO"]
-    {
+    for line in [
+        "PING",
+        "GET x",
+        "SET x 1",
+        "KEYS *",
+        "SUBSCRIBE x",
+        "AWAIT x 1",
+        "MULTI",
+        "CLIENT ID",
+        "INFO",
+        "RESET",
+    ] {
         assert!(stranger.ask(line).starts_with("-NOAUTH"), "{line}");
     }
     let token = service.store.root().token().to_owned();
@@ -121,4 +130,49 @@ fn what_redis_has_and_the_service_lacks_is_refused_by_name() {
     assert_eq!(client.ask("LPUSH x 1"), "-ERR unknown command 'LPUSH'");
     assert_eq!(client.ask(r#"SET "\xff" 1"#), "-ERR a variable's name must be UTF-8 text");
     assert!(client.ask("PUBLISH x 1").starts_with("-ERR use SET"));
+}
+
+#[test]
+fn reset_ends_subscriptions_and_transactions_and_forgets_the_token() {
+    let service = Service::start();
+    let (mut client, login) = (service.client(), format!("AUTH {}", service.store.root().token()));
+    for state in ["SUBSCRIBE x", "MULTI", "HELLO 3 SETNAME rig"] {
+        client.ask(state);
+        assert_eq!(client.ask("RESET"), "+RESET");
+        assert!(client.ask("GET x").starts_with("-NOAUTH"));
+        assert_eq!(
+            [client.ask(&login), client.ask("SET x 1"), client.ask("CLIENT GETNAME")],
+            ["+OK", "+OK", "$-1"]
+        );
+    }
+}
+
+#[test]
+fn a_refused_hello_changes_nothing_and_a_refused_exec_ends_its_transaction() {
+    let service = Service::start();
+    let mut client = service.stranger();
+    let hello = format!("HELLO 2 AUTH default {}", service.store.root().token());
+    assert!(client.ask(&format!("{hello} other")).starts_with("-ERR Syntax error"));
+    assert!(client.ask("GET x").starts_with("-NOAUTH"));
+    client.ask(&hello);
+    assert_eq!([client.ask("MULTI"), client.ask("SET x 1")], ["+OK", "+QUEUED"]);
+    assert!(client.ask("EXEC now").starts_with("-EXECABORT"));
+    assert_eq!(client.ask("GET x"), "$-1");
+}
+
+#[test]
+fn a_deletion_is_an_empty_message_for_the_libraries_that_crash_on_null() {
+    let service = Service::start();
+    for (library, deletion) in
+        [("redis-py", "$-1"), ("node-redis", ""), ("ioredis", ""), ("go-redis(,go1.24)", "")]
+    {
+        let mut subscriber = service.client();
+        subscriber.ask(&format!("CLIENT SETINFO LIB-NAME {library}"));
+        subscriber.ask("SUBSCRIBE x");
+        service.client().begin("SET x 1\r\nDEL x");
+        assert_eq!(
+            [subscriber.reply(), subscriber.reply()],
+            ["*[message x 1]", &format!("*[message x {deletion}]")]
+        );
+    }
 }

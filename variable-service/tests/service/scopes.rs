@@ -164,3 +164,12 @@ fn act() -> impl Strategy<Value = Act> {
         1 => (1..3usize).prop_map(Act::Retry),
     ]
 }
+
+#[test]
+fn a_case_that_has_deleted_a_name_is_not_told_of_another_that_wrote_it() {
+    let service = Service::start();
+    set(&service.store.open_case("A", 1), "x", "1");
+    let mut client = service.client_of(&service.store.open_case("B", 1));
+    assert!(client.ask("EXPLAIN x").starts_with("case A"));
+    assert_eq!([client.ask("SET x 2"), client.ask("DEL x"), client.ask("EXPLAIN x")], ["+OK", ":1", "$-1"]);
+}

@@ -157,7 +157,7 @@ fn missed_teardowns(engine: &Engine) -> std::io::Result<HashMap<Arc<str>, Missed
     }
     let attempts: Vec<_> =
         missed.iter().map(|(case, ..)| (case.info.id.to_string(), case.attempts.len() as u32)).collect();
-    let scopes = run.variables.restore(&run.folder.trace(), &attempts)?;
+    let scopes = run.variables.restore(&run.folder.trace(), &attempts, "schedule")?;
     let missed = missed.into_iter().zip(scopes);
     Ok(missed
         .map(|((case, owed, settled), variables)| {

@@ -117,7 +117,8 @@ fn model(element: Element, text: &str) -> Result<Option<(Input, Arc<Model>)>, Co
     match model::read(&file, element.mistakes()) {
         Some(Model { graph: Some(_), .. }) => Err(Complaint::new(
             "a monitor cannot follow a GraphWalker model",
-            "an edge's name does not say which edge was taken; write the model as rules",
+            "edges may share a name, so a write does not say which was taken; \
+             write the model as rules, or make a schedule from it with `commander generate`",
         )),
         model => Ok(model.map(|model| (file, Arc::new(model)))),
     }

@@ -1,0 +1,199 @@
+//! Reads bytes without the escapes and colour codes by which a secret could slip past a search.
+//!
+//! It knows those of JSON, C, Python, shells, XML, CSV and URLs all at once, since output does not say what
+//! it is. Unescaping libraries take one format each, refuse what is not in it, and tell no positions.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+const ESCAPE_CHARACTER: u8 = 0x1b;
+/// The most bytes in a colour code's parameters or in the name of an XML reference.
+const LONGEST_RUN: usize = 64;
+
+/// Bytes with their escapes undone, and the way back to them as they were written.
+pub struct Plain<'a> {
+    pub bytes: Cow<'a, [u8]>,
+    escapes: Vec<Escape>,
+}
+
+struct Escape {
+    plain: Range<usize>,
+    written: Range<usize>,
+}
+
+impl<'a> Plain<'a> {
+    /// If more may follow, it ends before an escape that is cut short.
+    pub fn of(written: &'a [u8], may_continue: bool) -> Self {
+        let (mut plain, mut escapes) = (Vec::new(), Vec::new());
+        let (mut copied, mut searched, mut end) = (0, 0, written.len());
+        while let Some(skipped) = written[searched..].iter().position(|&byte| may_open_an_escape(byte)) {
+            let start = searched + skipped;
+            let mut cursor = Cursor { rest: &written[start..], has_run_out: false };
+            let meaning = cursor.escape();
+            if cursor.has_run_out && may_continue {
+                end = start;
+                break;
+            }
+            searched = start + 1;
+            if let Some(meaning) = meaning {
+                plain.extend_from_slice(&written[copied..start]);
+                searched = written.len() - cursor.rest.len();
+                copied = searched;
+                escapes.push(Escape { plain: meaning.append_to(&mut plain), written: start..searched });
+            }
+        }
+        if escapes.is_empty() {
+            return Self { bytes: written[..end].into(), escapes };
+        }
+        plain.extend_from_slice(&written[copied..end]);
+        Self { bytes: plain.into(), escapes }
+    }
+
+    pub fn has_escapes(&self) -> bool {
+        !self.escapes.is_empty()
+    }
+
+    /// Where the plain byte at this position was written.
+    pub fn as_written(&self, position: usize) -> Range<usize> {
+        let begun = self.escapes.partition_point(|escape| escape.plain.start <= position);
+        let start = match self.escapes[..begun].last() {
+            Some(escape) if position < escape.plain.end => return escape.written.clone(),
+            Some(escape) => escape.written.end + position - escape.plain.end,
+            None => position,
+        };
+        start..start + 1
+    }
+
+    /// The last place, up to this one, at which the written bytes can be cut without parting an escape.
+    pub fn cut_before(&self, position: usize) -> usize {
+        let ended = self.escapes.partition_point(|escape| escape.written.end <= position);
+        self.escapes.get(ended).map_or(position, |escape| escape.written.start.min(position))
+    }
+}
+
+fn may_open_an_escape(byte: u8) -> bool {
+    const OPENERS: u128 =
+        1 << ESCAPE_CHARACTER | 1 << b'\r' | 1 << b'"' | 1 << b'%' | 1 << b'&' | 1 << b'\'' | 1 << b'\\';
+    OPENERS.unbounded_shr(byte.into()) & 1 == 1
+}
+
+enum Meaning {
+    Nothing,
+    Byte(u8),
+    Character(char),
+}
+
+impl Meaning {
+    fn append_to(self, bytes: &mut Vec<u8>) -> Range<usize> {
+        let start = bytes.len();
+        match self {
+            Self::Nothing => (),
+            Self::Byte(byte) => bytes.push(byte),
+            Self::Character(character) => {
+                bytes.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes())
+            }
+        }
+        start..bytes.len()
+    }
+}
+
+struct Cursor<'a> {
+    rest: &'a [u8],
+    /// It has looked past the end, so later bytes could change what it read.
+    has_run_out: bool,
+}
+
+impl<'a> Cursor<'a> {
+    fn escape(&mut self) -> Option<Meaning> {
+        match self.next()? {
+            ESCAPE_CHARACTER => self.colour_code().then_some(Meaning::Nothing),
+            b'\\' => self.after_backslash(),
+            b'&' => self.reference().map(Meaning::Character),
+            b'%' => self.byte(2, 16),
+            // A quote within quotes: in a shell, and in CSV.
+            b'\'' => (self.skip(br"\''") || self.skip(br#""'"'"#)).then_some(Meaning::Byte(b'\'')),
+            b'"' => self.skip(b"\"").then_some(Meaning::Byte(b'"')),
+            b'\r' => self.skip(b"\n").then_some(Meaning::Byte(b'\n')),
+            _ => None,
+        }
+    }
+
+    fn colour_code(&mut self) -> bool {
+        // `tput sgr0` gives one that begins with a round bracket.
+        self.next().is_some_and(|opening| b"[(".contains(&opening)) && {
+            self.run_of(|byte| matches!(byte, b'0'..=b'?'));
+            self.next().is_some_and(|last| last.is_ascii_alphabetic())
+        }
+    }
+
+    fn after_backslash(&mut self) -> Option<Meaning> {
+        match self.peek()? {
+            // Each time that text is escaped again, its backslashes double.
+            b'\\' => return Some(Meaning::Nothing),
+            b'0'..=b'3' => return self.byte(3, 8),
+            _ => (),
+        }
+        match self.next()? {
+            b'n' => Some(Meaning::Byte(b'\n')),
+            b'r' => Some(Meaning::Byte(b'\r')),
+            b't' => Some(Meaning::Byte(b'\t')),
+            b'x' => self.byte(2, 16),
+            b'u' => self.utf16_character().map(Meaning::Character),
+            other => (other == b' ' || other.is_ascii_punctuation()).then_some(Meaning::Byte(other)),
+        }
+    }
+
+    fn utf16_character(&mut self) -> Option<char> {
+        let first = self.number(4, 16)?;
+        char::from_u32(first).or_else(|| {
+            let second = self.skip(br"\u").then(|| self.number(4, 16))??;
+            char::decode_utf16([first as u16, second as u16]).next()?.ok()
+        })
+    }
+
+    fn reference(&mut self) -> Option<char> {
+        let name = self.run_of(|byte| byte == b'#' || byte.is_ascii_alphanumeric());
+        let coded =
+            |digits, radix| char::from_u32(u32::from_str_radix(str::from_utf8(digits).ok()?, radix).ok()?);
+        match self.skip(b";").then_some(name)? {
+            b"amp" => Some('&'),
+            b"lt" => Some('<'),
+            b"gt" => Some('>'),
+            b"quot" => Some('"'),
+            b"apos" => Some('\''),
+            [b'#', b'x', digits @ ..] => coded(digits, 16),
+            [b'#', digits @ ..] => coded(digits, 10),
+            _ => None,
+        }
+    }
+
+    fn byte(&mut self, digits: usize, radix: u32) -> Option<Meaning> {
+        self.number(digits, radix)?.try_into().ok().map(Meaning::Byte)
+    }
+
+    fn number(&mut self, digits: usize, radix: u32) -> Option<u32> {
+        (0..digits).try_fold(0, |number, _| Some(number * radix + char::from(self.next()?).to_digit(radix)?))
+    }
+
+    fn run_of(&mut self, belongs: impl Fn(u8) -> bool) -> &'a [u8] {
+        let length = self.rest.iter().take(LONGEST_RUN).take_while(|&&byte| belongs(byte)).count();
+        let run;
+        (run, self.rest) = self.rest.split_at(length);
+        run
+    }
+
+    /// Moves on only if these bytes come next.
+    fn skip(&mut self, expected: &[u8]) -> bool {
+        self.has_run_out |= self.rest.len() < expected.len() && expected.starts_with(self.rest);
+        self.rest.strip_prefix(expected).map(|rest| self.rest = rest).is_some()
+    }
+
+    fn next(&mut self) -> Option<u8> {
+        self.peek().inspect(|_| self.rest = &self.rest[1..])
+    }
+
+    fn peek(&mut self) -> Option<u8> {
+        self.has_run_out |= self.rest.is_empty();
+        self.rest.first().copied()
+    }
+}

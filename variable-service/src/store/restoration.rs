@@ -1,0 +1,62 @@
+//! Takes up the values that an earlier store's trace left, as far as they can be unmasked.
+
+use super::state::State;
+use super::table::{Case, Value};
+use crate::trace::Record;
+use bytes::Bytes;
+use foldhash::HashSet;
+use std::sync::Arc;
+
+pub struct Restoration<'a> {
+    state: &'a mut State,
+    cases: Vec<&'a Arc<Case>>,
+    /// The writer of the secrets that each store is given at its start.
+    giver: &'a str,
+    /// The numbers of the masks that stand for the same secret in this store as in the earlier one.
+    given_again: HashSet<usize>,
+}
+
+impl<'a> Restoration<'a> {
+    pub fn new(state: &'a mut State, cases: Vec<&'a Arc<Case>>, giver: &'a str) -> Self {
+        Self { state, cases, giver, given_again: HashSet::default() }
+    }
+
+    pub fn take(&mut self, mut record: Record) {
+        let owner = match &record.case {
+            None => None,
+            Some((name, attempt)) => match self.cases.iter().find(|case| case.is(name, *attempt)) {
+                None => return,
+                reopened => reopened.copied(),
+            },
+        };
+        if record.writer == self.giver && !record.from_client && self.state.vault.guards(&record.name) {
+            // It must not replace what this store was given, nor make good a later value that was lost.
+            return self.note_given(&record);
+        }
+        let is_lost = !self.unmask(&mut record);
+        let value = record.value.as_deref().filter(|_| !is_lost).map(|bytes| Value {
+            bytes: Bytes::copy_from_slice(bytes),
+            time: record.time,
+            sequence: 0,
+            from_client: record.from_client,
+        });
+        self.state.table.put(&record.name, value, owner);
+        self.state.table.note_restored(&record.name, owner, is_lost);
+    }
+
+    fn note_given(&mut self, record: &Record) {
+        if let Some(masks) = &record.masked
+            && let [(_, number)] = masks.value[..]
+            && let Some(held) = self.state.table.get(&record.name, None)
+            && self.state.vault.hides(number, &held.bytes)
+        {
+            self.given_again.insert(number);
+        }
+    }
+
+    /// Tells whether the record is whole now.
+    fn unmask(&self, record: &mut Record) -> bool {
+        let mut masks = record.masked.iter().flat_map(|masks| masks.name.iter().chain(&masks.value));
+        masks.all(|(_, number)| self.given_again.contains(number)) && self.state.vault.reveal(record).is_ok()
+    }
+}

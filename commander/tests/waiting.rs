@@ -165,3 +165,20 @@ fn a_wait_beside_its_command_counts_from_that_command_in_either_order() {
     workspace.run(&[]).exits(1);
     assert_eq!(workspace.report().cases(), "after=failed before=failed no-command=passed");
 }
+
+#[test]
+fn writes_made_in_one_move_are_judged_together() {
+    let redis =
+        |commands: &str| format!(r#"<shell>printf '{commands}' | redis-cli -u "$COMMANDER_VARS"</shell>"#);
+    let workspace = Workspace::with_schedule(&format!(
+        r#"<case id="never">{}<wait that="state == 'ON' and volts gt 27" fresh="true" timeout="100ms"/></case>
+        <case id="always">{}<hold that="a == b">{}</hold></case>
+        <case id="each">{}<wait variable="b" equals="1" fresh="true"/><wait variable="a" equals="1" fresh="true"/></case>"#,
+        redis(r"MSET state OFF volts 28\nMSET state ON volts 0"),
+        redis("MSET a 0 b 0"),
+        redis(r"MSET a 1 b 1\nMULTI\nINCR a\nINCR b\nEXEC"),
+        redis(r"MULTI\nMSET a 1 b 1\nMSET a 2 b 2\nEXEC"),
+    ));
+    workspace.run(&[]).exits(1);
+    assert_eq!(workspace.report().cases(), "never=failed always=passed each=passed");
+}

@@ -1,4 +1,6 @@
 //! Finds requests, framed or typed, in a buffer that fills bit by bit. Arguments are not copied.
+//!
+//! The redis-protocol crate measures three times as slow, is quadratic on a long request, and takes no typed lines.
 
 use super::integer;
 use crate::MAX_VALUE;

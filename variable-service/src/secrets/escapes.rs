@@ -72,9 +72,15 @@ impl<'a> Plain<'a> {
 }
 
 fn may_open_an_escape(byte: u8) -> bool {
-    const OPENERS: u128 =
-        1 << ESCAPE_CHARACTER | 1 << b'\r' | 1 << b'"' | 1 << b'%' | 1 << b'&' | 1 << b'\'' | 1 << b'\\';
-    OPENERS.unbounded_shr(byte.into()) & 1 == 1
+    // A table, because every byte of a log is asked about.
+    const OPENERS: [bool; 256] = {
+        let (mut table, mut openers): (_, &[u8]) = ([false; 256], b"\x1b\r\"%&'\\");
+        while let [opener, rest @ ..] = openers {
+            (table[*opener as usize], openers) = (true, rest);
+        }
+        table
+    };
+    OPENERS[usize::from(byte)]
 }
 
 enum Meaning {

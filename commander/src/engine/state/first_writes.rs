@@ -26,12 +26,14 @@ impl FirstWrites {
         firsts.min_by_key(|mark| mark.sequence()).unwrap_or(&self.read_up_to).clone()
     }
 
-    /// To be told of every write that such a reader comes to, with the place just after it.
-    pub fn note(&mut self, name: &str, after: Mark) {
+    /// To be told of every move that such a reader comes to, with the place just after it.
+    pub fn note<'a>(&mut self, names: impl Iterator<Item = &'a str>, after: Mark) {
         if after.sequence() > self.read_up_to.sequence() {
             let before = std::mem::replace(&mut self.read_up_to, after);
-            if !self.before.contains_key(name) {
-                self.before.insert(name.into(), before);
+            for name in names {
+                if !self.before.contains_key(name) {
+                    self.before.insert(name.into(), before.clone());
+                }
             }
         }
     }

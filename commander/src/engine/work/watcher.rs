@@ -7,6 +7,7 @@ use crate::record::{Measurement, StepOutcome, Verdict};
 use bytes::Bytes;
 use std::cell::RefCell;
 use std::io;
+use std::iter::once;
 use std::rc::Rc;
 use variable_service::{Mark, Value, Write, Writes};
 
@@ -228,10 +229,10 @@ impl<'a> Watcher<'a> {
         expression.could_hold(&|name: &str| self.value(name))
     }
 
-    /// Whether the next write was to one of its variables.
+    /// Whether the next move wrote to one of its variables.
     async fn take_next(&mut self) -> io::Result<bool> {
         let write = self.writes.next().await?;
-        Ok(self.take(write))
+        self.take_move(write)
     }
 
     /// Takes the writes made up to now, until `enough` says so.
@@ -241,17 +242,24 @@ impl<'a> Watcher<'a> {
             return Ok(true);
         }
         while let Some(write) = self.writes.try_next()?.filter(|write| write.sequence <= now) {
-            if self.take(write) && enough(self) {
+            if self.take_move(write)? && enough(self) {
                 return Ok(true);
             }
         }
         Ok(false)
     }
 
-    fn take(&mut self, write: Write) -> bool {
+    /// Writes that were made together, as by `MSET`, are judged together: no state between them ever held.
+    fn take_move(&mut self, first: Write) -> io::Result<bool> {
+        let rest = self.writes.rest_of_move(&first)?;
         if let Some(fresh) = &self.freshness {
-            fresh.first_writes.borrow_mut().note(&write.name, self.writes.position());
+            let names = once(&first).chain(&rest).map(|write| write.name.as_str());
+            fresh.first_writes.borrow_mut().note(names, self.writes.position());
         }
+        Ok(once(first).chain(rest).fold(false, |is_relevant, write| self.take(write) | is_relevant))
+    }
+
+    fn take(&mut self, write: Write) -> bool {
         let Some(position) = self.names.iter().position(|name| **name == *write.name) else { return false };
         let Write { value, time, sequence, from_client, .. } = write;
         self.values[position] = value.map(|bytes| Value { bytes, time, sequence, from_client });

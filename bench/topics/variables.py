@@ -1,6 +1,7 @@
 """The variable service beside Redis: how fast it takes writes, and how soon it wakes a waiter."""
 
 import csv
+import resource
 import subprocess
 from collections.abc import Iterator
 from functools import partial
@@ -26,6 +27,15 @@ def seconds_a_write(bench: Bench, service: Service, options: list[str]) -> float
     return 1 / float(result["rps"])
 
 
+def cpu_of_clients() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def microseconds(seconds: float) -> str:
+    return f"{seconds * 1e6:.3g} µs"
+
+
 def rate(seconds_each: float) -> str:
     return f"{1e-3 / seconds_each:,.0f}k/s"
 
@@ -34,14 +44,22 @@ def writing(bench: Bench, clients: int, pipeline: int, usual_count: int, target:
     count, turns = bench.size(usual_count), bench.turns()
     options = ["-c", str(clients), "-P", str(pipeline), "-n", str(count)]
     peer, limit = "Redis, `appendonly yes`", "a server that only says OK"
+    client_cpu = dict.fromkeys([COMMANDER, peer, limit], 0.0)
+
+    def trial(name: str, service: Service) -> float:
+        before = cpu_of_clients()
+        seconds = seconds_a_write(bench, service, options)
+        client_cpu[name] += (cpu_of_clients() - before) / (count * turns)
+        return seconds
+
     with (
         services.case_of_a_run(bench) as ours,
         services.redis(bench, "--appendonly", "yes") as theirs,
         services.yes_server(bench) as idle,
     ):
         contenders = {COMMANDER: ours, peer: theirs, limit: idle}
-        trials = {name: partial(seconds_a_write, bench, each, options) for name, each in contenders.items()}
-        seconds = take_turns(trials, turns)
+        seconds = take_turns({name: partial(trial, name, each) for name, each in contenders.items()}, turns)
+        server_cpu = {name: each.cpu_seconds() / (count * turns) for name, each in contenders.items()}
     with (ours.folder / "out/variables.jsonl").open("rb") as trace:
         recorded = sum(1 for _ in trace)
     (ours.folder / "out/variables.jsonl").unlink()
@@ -50,6 +68,22 @@ def writing(bench: Bench, clients: int, pipeline: int, usual_count: int, target:
     work = f"`SET`, {load}{f', pipelined by {pipeline}' if pipeline > 1 else ''}"
     yield speedup(work, seconds[COMMANDER], peer, seconds[peer], target, rate)
     yield speedup(work, seconds[COMMANDER], limit, seconds[limit], show=rate)
+    if pipeline > 1:
+        yield speedup(
+            "The same: the server's CPU time a write",
+            server_cpu[COMMANDER],
+            peer,
+            server_cpu[peer],
+            show=microseconds,
+        )
+        # No server can be measured as faster than this.
+        yield speedup(
+            "The same: time a write",
+            seconds[COMMANDER],
+            "the client's own CPU time",
+            client_cpu[COMMANDER],
+            show=microseconds,
+        )
 
 
 def seconds_to_wake(program: Path, service: Service, rounds: int, wait: str, write: str) -> float:

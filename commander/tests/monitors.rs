@@ -132,7 +132,7 @@ fn a_stopped_monitor_is_aborted_and_resume_judges_the_whole_run() {
         workspace.commander(&["report", "out"]).exits(1);
         workspace.report().has("M=aborted");
         workspace.commander(&["resume", "out"]).exits(1);
-        workspace.report().has("M=passed").tells("M", "3 instances: 2 passed, 1 open");
+        workspace.report().has("M=aborted").tells("M", "3 instances: 2 passed, 1 open");
     }
 }
 
@@ -145,6 +145,113 @@ fn a_failure_is_told_as_it_happens_and_survives_a_kill() {
     live.end_by(Signal::KILL);
     workspace.commander(&["report", "out"]).exits(1);
     workspace.report().has("M=failed A=aborted");
+    workspace
+        .commander(&["observe", "schedule.xml", "--trace", "out/variables.jsonl", "--out", "replay"])
+        .exits(1);
+    workspace.commander(&["resume", "out"]).exits(1);
+    workspace.report().has("M=failed");
+}
+
+#[test]
+fn an_instance_that_was_open_at_an_interruption_is_excused_only_if_its_case_is_run_again() {
+    let answered = r#"<set variable="tc" value="1"/><set variable="ack" value="1"/>"#;
+    let asks = r#"<set variable="tc" value="2"/>"#;
+    let waits = "<shell>[ -e trail ] || { echo waiting >>trail; sleep 60; }</shell>";
+    for (cases, verdict) in [
+        (format!(r#"<case id="A">{answered}{asks}</case><case id="B">{waits}</case>"#), "M=aborted"),
+        (
+            format!(
+                r#"<case id="A">{answered}</case><case id="B">{asks}{waits}<set variable="ack" value="2"/></case>"#
+            ),
+            "M=passed",
+        ),
+    ] {
+        let workspace = with_limit("1h", &format!("{ACKNOWLEDGED}{cases}"));
+        let live = workspace.start(&[]);
+        workspace.await_trail("waiting");
+        live.end_by(Signal::KILL);
+        workspace.commander(&["resume", "out", "--retry-aborted"]);
+        workspace.report().has("B=passed").has(verdict);
+    }
+}
+
+#[test]
+fn the_time_that_a_killed_run_lay_still_passes_no_deadline() {
+    let workspace = Workspace::with_schedule(
+        r#"<variable name="key" secret="true" value="sesame"/>
+        <monitor id="M"><on variable="tc"/><never variable="alarm" for="1h"/></monitor>
+        <case id="A"><set variable="tc" value="1"/><shell>echo waiting >>trail; sleep 60</shell></case>"#,
+    );
+    let live = workspace.start(&[]);
+    workspace.await_trail("waiting");
+    live.end_by(Signal::KILL);
+    let mut resume = std::process::Command::new("faketime");
+    resume
+        .args(["+2 hours", env!("CARGO_BIN_EXE_commander"), "resume", "out"])
+        .current_dir(workspace.path(""));
+    resume.env("DONT_FAKE_MONOTONIC", "1").output().expect("faketime is installed");
+    workspace.report().has("M=aborted").tells("M", "1 open");
+}
+
+#[test]
+fn a_monitor_whose_tap_has_died_or_that_saw_no_step_does_not_pass() {
+    let workspace = Workspace::with_schedule(
+        r#"<setup><service id="tap" run="sh -c 'echo up; until test -e go; do sleep 0.02; done'"><ready output="up"/></service></setup>
+        <monitor id="M" kind="forbidden"><on variable="q" equals="BAD"/></monitor>
+        <case id="A"><set variable="q" value="1"/><shell>touch go; sleep 60</shell></case>"#,
+    );
+    workspace.run(&[]).exits(1);
+    workspace.report().has("M=error").tells("M", "writes may be missing");
+
+    let workspace = Workspace::with_schedule(
+        r#"<variable name="q" value="OK"/><monitor id="M" kind="forbidden"><on variable="q" equals="BAD"/></monitor>
+        <case id="A" if="false"><step run="true"/></case>"#,
+    );
+    workspace.run(&[]).exits(1);
+    assert_eq!(workspace.report().cases(), "M=skipped A=skipped");
+}
+
+#[test]
+fn a_cases_monitor_cannot_read_what_a_step_above_it_sets() {
+    let workspace = Workspace::with_schedule(
+        r#"<variable name="limit" value="1s"/>
+        <case id="if"><set variable="z" value="1"/><monitor id="M" if="defined(z)"><on variable="z"/></monitor></case>
+        <case id="above"><step run="echo 2s" capture="limit"/>MONITOR</case>
+        <case id="below">MONITOR<set variable="limit" value="2s"/></case>"#
+            .replace("MONITOR", ACKNOWLEDGED)
+            .as_str(),
+    );
+    workspace.run(&[]).exits(1).prints("it reads limit before the step above it has set that");
+    assert_eq!(workspace.report().cases(), "if=error above=error below=skipped");
+}
+
+#[test]
+fn a_known_problem_must_fit_each_failed_instance() {
+    let monitor = |id, pattern| {
+        format!(
+            r#"<monitor id="{id}" xfail="K" xfail-matches="{pattern}"><on variable="q"/><expect variable="a" within="10ms"/></monitor>"#
+        )
+    };
+    let case = r#"<case id="A"><set variable="q" value="1"/><set variable="q" value="2"/></case>"#;
+    let workspace = Workspace::with_schedule(&format!(
+        "{}{}{case}",
+        monitor("one", "q = 1"),
+        monitor("both", "q = [12]")
+    ));
+    workspace.run(&[]).exits(1);
+    assert_eq!(workspace.report().cases(), "one=failed both=xfail A=passed");
+}
+
+#[test]
+fn the_summary_tells_of_a_pass_that_left_instances_open_or_writes_unjudged() {
+    let workspace = Workspace::with_schedule(
+        r#"<monitor id="M"><on variable="p"/><expect variable="a" min="1" within="1s"/></monitor>
+        <monitor id="N"><on variable="p*"/></monitor>"#,
+    )
+    .file("trace.csv", "time,name,value\n0,p,1\n0.1,a,NaN\n0.2,a,1\n5,p,1\n");
+    let observed = workspace.commander(&["observe", "schedule.xml", "--trace", "trace.csv", "--out", "out"]);
+    observed.exits(0).prints("M: 2 instances: 1 passed, 1 open; a condition could not be judged");
+    workspace.report().tells("N", "exact names");
 }
 
 #[test]

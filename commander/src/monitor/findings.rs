@@ -29,7 +29,6 @@ pub struct Findings {
     started: u64,
     completed: Vec<Witness>,
     broken: Vec<Witness>,
-    unjudged: u64,
     first_unjudged: String,
 }
 
@@ -41,10 +40,10 @@ impl Findings {
 
     /// Such a write matches nothing, which should not go without a word.
     pub fn note_unjudged(&mut self, variable: &str, fault: &EvaluationError) {
-        if self.unjudged == 0 {
+        if self.counts.unjudged == 0 {
             self.first_unjudged = format!("for {variable}: {fault}");
         }
-        self.unjudged += 1;
+        self.counts.unjudged += 1;
     }
 
     pub fn add(&mut self, rules: &Rules, instance: u64, passages: &[Passage], fate: Fate) {
@@ -78,8 +77,8 @@ impl Findings {
             rules.stages.iter().find_map(|stage| Some((&stage.wording, stage.filter.standing_fault()?)));
         if let Some((stage, fault)) = faulty.filter(|_| verdict == Verdict::Passed) {
             (verdict, message) = (Verdict::Error, format!("`{stage}` could never be judged: {fault}"));
-        } else if self.unjudged > 0 {
-            let times = counted(self.unjudged, "time");
+        } else if self.counts.unjudged > 0 {
+            let times = counted(self.counts.unjudged, "time");
             message += &format!("; a condition could not be judged {times}, first {}", self.first_unjudged);
         }
         if self.started > 0 && !self.unwritten.is_empty() {
@@ -101,7 +100,15 @@ impl Findings {
         let (tally, started) = (self.tally(rules.kind, still_open), counted(self.started, "instance"));
         let shown_nothing =
             |why: String| (if rules.required { Verdict::Failed } else { Verdict::Skipped }, why);
-        let never_fired = || format!("it never fired: no write matched `{}`", rules.stages[0].wording);
+        let never_fired = || {
+            let Stage { wording, filter, .. } = &rules.stages[0];
+            let hint = if filter.variable.contains('*') {
+                "; a monitor takes exact names, not patterns"
+            } else {
+                ""
+            };
+            format!("it never fired: no write matched `{wording}`{hint}")
+        };
         let first = |witnesses: &[Witness]| witnesses.first().map(tell).unwrap_or_default();
         match rules.kind {
             MonitorKind::Mandatory if broken > 0 => {

@@ -241,10 +241,12 @@ impl Judge for Follower {
     }
 
     /// A resumed run sets its system up again, so the model starts again too.
-    fn abandon_open(&mut self) {
+    fn abandon_open(&mut self) -> Option<Micros> {
+        let oldest = self.open().map(|(_, debt)| debt.cause.0).min();
         self.seen.open += self.open().count() as u64;
         self.debts.iter_mut().for_each(BTreeMap::clear);
         (self.state, self.wary_until) = (self.model.initial_state(), None);
+        oldest
     }
 
     fn has_passed_once(&self) -> bool {

@@ -15,6 +15,7 @@ mod wording;
 
 pub use panel::{Judge, Marker, Panel};
 pub use replay::replay;
+pub use wording::message_for_each_failure;
 
 use crate::schedule::{Lookup, Monitor, Unresolved};
 

@@ -4,6 +4,7 @@ use crate::input::Micros;
 use crate::record::{StepOutcome, Verdict};
 use bytes::Bytes;
 use foldhash::HashMap;
+use std::ops::RangeInclusive;
 
 /// One monitor at work. Times never run backwards.
 pub trait Judge {
@@ -16,8 +17,8 @@ pub trait Judge {
     fn advance(&mut self, now: Micros);
     /// `None` when nothing is open.
     fn next_deadline(&self) -> Option<Micros>;
-    /// The writes have ended, and what is still open decides nothing.
-    fn abandon_open(&mut self);
+    /// The writes have ended, and what is still open decides nothing. Tells when the oldest of that began.
+    fn abandon_open(&mut self) -> Option<Micros>;
     fn has_passed_once(&self) -> bool;
     /// No later write could change its verdict from `failed`.
     fn is_failed_for_good(&self) -> bool;
@@ -30,16 +31,20 @@ pub trait Judge {
 pub enum Marker {
     /// Again after `resume`.
     MonitoringBegan,
+    /// Shows how long a run that was then killed had watched, and so which deadlines had passed.
+    StillMonitoring,
     TriggeringEnded,
     MonitoringEnded,
 }
 
 impl Marker {
-    pub const ALL: [Self; 3] = [Self::MonitoringBegan, Self::TriggeringEnded, Self::MonitoringEnded];
+    pub const ALL: [Self; 4] =
+        [Self::MonitoringBegan, Self::StillMonitoring, Self::TriggeringEnded, Self::MonitoringEnded];
 
     pub fn text(self) -> &'static str {
         match self {
             Self::MonitoringBegan => "monitoring began",
+            Self::StillMonitoring => "still monitoring",
             Self::TriggeringEnded => "triggering ended",
             Self::MonitoringEnded => "monitoring ended",
         }
@@ -61,6 +66,8 @@ struct Member {
     /// The id of the monitor that has yet to arm it.
     awaits: Option<String>,
     armer: Option<usize>,
+    /// For each end of monitoring that left instances open, from when the oldest began until that end.
+    undecided: Vec<RangeInclusive<Micros>>,
 }
 
 impl Default for Panel {
@@ -83,12 +90,23 @@ impl Panel {
         for member in self.members.iter_mut().filter(|member| member.awaits.as_deref() == Some(id)) {
             member.armer = Some(position);
         }
-        self.members.push(Member { id: id.into(), judge, awaits: armed_by.map(String::from), armer });
+        self.members.push(Member {
+            id: id.into(),
+            judge,
+            awaits: armed_by.map(String::from),
+            armer,
+            undecided: Vec::new(),
+        });
         position
     }
 
     pub fn judge(&self, position: usize) -> &dyn Judge {
         &*self.members[position].judge
+    }
+
+    /// The times in which the instances began that an end of monitoring left open.
+    pub fn undecided(&self, position: usize) -> &[RangeInclusive<Micros>] {
+        &self.members[position].undecided
     }
 
     /// The watched variables, each with the route that `write` takes.
@@ -132,6 +150,7 @@ impl Panel {
             // A killed run left no mark at its end, and nobody watched from then until now.
             Marker::MonitoringBegan => self.end(self.latest_time),
             Marker::MonitoringEnded => self.end(time),
+            Marker::StillMonitoring => return self.advance(time),
             Marker::TriggeringEnded => self.advance(time),
         }
         self.latest_marker = marker;
@@ -139,9 +158,9 @@ impl Panel {
 
     /// A deadline at the very end has passed. A later one decides nothing.
     fn end(&mut self, time: Micros) {
-        for Member { judge, .. } in &mut self.members {
+        for Member { judge, undecided, .. } in &mut self.members {
             judge.advance(time.saturating_add(1));
-            judge.abandon_open();
+            undecided.extend(judge.abandon_open().map(|began| began..=time));
         }
     }
 

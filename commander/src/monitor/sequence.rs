@@ -249,11 +249,13 @@ impl Judge for Sequence {
         self.next_due().map(|(deadline, _)| deadline)
     }
 
-    fn abandon_open(&mut self) {
+    fn abandon_open(&mut self) -> Option<Micros> {
         self.settle_ties();
+        let oldest = self.instances.iter().filter_map(|instance| Some(instance.passages.first()?.time)).min();
         while let Some((_, slot)) = self.next_due() {
             self.settle(slot, Fate::LeftOpen);
         }
+        oldest
     }
 
     fn has_passed_once(&self) -> bool {

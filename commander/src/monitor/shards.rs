@@ -71,4 +71,5 @@ fn add_counts(total: &mut Observed, seen: &Observed) {
     total.cancelled = total.cancelled.saturating_add(seen.cancelled);
     total.dropped = total.dropped.saturating_add(seen.dropped);
     total.open = total.open.saturating_add(seen.open);
+    total.unjudged = total.unjudged.saturating_add(seen.unjudged);
 }

@@ -1,7 +1,7 @@
 //! How every kind of monitor words what it saw, and how much of it is told.
 
 use crate::input::Micros;
-use crate::record::{Sight, Witness};
+use crate::record::{Sight, StepOutcome, Verdict, Witness};
 use chrono::{DateTime, SecondsFormat};
 
 /// Failed instances that are kept as witnesses.
@@ -42,4 +42,13 @@ pub fn tell(witness: &Witness) -> String {
         })
     });
     format!("instance {} saw {}", witness.instance, told.collect::<Vec<_>>().join(", then "))
+}
+
+/// A monitor's message tells of its first failure. This gives it as it would be for each one that was kept.
+pub fn message_for_each_failure(outcome: &StepOutcome) -> Vec<String> {
+    let witnesses = outcome.observed.iter().flat_map(|observed| &observed.witnesses);
+    let told: Vec<String> =
+        witnesses.filter(|witness| witness.verdict == Verdict::Failed).map(tell).collect();
+    let message = outcome.message.as_deref().unwrap_or_default();
+    told.iter().map(|failure| message.replacen(&told[0], failure, 1)).collect()
 }

@@ -15,6 +15,9 @@ pub struct Observed {
     pub dropped: u64,
     /// Undecided: so far, or when the writes ended.
     pub open: u64,
+    /// How often a write could not be judged by a stage's condition, and so did not match.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unjudged: u64,
     /// No further write, here or in another shard, could make it pass.
     #[serde(default, skip_serializing_if = "is_default")]
     pub failed_for_good: bool,

@@ -4,7 +4,9 @@ use super::findings::{self, Failure, TESTED_NOTHING};
 use super::terminal::FAINT;
 use super::text::{one_line, printable_lines, size, some_of};
 use super::{known_problems, output};
-use crate::record::{Conclusion, OperatorAction, Results, RunFolder, StepKind, StepResult, Verdict};
+use crate::record::{
+    Conclusion, Observed, OperatorAction, Results, RunFolder, StepKind, StepResult, Verdict,
+};
 use std::io::{self, Write};
 use std::iter::successors;
 use textwrap::{WordSeparator, WordSplitter};
@@ -110,6 +112,18 @@ impl Account {
             "operator",
             actions.filter(|action| findings::is_unseen_in_verdicts(action)).map(intervention),
         );
+        let doubtful = results.steps.iter().filter(|step| {
+            let leaves_doubt = |seen: &Observed| seen.open > 0 || seen.unjudged > 0;
+            step.verdict() == Verdict::Passed && step.outcome.observed.as_deref().is_some_and(leaves_doubt)
+        });
+        let tell = |step: &StepResult| {
+            format!(
+                "{}: {}",
+                results.name_of_monitor(step),
+                step.outcome.message.as_deref().unwrap_or_default()
+            )
+        };
+        account.list("monitor", doubtful.map(tell));
         let fixtures = results.schedules.iter().map(|schedule| ("set-up", &schedule.attempts));
         let owners = fixtures.chain(results.cases.iter().map(|case| (&*case.info.id, &case.attempts)));
         let leftovers = owners.flat_map(|(owner, attempts)| {

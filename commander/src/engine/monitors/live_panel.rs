@@ -3,9 +3,10 @@
 use crate::engine::state::halt::Halt;
 use crate::engine::state::run::Run;
 use crate::engine::work::watcher::unreadable;
-use crate::input::micros;
+use crate::input::{Micros, micros};
 use crate::monitor::{Marker, Panel};
 use crate::record::{Event, StepKey, StepOutcome, Verdict};
+use futures_util::FutureExt;
 use std::io;
 use std::time::{Duration, Instant};
 use variable_service::{Mark, Write, Writes};
@@ -25,13 +26,21 @@ pub struct LivePanel<'a> {
     steps: Vec<(StepKey, StepOutcome)>,
     next_tick: Instant,
     fault: Option<io::Error>,
+    /// Gives the present place among the writes.
+    mark: &'a dyn Fn(Marker) -> Mark,
 }
 
 impl<'a> LivePanel<'a> {
     /// `steps` has the step of each monitor of the panel.
-    pub fn new(run: &'a Run, panel: Panel, steps: Vec<StepKey>, writes: Writes) -> Self {
+    pub fn new(
+        run: &'a Run,
+        panel: Panel,
+        steps: Vec<StepKey>,
+        writes: Writes,
+        mark: &'a dyn Fn(Marker) -> Mark,
+    ) -> Self {
         let steps = steps.into_iter().map(|key| (key, StepOutcome::default())).collect();
-        Self { run, panel, writes, ahead: None, steps, next_tick: Instant::now() + TICK, fault: None }
+        Self { run, panel, writes, ahead: None, steps, next_tick: Instant::now() + TICK, fault: None, mark }
     }
 
     /// Follows the writes for as long as `work` takes.
@@ -39,27 +48,24 @@ impl<'a> LivePanel<'a> {
         tokio::select! {
             biased;
             done = work => done,
-            never = async { loop { self.follow(None).await } } => never,
+            never = async { loop { self.follow().await } } => never,
         }
     }
 
     /// Lets no new instance start, waits for the open ones, and gives each monitor's outcome.
-    /// `mark` gives the present place among the writes.
-    pub async fn finish(mut self, halt: &Halt, mark: impl Fn(Marker) -> Mark) -> Vec<StepOutcome> {
+    pub async fn finish(mut self, halt: &Halt) -> Vec<StepOutcome> {
         let mut interruption = halt.cause();
-        self.reach(Marker::TriggeringEnded, &mark(Marker::TriggeringEnded));
+        self.reach(Marker::TriggeringEnded);
         let mut silent_until = Some(Instant::now() + PATIENCE);
         while let Some(deadline) =
             self.panel.next_deadline().filter(|_| interruption.is_none() && self.fault.is_none())
         {
-            let left =
-                Duration::from_micros((deadline - micros(self.run.recorder.clock.elapsed())).max(0) as u64);
             if silent_until.take_if(|until| *until <= Instant::now()).is_some() {
-                self.tell_of_waiting(left);
+                self.tell_of_waiting(self.time_until(deadline));
             }
-            interruption = halt.unless_triggered(self.follow(Some(left))).await.err();
+            interruption = halt.unless_triggered(self.follow()).await.err();
         }
-        self.reach(Marker::MonitoringEnded, &mark(Marker::MonitoringEnded));
+        self.reach(Marker::MonitoringEnded);
         let cut_short = self.fault.as_ref().map(unreadable).or(interruption.map(StepOutcome::from));
         let outcome = |position| {
             let outcome = self.panel.outcome(position);
@@ -85,16 +91,22 @@ impl<'a> LivePanel<'a> {
         results.name_of_monitor(&results[self.steps[position].0]).to_owned()
     }
 
-    /// Takes one write, or lets time pass for at most `limit`.
-    async fn follow(&mut self, limit: Option<Duration>) {
-        let until_tick = self.next_tick.saturating_duration_since(Instant::now());
-        let pause = limit.map_or(until_tick, |limit| limit.min(until_tick));
+    fn time_until(&self, deadline: Micros) -> Duration {
+        let left = deadline.saturating_sub(micros(self.run.recorder.clock.elapsed()));
+        Duration::from_micros(left.max(0) as u64)
+    }
+
+    /// Takes one write, or lets time pass until the next deadline or tick.
+    async fn follow(&mut self) {
         if self.fault.is_some() {
             return std::future::pending().await;
         }
-        let next = match self.ahead.take() {
-            Some(write) => Some(Ok(write)),
-            None => tokio::time::timeout(pause, self.writes.next()).await.ok(),
+        let at_hand = self.ahead.take().map(Ok).or_else(|| self.writes.next().now_or_never());
+        let next = match at_hand {
+            // A failure is recorded before any waiting, so that a kill cannot lose it.
+            None if self.has_a_new_failure() => return self.record_progress(),
+            None => tokio::time::timeout(self.pause(), self.writes.next()).await.ok(),
+            write => write,
         };
         match next {
             Some(Ok(write)) => self.give(write),
@@ -105,14 +117,25 @@ impl<'a> LivePanel<'a> {
                 self.panel.advance(micros(now.time()));
             }
         }
-        if until_tick.is_zero() {
-            self.next_tick = Instant::now() + TICK;
+        if Instant::now() >= self.next_tick {
             self.record_progress();
         }
     }
 
-    fn reach(&mut self, marker: Marker, mark: &Mark) {
-        self.catch_up(mark);
+    fn pause(&self) -> Duration {
+        let until_tick = self.next_tick.saturating_duration_since(Instant::now());
+        self.panel.next_deadline().map_or(until_tick, |deadline| self.time_until(deadline).min(until_tick))
+    }
+
+    fn has_a_new_failure(&self) -> bool {
+        self.steps.iter().enumerate().any(|(position, (_, recorded))| {
+            recorded.verdict == Verdict::NotRun && self.panel.judge(position).is_failed_for_good()
+        })
+    }
+
+    fn reach(&mut self, marker: Marker) {
+        let mark = (self.mark)(marker);
+        self.catch_up(&mark);
         self.panel.mark(marker, micros(mark.time()));
     }
 
@@ -136,24 +159,29 @@ impl<'a> LivePanel<'a> {
     }
 
     fn record_progress(&mut self) {
+        self.next_tick = Instant::now() + TICK;
+        let mut is_marked = false;
         for position in 0..self.steps.len() {
             let mut outcome = self.panel.outcome(position);
             if !self.panel.judge(position).is_failed_for_good() {
                 outcome.verdict = Verdict::NotRun;
-            } else if self.steps[position].1.verdict != Verdict::Failed {
-                let id = self.name(position);
-                self.run.notice(format!(
-                    "the monitor {id} has failed: {}",
-                    outcome.message.as_deref().unwrap_or_default()
-                ));
             }
             // Witnesses are long, and the message tells of the first failure.
             outcome.observed.iter_mut().for_each(|observed| observed.witnesses.clear());
-            let (step, recorded) = &mut self.steps[position];
-            if outcome.observed != recorded.observed {
-                recorded.clone_from(&outcome);
-                self.run.recorder.emit(Event::MonitorProgressed { step: *step, outcome });
+            let (step, recorded) = &self.steps[position];
+            if outcome.observed == recorded.observed {
+                continue;
             }
+            // The trace is told first, so that judging it again finds all that the journal says.
+            if !std::mem::replace(&mut is_marked, true) {
+                (self.mark)(Marker::StillMonitoring);
+            }
+            self.run.recorder.emit(Event::MonitorProgressed { step: *step, outcome: outcome.clone() });
+            if outcome.verdict != recorded.verdict {
+                let (id, why) = (self.name(position), outcome.message.as_deref().unwrap_or_default());
+                self.run.notice(format!("the monitor {id} has failed: {why}"));
+            }
+            self.steps[position].1 = outcome;
         }
     }
 }

@@ -10,7 +10,8 @@ use crate::engine::step::prepare::blank_info;
 use crate::engine::step::tries::run_steps;
 use crate::monitor::{self, Judge, Panel};
 use crate::record::{Event, StepInfo, StepKey, StepOutcome, Verdict};
-use crate::schedule::{self, Monitor, Step};
+use crate::schedule::{self, Action, Monitor, Step, all_steps};
+use std::cell::RefCell;
 
 /// Runs the body of a case under the eyes of its monitors.
 pub async fn run_body(frame: &Frame<'_>, case: &schedule::Case) -> Flow {
@@ -21,7 +22,9 @@ pub async fn run_body(frame: &Frame<'_>, case: &schedule::Case) -> Flow {
     for (step, written) in case.monitors() {
         let frame = &Frame { here: &step.place.source.folder, ..*frame };
         let info = StepInfo { verifies: written.verifies.clone(), ..blank_info(frame, step) };
-        if let Some(objection) = frame.objection_to(step) {
+        if let Some(objection) =
+            read_too_early(frame, case, step, written).or_else(|| frame.objection_to(step))
+        {
             omit(frame, info, objection);
             continue;
         }
@@ -36,15 +39,53 @@ pub async fn run_body(frame: &Frame<'_>, case: &schedule::Case) -> Flow {
     }
     let variables = &frame.attempt.variables;
     let keys: Vec<StepKey> = watching.iter().map(|(key, _)| *key).collect();
-    let mut live = LivePanel::new(frame.run, panel, keys, variables.writes_since(&frame.attempt.began));
+    let mark = |_| variables.mark();
+    let mut live =
+        LivePanel::new(frame.run, panel, keys, variables.writes_since(&frame.attempt.began), &mark);
     let flow = Box::pin(live.during(run_steps(frame, &case.steps))).await;
-    let outcomes = Box::pin(live.finish(frame.halt, |_| variables.mark())).await;
+    let outcomes = Box::pin(live.finish(frame.halt)).await;
     for ((step, marks), mut outcome) in watching.into_iter().zip(outcomes) {
         known_problem::apply(frame.run, step, &marks, &mut outcome);
         known_problem::apply_of_case(frame, step, &mut outcome);
         frame.run.recorder.emit(Event::StepFinished { step, outcome });
     }
     flow
+}
+
+/// A monitor is filled in before the body begins, so a value that a step above it sets would come too late.
+fn read_too_early(
+    frame: &Frame,
+    case: &schedule::Case,
+    step: &Step,
+    written: &Monitor,
+) -> Option<StepOutcome> {
+    let read = RefCell::new(Vec::new());
+    let lookup = |name: &str| {
+        frame.constant(name).or_else(|| {
+            read.borrow_mut().push(name.to_owned());
+            frame.value(name)
+        })
+    };
+    // Only the names matter here. Whatever else is wrong is found when the monitor is prepared.
+    if step.condition.as_ref().is_none_or(|condition| condition.holds(&lookup) == Ok(true)) {
+        let _ = monitor::judge_for(written, &lookup);
+    }
+    let above = all_steps(&case.steps).take_while(|other| !std::ptr::eq(*other, step));
+    let name =
+        above.filter_map(variable_written_by).find(|name| read.borrow().iter().any(|read| read == name))?;
+    let why = format!(
+        "it reads {name} before the step above it has set that; move that step into the case's <setup>"
+    );
+    Some(StepOutcome::because(Verdict::Error, why))
+}
+
+fn variable_written_by(step: &Step) -> Option<&str> {
+    match &step.action {
+        Action::Set { variable, .. } => variable.plain(),
+        Action::Process(process) => process.capture.as_ref()?.plain(),
+        Action::Manual { variable, .. } => variable.as_ref()?.plain(),
+        _ => None,
+    }
 }
 
 fn prepare(

@@ -1,5 +1,6 @@
 //! The monitors that stand in schedules. They see every write of the run, and each is reported as a case.
 
+use super::doubts::weigh;
 use super::live_panel::LivePanel;
 use crate::engine::state::only_if;
 use crate::engine::state::run::Run;
@@ -58,6 +59,9 @@ impl Monitors {
         if monitors.members.is_empty() || !has_work_left(run) {
             return schedules.await;
         }
+        // Marked first, so that the earlier part ends where it was last watched, and not now.
+        let note = |marker: Marker| run.variables.note(marker.text());
+        let began = note(Marker::MonitoringBegan);
         if run.leftover.is_resumed
             && let Err(cause) = File::open(run.folder.trace())
                 .map_err(TableError::from)
@@ -65,11 +69,11 @@ impl Monitors {
         {
             run.trouble(format!("cannot judge the earlier part of the run from variables.jsonl: {cause}"));
         }
-        let note = |marker: Marker| run.variables.note(marker.text());
-        let (watching, began) = (monitors.start(run), note(Marker::MonitoringBegan));
+        let watching = monitors.start(run);
         monitors.panel.mark(Marker::MonitoringBegan, crate::input::micros(began.time()));
         let keys = watching.iter().map(|(_, key)| *key).collect();
-        let mut live = LivePanel::new(run, monitors.panel, keys, run.variables.writes_since(&began));
+        let undecided: Vec<_> = (0..watching.len()).map(|at| monitors.panel.undecided(at).to_vec()).collect();
+        let mut live = LivePanel::new(run, monitors.panel, keys, run.variables.writes_since(&began), &note);
         let handshake = &run.monitors;
         handshake.begin_watching();
         let steps = async {
@@ -78,7 +82,11 @@ impl Monitors {
         };
         let judging = async {
             live.during(handshake.steps_done()).await;
-            finish(run, watching, live.finish(&run.stopping, note).await);
+            let mut outcomes = live.finish(&run.stopping).await;
+            for ((outcome, (case, _)), undecided) in outcomes.iter_mut().zip(&watching).zip(&undecided) {
+                weigh(&run.recorder.results.lock(), case, undecided, outcome);
+            }
+            finish(run, watching, outcomes);
             handshake.all_decided();
         };
         tokio::join!(steps, judging);

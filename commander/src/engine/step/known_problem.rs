@@ -3,6 +3,7 @@
 use crate::engine::state::frame::Frame;
 use crate::engine::state::run::Run;
 use crate::engine::work::output::log_matches;
+use crate::monitor::message_for_each_failure;
 use crate::plan::Case;
 use crate::record::{
     ImportedTest, Phase, Results, StepInfo, StepKey, StepKind, StepOutcome, Stream, Verdict,
@@ -74,6 +75,9 @@ impl KnownProblem {
             // The step's message and output speak of them all, so one known failure would hide the rest.
             if failed_tests().count() > 1 {
                 return failed_tests().all(names);
+            }
+            if let instances @ [_, _, ..] = &message_for_each_failure(outcome)[..] {
+                return instances.iter().all(is_in);
             }
             failed_tests().any(names)
                 || outcome.message.iter().chain(&outcome.actual).any(is_in)

@@ -1,0 +1,60 @@
+//! What keeps a schedule's monitor from passing, though no write that it saw was wrong.
+
+use crate::input::Micros;
+use crate::plan::Case;
+use crate::record::{Attempt, Phase, Results, Seconds, StepKind, StepOutcome, Verdict};
+use crate::schedule::MonitorKind;
+use std::ops::RangeInclusive;
+
+/// `undecided` has the times in which the instances began that an interruption left open.
+pub fn weigh(
+    results: &Results,
+    case: &Case,
+    undecided: &[RangeInclusive<Micros>],
+    outcome: &mut StepOutcome,
+) {
+    let has_passed = outcome.verdict == Verdict::Passed;
+    let one_is_enough = case.written.monitors().any(|(_, monitor)| monitor.kind == MonitorKind::Possible);
+    if crate::monitor::shards::is_conclusive(outcome) || (has_passed && one_is_enough) {
+        return;
+    }
+    let (verdict, why) = if !undecided.iter().all(|times| was_run_again(results, times)) {
+        (Verdict::Aborted, "an instance that was open when the run was interrupted was never decided")
+    } else if has_passed && set_up_went_wrong(results, case.schedule) {
+        (Verdict::Error, "its schedule's set-up or a service of it went wrong, so writes may be missing")
+    } else if has_passed && no_step_ran(results) {
+        (Verdict::Skipped, "no step ran, so it saw starting values alone")
+    } else {
+        return;
+    };
+    outcome.verdict = verdict;
+    outcome.message = Some(format!("{why} ({})", outcome.message.as_deref().unwrap_or_default()));
+}
+
+/// Whether all that ran in these times was aborted and run again, which gave its instances a second chance.
+fn was_run_again(results: &Results, times: &RangeInclusive<Micros>) -> bool {
+    let [first, last] = [times.start(), times.end()].map(|&time| time as Seconds / 1e6);
+    let is_redone = |attempt: &Attempt| attempt.replaced && attempt.verdict == Verdict::Aborted;
+    let of_cases =
+        || results.cases.iter().filter(|case| !case.info.is_monitor).flat_map(|case| &case.attempts);
+    let of_schedules = results.schedules.iter().flat_map(|schedule| &schedule.attempts);
+    let begun = of_schedules.chain(of_cases()).filter(|attempt| attempt.started <= first);
+    let overlaps =
+        |attempt: &&Attempt| attempt.started <= last && attempt.ended.is_none_or(|end| end >= first);
+    begun.max_by(|one, other| one.started.total_cmp(&other.started)).is_some_and(is_redone)
+        && of_cases().filter(overlaps).all(is_redone)
+}
+
+fn set_up_went_wrong(results: &Results, schedule: usize) -> bool {
+    results.schedules[schedule].attempts.last().map(|attempt| results.conclude(attempt)).is_some_and(
+        |conclusion| {
+            conclusion.verdict.is_fault()
+                && conclusion.step.is_none_or(|step| step.info.phase != Phase::Teardown)
+        },
+    )
+}
+
+fn no_step_ran(results: &Results) -> bool {
+    results.cases.iter().any(|case| !case.info.is_monitor)
+        && results.steps.iter().all(|step| step.omitted || step.info.kind == StepKind::Monitor)
+}

@@ -105,3 +105,139 @@ fn a_secret_from_the_environment_stays_hidden_when_cut_short_or_escaped() {
     assert_eq!(workspace.report().cases(), "same=passed cut=error");
     assert_hidden(&workspace, &finished.into(), "sesame");
 }
+
+#[test]
+fn a_secret_is_masked_when_a_driver_escapes_or_colours_it() {
+    let workspace = Workspace::with_schedule(
+        r#"<variable name="password" secret="true"/>
+        <case id="A"><shell env="P=${password}" results="${case.dir}/junit.xml">
+          set -x; : "$P"; set +x; printf '%q\n' "$P"; echo "$P" | grep --color=always -F op
+          python3 escape.py; false</shell></case>"#,
+    )
+    .file(
+        "escape.py",
+        r#"import html, json, os, shlex, urllib.parse
+from testcommander import variables
+secret = os.environ["P"]
+forms = [json.dumps(secret), json.dumps(json.dumps(secret)), repr(secret), repr(secret.encode()),
+         shlex.quote(secret), html.escape(secret), urllib.parse.quote(secret)]
+print(*forms)
+variables["message"] = forms[0]
+with open(os.environ["COMMANDER_CASE_DIR"] + "/junit.xml", "w") as file:
+    file.write(f'<testsuite><testcase name="t"><failure>{html.escape(forms[0])}</failure></testcase></testsuite>')
+"#,
+    );
+    let finished = workspace.run(&["--verbose", "--set", "password=it's \"opén\" \\<sesame>"]).exits(1);
+    assert!(workspace.read("out/variables.jsonl").contains(r#""name":"message""#));
+    assert_hidden(&workspace, &finished, "sesame");
+}
+
+#[test]
+fn text_files_that_drivers_leave_are_masked_at_the_end_and_binary_ones_are_named() {
+    let workspace = Workspace::with_schedule(
+        r#"<variable name="password" secret="true"/><variable name="login" shared="true"/>
+        <case id="A"><shell env="P=${password}">echo "$P" >outside; top=$PWD; cd "$COMMANDER_CASE_DIR"; mkdir deep
+          echo "key=$P" >deep/login; var_set login "$PWD/deep/login"; printf '\0%s' "$P" >core
+          echo "$P" | iconv -t UTF-16 >wide; ln -s "$top/outside" link; mkfifo pipe; touch "of-$P"</shell></case>
+        <case id="B"><shell env="L=${login}">cat "$L" >>trail</shell></case>"#,
+    );
+    let finished = workspace.run(&["--set", "password=sesame"]).exits(0);
+    let left = |name: &str| workspace.read(&format!("out/cases/0001-A/{name}"));
+    assert_eq!(workspace.trail(), "key=sesame");
+    assert_eq!([left("deep/login"), left("core"), left("link")], ["key=***\n", "\0sesame", "sesame\n"]);
+    assert!(left("wide").ends_with("***\n"));
+    for notice in ["masking would break: cases/0001-A/core", "in the name of cases/0001-A/of-***"] {
+        assert!(
+            finished.stderr.contains(notice) && workspace.read("out/report.xml").contains(notice),
+            "{finished:?}"
+        );
+    }
+    std::fs::remove_file(workspace.path("out/cases/0001-A/core")).unwrap();
+    assert_hidden(&workspace, &finished, "sesame");
+}
+
+#[test]
+fn a_file_that_a_missed_teardown_needs_is_masked_only_after_it() {
+    let workspace = Workspace::with_schedule(
+        r#"<variable name="password" secret="true"/>
+        <case id="A"><shell env="P=${password}">echo "$P" >"$COMMANDER_CASE_DIR/login"; echo waiting >>trail; sleep 60</shell>
+          <teardown><shell>cat "$COMMANDER_CASE_DIR/login" >>trail</shell></teardown></case>"#,
+    );
+    let live = workspace.start(&["--set", "password=sesame"]);
+    workspace.await_trail("waiting");
+    assert!(live.end_by(Signal::QUIT).stderr.contains("may yet use: cases/0001-A/login"));
+    let finished = workspace.commander(&["resume", "out", "--set", "password=sesame"]).exits(1);
+    assert_eq!(workspace.trail(), "waiting sesame");
+    assert_hidden(&workspace, &finished, "sesame");
+}
+
+#[test]
+fn a_workbook_that_holds_a_secret_is_kept_as_masked_text() {
+    let workspace = Workspace::with_schedule(
+        r#"<variable name="key" secret="true"/><case id="A" data="limits.xlsx"><step run="true"/></case>"#,
+    );
+    std::fs::write(workspace.path("limits.xlsx"), include_bytes!("fixtures/limits.xlsx")).unwrap();
+    workspace.run(&["--set", "key=high"]).exits(0);
+    assert!(!workspace.path("out/inputs/limits.xlsx").exists());
+    assert!(workspace.read("out/inputs/limits.xlsx.csv").contains("***"));
+    assert!(workspace.read("out/report.xml").contains("inputs/limits.xlsx.csv"));
+    workspace.commander(&["run", "schedule.xml", "--set", "key=sesame", "--out", "other"]).exits(0);
+    assert!(workspace.path("other/inputs/limits.xlsx").exists());
+}
+
+#[test]
+fn a_captured_secret_is_an_error_after_resume_and_not_its_starting_value() {
+    let workspace = Workspace::with_schedule(
+        r#"<variable name="token" secret="true" shared="true" value="expired"/>
+        <case id="A"><shell capture="token">echo "issued-$((6 * 7))"</shell><shell>echo waiting >>trail; sleep 60</shell></case>
+        <case id="B"><shell env="T=${token}">echo "$T" >>trail</shell></case>"#,
+    );
+    let live = workspace.start(&[]);
+    workspace.await_trail("waiting");
+    live.end_by(Signal::KILL);
+    workspace.commander(&["resume", "out"]).exits(1).prints("token is not set: its value held a secret");
+    workspace.report().has("B=error");
+    assert_eq!(workspace.trail(), "waiting");
+}
+
+#[test]
+fn each_step_masks_the_secrets_that_were_made_before_it() {
+    let workspace = Workspace::with_schedule(
+        r#"<variable name="token" secret="true"/>
+        <case id="A"><repeat times="5"><shell>var_set token "issued-$RANDOM$RANDOM"; var_get token >>made</shell>
+          <parallel><step run="cat made"/><step run="cat made"/></parallel></repeat></case>"#,
+    );
+    let finished = workspace.run(&["--verbose"]).exits(0);
+    workspace.read("made").lines().for_each(|token| assert_hidden(&workspace, &finished, token));
+}
+
+#[test]
+fn a_table_that_repeats_a_secret_is_masked_in_its_copy_and_by_list() {
+    let workspace = Workspace::with_schedule(
+        r#"<variable name="key" secret="true"/><case id="A" name="${pw}" data="t.csv"><step run="echo ${pw}"/></case>"#,
+    )
+    .file("t.csv", "id,pw\none,\"open \"\"sesame\"\"$\"\n");
+    let setting = "key=open \"sesame\"$";
+    workspace.run(&["--set", setting]).exits(0);
+    for format in ["text", "json"] {
+        let listed =
+            workspace.commander(&["list", "schedule.xml", "--steps", "--format", format, "--set", setting]);
+        assert_hidden(&workspace, &listed.exits(0).prints("***"), "sesame");
+    }
+}
+
+#[test]
+fn a_missed_teardown_has_its_cases_own_values_and_never_a_starting_value_in_their_place() {
+    let workspace = Workspace::with_schedule(
+        r#"<variable name="mode" value="start"/><variable name="token" secret="true" value="expired"/>
+        <setup><set variable="port" value="default"/></setup>
+        <case id="A"><set variable="mode" value="own"/><set variable="port" value="other"/>
+          <shell capture="token">echo "issued-$((6 * 7))"</shell><shell>echo waiting >>trail; sleep 60</shell>
+          <teardown><shell env="V=${mode}-${port}">echo "$V" >>trail</shell><step run="echo ${token}"/></teardown></case>"#,
+    );
+    let live = workspace.start(&[]);
+    workspace.await_trail("waiting");
+    live.end_by(Signal::KILL);
+    workspace.commander(&["resume", "out"]).exits(1).prints("token is not set: its value held a secret");
+    assert_eq!(workspace.trail(), "waiting own-other");
+}

@@ -41,11 +41,12 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let plan = plan::load(&arguments.loading.request())?;
+    let mut plan = plan::load(&arguments.loading.request())?;
     let mut choice = Choice { selected: plan.select(&arguments.selecting.selection())?, rounds: 1 };
     if let Some(Shard { number, count }) = arguments.shard {
         choice = divide(&plan, &choice, count, arguments.balance.as_deref())?.choice(number);
     }
+    plan.mask_rows();
     let listing = Listing::new(&plan, &choice.selected, arguments.steps);
     print(|output| match arguments.format {
         Format::Text => listing.write_text(output),

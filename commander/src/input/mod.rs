@@ -19,7 +19,7 @@ mod xml;
 pub use element::Element;
 pub use file::{Input, sha256};
 pub use mistakes::{Complaint, Mistakes};
-pub use redaction::{masked_file, without_secrets};
+pub use redaction::{masked_file, masked_workbook, without_secrets};
 pub use requirements::Requirements;
 pub use source::{Place, Source};
 pub use table::{Row, Table, TableError, is_totals_label};

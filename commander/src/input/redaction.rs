@@ -1,8 +1,9 @@
 //! A copy of a user's file that is safe to keep in a run folder.
 
 use super::table::WORKBOOK_SIGNATURE;
-use super::{Input, xml};
+use super::{Input, Table, TableError, limits, xml};
 use std::borrow::Cow;
+use std::io::{self, Cursor, Read};
 use variable_service::{MASK, Secrets};
 
 /// Begins a copy that was turned into UTF-8, and overrules any other encoding that it declares.
@@ -15,7 +16,7 @@ pub fn without_secrets<'a>(
     is_secret: impl Fn(&str) -> bool,
 ) -> Cow<'a, [u8]> {
     if input.bytes.starts_with(WORKBOOK_SIGNATURE) {
-        // A workbook is compressed, so masking its bytes would only break it.
+        // See `masked_workbook`.
         return input.bytes[..].into();
     }
     let Ok(source) = xml::decode(input) else { return masked_file(&input.bytes, secrets) };
@@ -35,6 +36,42 @@ pub fn without_secrets<'a>(
     }
     let mark = if input.bytes == source.text().as_bytes() { &[] } else { BYTE_ORDER_MARK };
     [mark, &text].concat().into()
+}
+
+/// If a workbook holds a secret anywhere, the table that is read from it, masked and as CSV.
+/// Masking it in place could break it, since a number or a word in two colours may be the secret.
+pub fn masked_workbook(bytes: &[u8], secrets: &Secrets) -> io::Result<Option<Vec<u8>>> {
+    if !bytes.starts_with(WORKBOOK_SIGNATURE) {
+        return Ok(None);
+    }
+    let unreadable = |cause: TableError| io::Error::other(cause.to_string());
+    let mut table = Table::read(bytes).map_err(unreadable)?;
+    let mut rows: Vec<Vec<String>> = table.titles.drain(..).map(|row| row.cells).collect();
+    rows.push(table.columns.clone());
+    table.try_for_each(|row| row.map(|row| rows.push(row.cells))).map_err(unreadable)?;
+    if !rows.iter().flatten().any(|cell| secrets.are_in(cell.as_bytes())) && !is_in_any_part(bytes, secrets)?
+    {
+        return Ok(None);
+    }
+    let mut text = csv::WriterBuilder::new().flexible(true).from_writer(Vec::new());
+    for row in &rows {
+        text.write_record(row.iter().map(|cell| secrets.mask(cell.as_bytes())))?;
+    }
+    text.into_inner().map(Some).map_err(|failure| failure.into_error())
+}
+
+/// Other sheets, comments and formulas are not read, but would be kept.
+fn is_in_any_part(workbook: &[u8], secrets: &Secrets) -> io::Result<bool> {
+    let (mut archive, mut room) = (zip::ZipArchive::new(Cursor::new(workbook))?, limits::FILE_BYTES);
+    for index in 0..archive.len() {
+        let mut part = Vec::new();
+        room -= archive.by_index(index)?.take(room).read_to_end(&mut part)? as u64;
+        // What is too large to search is not kept either.
+        if room == 0 || secrets.are_in(&part) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// Masks a text file in any encoding, well formed or not.

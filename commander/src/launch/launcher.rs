@@ -50,7 +50,7 @@ impl Launcher {
             keep_stdout: request.keep_stdout,
             lease: self.lease.clone().map(Into::into),
             grace: Job::USUAL_GRACE,
-            secrets: request.secrets.values().map(|value| value.to_vec()).collect(),
+            secrets: request.secrets.clone(),
         };
         let mut script_text = None;
         match request.program {

@@ -6,6 +6,7 @@ use bytes::Bytes;
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
+use variable_service::Secrets;
 
 #[derive(Debug)]
 pub struct Plan {
@@ -26,6 +27,22 @@ impl Plan {
 
     pub fn has_secrets(&self) -> bool {
         self.schedules.iter().flat_map(|schedule| &schedule.variables).any(|variable| variable.secret)
+    }
+
+    pub fn starting_secrets(&self) -> Secrets {
+        let declared = self.schedules.iter().flat_map(|schedule| &schedule.variables);
+        let secret = declared.filter(|variable| self.is_secret(&variable.name));
+        Secrets::new(secret.filter_map(|variable| Some(variable.value.clone()?.into_bytes())).collect())
+    }
+
+    /// For showing a plan that will not be run, since a table may repeat a secret.
+    pub fn mask_rows(&mut self) {
+        let secrets = self.starting_secrets();
+        for case in self.cases.iter_mut().filter(|_| !secrets.is_empty()) {
+            for text in case.parameters.iter_mut().map(|(_, cell)| cell).chain(&mut case.name) {
+                *text = secrets.mask_text(text).into_owned();
+            }
+        }
     }
 }
 

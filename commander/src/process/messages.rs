@@ -4,7 +4,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
 use std::io::{self, Read};
+use std::sync::Arc;
 use std::time::Duration;
+use variable_service::Secrets;
 
 /// Paths are `OsString`s here, because serde refuses a `PathBuf` that is not UTF-8.
 #[derive(Serialize, Deserialize, Clone, PartialEq)]
@@ -41,7 +43,9 @@ pub struct Job {
     pub stdout: OsString,
     pub stderr: OsString,
     pub keep_stdout: usize,
-    pub secrets: Vec<Vec<u8>>,
+    /// Masked in the logs. They travel in [`Order::AddSecrets`], so a run's jobs must share one growing set.
+    #[serde(skip)]
+    pub secrets: Arc<Secrets>,
     /// The keeper holds a shared lock on this from its first job on, unless it is detached.
     pub lease: Option<OsString>,
     /// From SIGTERM to SIGKILL.
@@ -62,6 +66,8 @@ pub struct Inputs {
 /// An order that comes too late for its job is ignored.
 #[derive(Serialize, Deserialize)]
 pub enum Order {
+    /// Just before a `Start`, those that this keeper has not been told yet.
+    AddSecrets(Vec<Vec<u8>>),
     Start(Box<Job>, Inputs),
     Terminate,
     Kill,

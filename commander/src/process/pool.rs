@@ -12,6 +12,7 @@ use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::rc::Rc;
 use tokio::io::unix::AsyncFd;
+use variable_service::Secrets;
 
 /// Descriptors held back, so that teardown can run after a step has found none left.
 const RESERVE: usize = 8;
@@ -40,13 +41,14 @@ impl Pool {
         Ok(Self(Rc::new(RefCell::new(keepers))))
     }
 
-    /// Finds a keeper that takes all of these bytes.
-    pub(super) fn send_to_keeper(&self, parts: &[&[u8]]) -> io::Result<Link> {
+    /// Finds a keeper that takes the secrets, and then all of these bytes.
+    pub(super) fn send_to_keeper(&self, secrets: &Secrets, parts: &[&[u8]]) -> io::Result<Link> {
         loop {
             let idle = self.0.borrow_mut().idle.pop();
             let is_new = idle.is_none();
-            let link = idle.map_or_else(|| self.0.borrow_mut().start_one(keeper::spawn), Ok)?;
-            match parts.iter().try_for_each(|part| link.socket.as_ref().write_all(part)) {
+            let mut link = idle.map_or_else(|| self.0.borrow_mut().start_one(keeper::spawn), Ok)?;
+            let told = link.tell_new_secrets(secrets);
+            match told.and_then(|()| parts.iter().try_for_each(|part| link.socket.as_ref().write_all(part))) {
                 Ok(()) => return Ok(link),
                 Err(cause) => {
                     self.dismiss(link);
@@ -111,13 +113,24 @@ pub(super) struct Link {
     socket: Rc<UnixStream>,
     process: Pid,
     received: Vec<u8>,
+    secrets_told: usize,
 }
 
 impl Link {
     fn start(start_keeper: StartKeeper) -> io::Result<Self> {
         let (socket, far_end) = UnixStream::pair()?;
         let process = start_keeper(far_end)?;
-        Ok(Self { readiness: None, socket: Rc::new(socket), process, received: Vec::new() })
+        Ok(Self { readiness: None, socket: Rc::new(socket), process, received: Vec::new(), secrets_told: 0 })
+    }
+
+    /// Telling all of them for each job would take quadratic time in a run that keeps making new ones.
+    fn tell_new_secrets(&mut self, secrets: &Secrets) -> io::Result<()> {
+        let new: Vec<_> = secrets.values().skip(self.secrets_told).map(|value| value.to_vec()).collect();
+        if new.is_empty() {
+            return Ok(());
+        }
+        self.secrets_told += new.len();
+        self.socket.as_ref().write_all(&messages::frame(&Order::AddSecrets(new))?)
     }
 
     pub fn order(&self, order: &Order) {

@@ -24,11 +24,15 @@ impl Running {
         descriptor_3: Option<&[u8]>,
     ) -> Result<Self, String> {
         let length = |input: Option<&[u8]>| input.map(|bytes| bytes.len() as u64);
+        let secrets = job.secrets.clone();
         let order =
             Order::Start(Box::new(job), Inputs { stdin: length(stdin), descriptor_3: length(descriptor_3) });
         let keeper = messages::frame(&order)
             .and_then(|frame| {
-                pool.send_to_keeper(&[&frame, stdin.unwrap_or_default(), descriptor_3.unwrap_or_default()])
+                pool.send_to_keeper(
+                    &secrets,
+                    &[&frame, stdin.unwrap_or_default(), descriptor_3.unwrap_or_default()],
+                )
             })
             .map_err(|cause| explain(&cause))?;
         Ok(Self {

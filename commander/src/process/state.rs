@@ -11,6 +11,8 @@ use std::io::{self, BufReader, Read, Seek, Write};
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::fs::FileExt;
 use std::os::unix::net::UnixStream;
+use std::sync::Arc;
+use variable_service::Secrets;
 
 const NOTE_LIMIT: u64 = 64 * 1024;
 
@@ -19,6 +21,7 @@ pub struct KeeperState {
     pub child_signals: OwnedFd,
     pub forkers: Forkers,
     pub lease: Option<File>,
+    secrets: Arc<Secrets>,
     spawner: Spawner,
     empty_input: File,
     note: File,
@@ -33,6 +36,7 @@ impl KeeperState {
             child_signals: system::child_signals()?,
             forkers: Forkers::default(),
             lease: None,
+            secrets: Arc::default(),
             spawner: Spawner::new(),
             empty_input: File::open("/dev/null")?,
             note: memory_file()?,
@@ -45,8 +49,13 @@ impl KeeperState {
                 // A blocked `read` would also be woken, for nothing, when the commander takes a reply.
                 system::readable([Some(self.commander.get_ref().as_fd())], None);
             }
-            if let Order::Start(job, inputs) = messages::read(&mut self.commander).ok()? {
-                return Some((job, inputs));
+            match messages::read(&mut self.commander).ok()? {
+                Order::AddSecrets(new) => Arc::make_mut(&mut self.secrets).extend(new),
+                Order::Start(mut job, inputs) => {
+                    job.secrets = self.secrets.clone();
+                    return Some((job, inputs));
+                }
+                Order::Terminate | Order::Kill | Order::Detach => {}
             }
         }
     }

@@ -10,9 +10,7 @@ use super::tree::{self, Process};
 use rustix::process::{Pid, Signal};
 use std::collections::HashSet;
 use std::os::fd::AsFd;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
-use variable_service::Secrets;
 
 /// How often a tree that is being ended is searched for processes that are new.
 const SEARCH_INTERVAL: Duration = Duration::from_millis(50);
@@ -44,7 +42,6 @@ enum Commander {
 pub struct Watch<'a> {
     state: &'a mut KeeperState,
     job: Job,
-    secrets: Arc<Secrets>,
     stdout: Stream,
     stderr: Stream,
     phase: Phase,
@@ -63,13 +60,16 @@ impl<'a> Watch<'a> {
         main: MainProcess,
         [stdout, stderr]: [Pipe; 2],
     ) -> Self {
-        let secrets = Arc::new(Secrets::new(std::mem::take(&mut job.secrets)));
         Self {
             state,
-            stdout: Stream::new(stdout, std::mem::take(&mut job.stdout).into(), &secrets, job.keep_stdout),
-            stderr: Stream::new(stderr, std::mem::take(&mut job.stderr).into(), &secrets, 0),
+            stdout: Stream::new(
+                stdout,
+                std::mem::take(&mut job.stdout).into(),
+                &job.secrets,
+                job.keep_stdout,
+            ),
+            stderr: Stream::new(stderr, std::mem::take(&mut job.stderr).into(), &job.secrets, 0),
             job,
-            secrets,
             phase: Phase::Running(main),
             commander: Commander::Listening,
             stop: None,
@@ -149,7 +149,7 @@ impl<'a> Watch<'a> {
                 self.state.lease = None;
                 self.state.forkers.dismiss_all();
             }
-            Ok(Order::Start(..)) | Err(_) => {
+            Ok(Order::AddSecrets(_) | Order::Start(..)) | Err(_) => {
                 self.commander = Commander::Gone;
                 self.stop_after(self.job.grace);
             }
@@ -178,7 +178,7 @@ impl<'a> Watch<'a> {
                 names.push(format!(
                     "{} {:.NAME_LIMIT$}",
                     process.pid.as_raw_pid(),
-                    self.secrets.mask_text(&line)
+                    self.job.secrets.mask_text(&line)
                 ));
             }
         };

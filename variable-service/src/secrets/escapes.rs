@@ -134,8 +134,8 @@ impl<'a> Cursor<'a> {
 
     fn after_backslash(&mut self) -> Option<Meaning> {
         match self.peek()? {
-            // Each time that text is escaped again, its backslashes double.
-            b'\\' => return Some(Meaning::Nothing),
+            // What follows is left to be read, as it may be escaped once more: `\\"` or `\&quot;`.
+            next if next == b' ' || next.is_ascii_punctuation() => return Some(Meaning::Nothing),
             b'0'..=b'3' => return self.byte(3, 8),
             _ => (),
         }
@@ -145,7 +145,7 @@ impl<'a> Cursor<'a> {
             b't' => Some(Meaning::Byte(b'\t')),
             b'x' => self.byte(2, 16),
             b'u' => self.utf16_character().map(Meaning::Character),
-            other => (other == b' ' || other.is_ascii_punctuation()).then_some(Meaning::Byte(other)),
+            _ => None,
         }
     }
 

@@ -21,7 +21,7 @@ pub struct Secrets {
 impl Secrets {
     pub fn new(values: Vec<Vec<u8>>) -> Self {
         let mut secrets = Self::default();
-        values.into_iter().for_each(|value| secrets.add(value.into()));
+        secrets.extend(values);
         secrets
     }
 
@@ -114,6 +114,12 @@ impl Secrets {
     /// Where a secret may have begun that only later bytes can complete; the length, if nowhere.
     pub(super) fn unfinished_from(&self, bytes: &[u8]) -> usize {
         self.groups.iter().filter_map(|group| group.unfinished_from(bytes)).min().unwrap_or(bytes.len())
+    }
+}
+
+impl Extend<Vec<u8>> for Secrets {
+    fn extend<T: IntoIterator<Item = Vec<u8>>>(&mut self, values: T) {
+        values.into_iter().for_each(|value| self.add(value.into()));
     }
 }
 

@@ -84,6 +84,7 @@ impl Store {
     }
 
     /// Takes up the values that an earlier trace left, and reopens these attempts with their private values.
+    /// Run-wide writes do not replace those until [`Scope::take_up`].
     /// Restored values have sequence 0 and are not recorded again. A masked one is restored only
     /// if `giver` has written its secrets to this store again, in the same order. Otherwise it is unset.
     pub fn restore(&self, trace: &Path, cases: &[(String, u32)], giver: &str) -> io::Result<Vec<Scope>> {
@@ -97,6 +98,7 @@ impl Store {
                 restoration.take(record);
             }
         }
+        restoration.shield_cases(true);
         Ok(scopes)
     }
 

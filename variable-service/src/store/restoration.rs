@@ -10,7 +10,7 @@ use std::sync::Arc;
 pub struct Restoration<'a> {
     state: &'a mut State,
     cases: Vec<&'a Arc<Case>>,
-    /// The writer of the secrets that each store is given at its start.
+    /// The writer of the values that each store is given at its start.
     giver: &'a str,
     /// The numbers of the masks that stand for the same secret in this store as in the earlier one.
     given_again: HashSet<usize>,
@@ -29,7 +29,8 @@ impl<'a> Restoration<'a> {
                 reopened => reopened.copied(),
             },
         };
-        if record.writer == self.giver && !record.from_client && self.state.vault.guards(&record.name) {
+        let is_starting_value = record.writer == self.giver && !record.from_client;
+        if is_starting_value && self.state.vault.guards(&record.name) {
             // It must not replace what this store was given, nor make good a later value that was lost.
             return self.note_given(&record);
         }
@@ -40,8 +41,14 @@ impl<'a> Restoration<'a> {
             sequence: 0,
             from_client: record.from_client,
         });
+        // An earlier `resume` may have given starting values again.
+        self.shield_cases(is_starting_value);
         self.state.table.put(&record.name, value, owner);
         self.state.table.note_restored(&record.name, owner, is_lost);
+    }
+
+    pub fn shield_cases(&mut self, is_shielded: bool) {
+        self.cases.iter().for_each(|case| self.state.table.shield(case, is_shielded));
     }
 
     fn note_given(&mut self, record: &Record) {

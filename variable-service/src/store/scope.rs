@@ -94,6 +94,11 @@ impl Scope {
         Writes::new(self.core.clone(), Audience::Scope(self.grant.case.clone()), mark)
     }
 
+    /// A restored case goes on, so from now a run-wide write replaces its own value, as in any case.
+    pub fn take_up(&self) {
+        self.case().inspect(|case| self.core.lock().table.shield(case, false));
+    }
+
     /// Ends the case: its tokens stop working, its clients are dropped and its values freed.
     pub fn close(&self) {
         let Some(case) = self.case() else { return };

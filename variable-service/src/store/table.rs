@@ -58,6 +58,8 @@ struct Layer {
     case: Arc<Case>,
     /// `None` for a name that the case has deleted.
     values: HashMap<Box<str>, Option<Value>>,
+    /// Run-wide writes leave it alone.
+    is_shielded: bool,
 }
 
 #[derive(Default)]
@@ -107,7 +109,8 @@ impl Table {
     pub fn open_case(&mut self, name: &str, attempt: u32) -> Arc<Case> {
         self.cases_opened += 1;
         let case = Arc::new(Case { id: self.cases_opened, name: name.into(), attempt });
-        self.layers.insert(case.id, Layer { case: case.clone(), values: HashMap::default() });
+        self.layers
+            .insert(case.id, Layer { case: case.clone(), values: HashMap::default(), is_shielded: false });
         case
     }
 
@@ -122,6 +125,10 @@ impl Table {
                 self.left_behind[0].insert(name, case.name.clone());
             }
         }
+    }
+
+    pub fn shield(&mut self, case: &Case, is_shielded: bool) {
+        self.layers.entry(case.id).and_modify(|layer| layer.is_shielded = is_shielded);
     }
 
     pub fn has_ended(&self, case: Option<&Arc<Case>>) -> bool {
@@ -223,7 +230,7 @@ impl Table {
     }
 
     fn put_run_wide(&mut self, name: &str, value: Option<Value>) {
-        for layer in self.layers.values_mut() {
+        for layer in self.layers.values_mut().filter(|layer| !layer.is_shielded) {
             if let Some(older) = layer.values.remove(name) {
                 self.usage.remove(older.as_ref());
             }

@@ -45,6 +45,7 @@ fn a_secret_is_masked_however_programs_escape_or_colour_it_and_wherever_it_is_cu
         r#"o\'k\ \"\<\303\251😀\>\"/\\z\&%41"#,
         r#"o'k ""<é😀>""/\z&%41"#,
         r#"o&#x27;k &quot;&lt;&#233;😀&gt;&quot;/\z&amp;%41"#,
+        r#"o&apos;k \&quot;&lt;\u00e9😀&gt;\&quot;/\\z&amp;%41"#,
         "o%27k%20%22%3C%C3%A9%F0%9F%98%80%3E%22%2F%5Cz%26%2541",
         "o'\x1b[01;31m\x1b[Kk\x1b(B\x1b[m \"<é😀>\"/\\z&%41",
     ] {

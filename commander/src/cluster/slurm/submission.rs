@@ -14,7 +14,6 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 use std::{env, fs, io};
-use variable_service::Secrets;
 
 pub struct Submission<'a> {
     pub request: &'a Request,
@@ -39,14 +38,14 @@ impl Submission<'_> {
 
     fn start(&self, folder: &RunFolder, journal: Journal, inbox: Inbox) -> Result<Supervision, String> {
         let (count, secrets, clock) =
-            (self.division.count(), self.secrets(), Clock::starting_at(Duration::ZERO));
-        let header = describe_run(
+            (self.division.count(), self.plan.starting_secrets(), Clock::starting_at(Duration::ZERO));
+        let mut header = describe_run(
             self.plan,
             self.labels.clone(),
             Invocation { merged: Some(count), ..self.invocation.clone() },
         );
         let unwritable = |cause| format!("cannot write to {}: {cause}", folder.shown().display());
-        copy_inputs(self.plan, &secrets, folder, &header.inputs).map_err(unwritable)?;
+        copy_inputs(self.plan, &secrets, folder, &mut header.inputs).map_err(unwritable)?;
         let mut opening = vec![Event::RunStarted(Box::new(header))];
         self.choice.announce(self.plan, |event| opening.push(event));
         let mut shown = Results::default();
@@ -92,11 +91,5 @@ impl Submission<'_> {
             .filter(|(case, selected)| *selected && !case.written.is_monitor)
             .map(|(case, _)| case.id.clone())
             .collect()
-    }
-
-    fn secrets(&self) -> Secrets {
-        let declared = self.plan.schedules.iter().flat_map(|schedule| &schedule.variables);
-        let secret = declared.filter(|variable| self.plan.is_secret(&variable.name));
-        Secrets::new(secret.filter_map(|variable| Some(variable.value.clone()?.into_bytes())).collect())
     }
 }

@@ -1,5 +1,6 @@
 //! One run from its first schedule to its last, with the messages that reach it meanwhile.
 
+use super::left_files::mask_left_files;
 use crate::engine::monitors::of_run::Monitors;
 use crate::engine::operator::presence::Operator;
 use crate::engine::operator::prompt::Attendance;
@@ -102,6 +103,7 @@ impl Engine {
             () = run.recorder.flushing(work) => {}
         }
         run.case_folders.remove_spares();
+        mask_left_files(&run);
         run.variables.flush();
         let _ = std::fs::remove_file(run.folder.service_url());
         read_last_messages(&run, &mut inbox);

@@ -48,7 +48,7 @@ impl Opening {
         choice.check(&plan)?;
         let inbox = open_inbox()?;
         let (folder, journal) = RunFolder::create(out.as_deref())?;
-        let header = describe_run(&plan, labels, invocation.clone());
+        let mut header = describe_run(&plan, labels, invocation.clone());
         let record = Record {
             folder,
             journal,
@@ -57,7 +57,7 @@ impl Opening {
         };
         let engine = record.into_engine(plan, launcher, inbox, &invocation)?;
         let run = &engine.run;
-        let copies = copy_inputs(&run.plan, &run.variables.secrets(), &run.folder, &header.inputs);
+        let copies = copy_inputs(&run.plan, &run.variables.secrets(), &run.folder, &mut header.inputs);
         run.recorder.queue(Event::RunStarted(Box::new(header)));
         announce_cases(run, &choice);
         if let Err(cause) = copies {

@@ -1,6 +1,6 @@
 //! What a run was made from: the journal's header, and the copies of its inputs.
 
-use crate::input::without_secrets;
+use crate::input::{masked_workbook, without_secrets};
 use crate::plan::Plan;
 use crate::record::{FORMAT, Header, InputInfo, Invocation, RuleInfo, RunFolder, ScheduleInfo};
 use chrono::Utc;
@@ -55,16 +55,20 @@ pub fn copy_inputs(
     plan: &Plan,
     secrets: &Secrets,
     folder: &RunFolder,
-    described: &[InputInfo],
+    described: &mut [InputInfo],
 ) -> io::Result<()> {
     for (input, info) in plan.inputs.iter().zip(described) {
+        let content = if !plan.has_secrets() {
+            input.bytes[..].into()
+        } else if let Some(rows) = masked_workbook(&input.bytes, secrets)? {
+            info.copy += ".csv";
+            rows.into()
+        } else {
+            without_secrets(input, secrets, |name| plan.is_secret(name))
+        };
         let copy = folder.path().join(&info.copy);
         fs::create_dir_all(copy.parent().unwrap_or(folder.path()))?;
-        if plan.has_secrets() {
-            fs::write(copy, without_secrets(input, secrets, |name| plan.is_secret(name)))?;
-        } else {
-            fs::write(copy, &input.bytes)?;
-        }
+        fs::write(copy, content)?;
     }
     Ok(())
 }

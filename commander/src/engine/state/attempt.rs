@@ -65,6 +65,7 @@ impl Attempt {
 
     /// The case's last attempt from before `resume`, to finish its teardown.
     pub fn taken_up(run: &Run, owner: Owner, missed: MissedTeardown, is_hazardous: bool) -> Rc<Self> {
+        missed.variables.take_up();
         let recorded =
             run.recorder.results.lock().attempts(&owner).last().map(|attempt| attempt.folder.clone());
         let folder = run.case_folders.reopen(recorded.unwrap_or_default());
@@ -188,7 +189,7 @@ impl Attempt {
             self.variables.close();
         }
         run.under_way.borrow_mut().retain(|(owner, _)| *owner != self.owner);
-        let files = run.case_folders.collect(&self.folder);
+        let files = run.case_folders.collect(&self.folder, &run.variables);
         let results = run.recorder.results.lock();
         let verdict = results.attempts(&self.owner).last().map(|attempt| results.conclude(attempt).verdict);
         drop(results);

@@ -1,6 +1,7 @@
 //! The folders in which cases leave evidence, and the names of logs.
 
 use crate::record::{Results, RunFolder, StepKey, attachments};
+use foldhash::HashSet;
 use rustix::fs::{Mode, OFlags, RawDir, RawMode};
 use std::cell::{Cell, RefCell};
 use std::fs;
@@ -8,6 +9,7 @@ use std::io;
 use std::mem::MaybeUninit;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use variable_service::Store;
 
 const PARENT: &str = "cases";
 const LONGEST_NAME: usize = 100;
@@ -23,6 +25,8 @@ pub struct CaseFolders {
     upcoming: Cell<Option<Arc<str>>>,
     /// A spare that already has the name which that case will want.
     ready: RefCell<Option<PathBuf>>,
+    /// The collected folders that were pinned.
+    pinned: RefCell<HashSet<String>>,
 }
 
 /// It is made when a step first needs it, and stays only if something is left in it.
@@ -59,6 +63,7 @@ impl CaseFolders {
             spares: RefCell::default(),
             upcoming: Cell::default(),
             ready: RefCell::default(),
+            pinned: RefCell::default(),
         }
     }
 
@@ -117,15 +122,24 @@ impl CaseFolders {
     }
 
     /// The files left in it, relative to the run folder. Call it once nothing can write there any more.
-    pub fn collect(&self, folder: &CaseFolder) -> Vec<String> {
+    pub fn collect(&self, folder: &CaseFolder, variables: &Store) -> Vec<String> {
         if !folder.made.get() {
             return Vec::new();
         }
-        if !folder.pinned.get() && is_as_new(&folder.path, self.new_mode.get()) {
+        if folder.pinned.get() {
+            self.pinned.borrow_mut().insert(folder.relative.clone());
+        } else if is_as_new(&folder.path, self.new_mode.get()) {
             self.spares.borrow_mut().push(folder.path.clone());
             return Vec::new();
         }
-        attachments(&self.root, &folder.relative)
+        let (files, secrets) = (attachments(&self.root, &folder.relative), variables.secrets());
+        let names_a_secret =
+            |file: &String| secrets.are_in(file.trim_start_matches(&folder.relative).as_bytes());
+        if files.iter().any(names_a_secret) { vec![format!("{}/", folder.relative)] } else { files }
+    }
+
+    pub fn was_pinned(&self, relative: &str) -> bool {
+        self.pinned.borrow().contains(relative)
     }
 
     pub fn remove_spares(&self) {

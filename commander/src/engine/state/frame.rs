@@ -11,7 +11,6 @@ use crate::plan::Case;
 use crate::record::{Measurement, Phase, Skip, StepInfo, StepKey, StepOutcome, Verdict};
 use crate::schedule::{FromAttribute, Late, Lookup, Step, Template, Unresolved, Unset};
 use bytes::Bytes;
-use std::borrow::Cow;
 use std::cell::{OnceCell, RefCell};
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
@@ -137,7 +136,7 @@ impl<'a> Frame<'a> {
     pub fn resolving<T>(&self, resolve: impl FnOnce(&Lookup) -> Result<T, Unresolved>) -> Result<T, String> {
         let secret = OnceCell::new();
         let lookup = |name: &str| {
-            let is_secret = |value: &Bytes| matches!(self.run.variables.secrets().mask(value), Cow::Owned(_));
+            let is_secret = |value: &Bytes| self.run.variables.secrets().are_in(value);
             self.value(name).inspect(|value| drop(is_secret(value).then(|| secret.set(name.to_owned()))))
         };
         resolve(&lookup).map_err(|why| match (why, secret.get()) {

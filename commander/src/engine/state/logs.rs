@@ -1,12 +1,13 @@
 //! Where a step's output is logged, and keeping secrets out of it.
 
+use super::file_masking::{self, Holding};
 use super::run::Run;
 use crate::record::{StepInfo, Stream};
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use variable_service::{Masker, Secrets};
+use variable_service::Secrets;
 
 pub struct Logs {
     pub stdout: PathBuf,
@@ -29,7 +30,7 @@ impl Logs {
             return;
         }
         for log in [&self.stdout, &self.stderr].into_iter().filter(|log| log.is_file()) {
-            if let Err(cause) = rewrite_masked(log, &secrets) {
+            if let Err(cause) = mask_log(log, &secrets) {
                 run.trouble(format!("cannot mask the secrets in {}: {cause}", log.display()));
             }
         }
@@ -37,15 +38,9 @@ impl Logs {
     }
 }
 
-fn rewrite_masked(log: &Path, secrets: &Arc<Secrets>) -> io::Result<()> {
-    let mut masked = tempfile::NamedTempFile::new_in(log.parent().unwrap_or(log))?;
-    let (mut original, mut masker) = (BufReader::new(File::open(log)?), Masker::new(secrets.clone()));
-    while let piece @ [_, ..] = original.fill_buf()? {
-        masked.write_all(masker.push(piece))?;
-        let length = piece.len();
-        original.consume(length);
+fn mask_log(log: &Path, secrets: &Arc<Secrets>) -> io::Result<()> {
+    match file_masking::search(File::open(log)?, secrets)? {
+        Holding::NoSecret => Ok(()),
+        Holding::InText | Holding::InBinary => file_masking::replace(log, File::open(log)?, secrets),
     }
-    masked.write_all(masker.finish())?;
-    masked.as_file().set_permissions(original.get_ref().metadata()?.permissions())?;
-    masked.persist(log).map(drop).map_err(|failure| failure.error)
 }

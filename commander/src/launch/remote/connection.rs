@@ -172,7 +172,7 @@ fn job(destination: &Destination, folder: &Path, run_folder: &Path, is_first: bo
         stdout: "/dev/null".into(),
         stderr: "/dev/null".into(),
         keep_stdout: 0,
-        secrets: Vec::new(),
+        secrets: Default::default(),
         lease: Some(run_folder.into()),
         grace: HANGING_UP_LIMIT,
     }

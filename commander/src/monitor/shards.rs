@@ -28,7 +28,7 @@ pub fn verdict_in(run: &Invocation, id: &str, outcome: &StepOutcome) -> (Verdict
 }
 
 /// Whatever the other shards saw, the monitor cannot pass.
-fn is_conclusive(outcome: &StepOutcome) -> bool {
+pub fn is_conclusive(outcome: &StepOutcome) -> bool {
     matches!(outcome.verdict, Verdict::Error | Verdict::Aborted)
         || outcome.observed.as_ref().is_some_and(|observed| observed.failed_for_good)
 }

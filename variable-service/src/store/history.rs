@@ -19,8 +19,6 @@ pub struct Write {
     pub time: Duration,
     pub sequence: u64,
     pub from_client: bool,
-    /// The case that alone sees the write, if it is private.
-    pub case: Option<String>,
 }
 
 pub(super) enum Audience {
@@ -127,7 +125,6 @@ impl Writes {
             time: record.time,
             sequence: self.scanned.sequence,
             from_client: record.from_client,
-            case: record.case.map(|(case, _)| case.into_owned()),
         }))
     }
 

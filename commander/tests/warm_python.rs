@@ -324,3 +324,19 @@ fn a_script_that_uses_the_kit_ends_without_taking_the_interpreter_apart() {
         with_driver("preload='witness'", &script, "<step driver='d'/>").file("witness.py", module);
     assert_eq!(printed(&workspace), ["warm"]);
 }
+
+#[test]
+fn c_code_gets_its_exit_handlers_run_and_its_buffers_flushed() {
+    // A true extension module would need Python's headers, so `wrapper` poses as one.
+    let library = r#"#include <stdio.h>
+        int Py_AtExit(void (*)(void)) __attribute__((weak));
+        static void finalized(void) { puts("finalized"); }
+        void ask_for_notice(void) { Py_AtExit(finalized); }
+        __attribute__((destructor)) static void unloaded(void) { puts("unloaded"); }"#;
+    let script = "import os, sys\nif sys.argv[1:]:\n    import ctypes, wrapper\n\
+        \x20   wrapper.__file__ = os.path.abspath('rig.so')\n    ctypes.PyDLL('./rig.so').ask_for_notice()";
+    let steps = "<step run='cc -shared -fPIC rig.c -o rig.so'/>
+        <step driver='d' env='LD_PRELOAD=${here}/rig.so'/><step driver='d' args='as-extension'/>";
+    let workspace = with_driver("", &[script, SAY_HOW].concat(), steps).file("rig.c", library);
+    assert_eq!(printed(&workspace.file("wrapper.py", "")), ["warm unloaded", "warm finalized unloaded"]);
+}

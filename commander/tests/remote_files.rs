@@ -232,3 +232,17 @@ fn the_files_of_a_killed_run_stay_on_the_host_until_resume_fetches_them() {
     assert!(workspace.path("rig/home").exists());
     workspace.await_rig_at_rest();
 }
+
+#[test]
+fn a_resumed_run_that_needs_the_host_no_more_says_where_the_files_are() {
+    let (workspace, _sshd) = Workspace::with_rig(
+        r#"<case id="A" host="rig"><shell env="HERE=${here}">touch dump; echo begun >"$HERE/trail"; sleep 100</shell></case>"#,
+    );
+    let live = workspace.start(&[]);
+    workspace.await_trail("begun");
+    live.end_by(Signal::KILL);
+    workspace.commander(&["resume", "out"]).exits(1);
+    let site = fs::read_dir(workspace.path("rig/tmp")).unwrap().next().unwrap().unwrap().path();
+    assert!(site.join("cases/0001-A/dump").exists());
+    assert!(workspace.read("out/report.xml").contains(&format!("left files in rig:{}", site.display())));
+}

@@ -1,5 +1,6 @@
 //! Connections that cannot be made, and connections that are lost.
 
+use crate::support::sshd::free_port;
 use crate::support::{Finished, Workspace, repository};
 use commander::record::Verdict;
 use rustix::process::Signal;
@@ -38,6 +39,19 @@ fn a_host_that_cannot_serve_says_why() {
         workspace.steps().is("A/1", Verdict::Error, message);
         workspace.await_rig_at_rest();
     }
+}
+
+#[test]
+fn a_port_that_the_host_forbids_us_to_try_is_not_taken_for_a_closed_one() {
+    let (workspace, _sshd) = Workspace::with_rig_set_to(
+        &["AllowTcpForwarding remote"],
+        &format!(
+            r#"<case id="A" host="rig"><service run="sleep 100"><ready port="{}"/></service></case>"#,
+            free_port()
+        ),
+    );
+    workspace.run(&[]).exits(1);
+    workspace.steps().is("A/1", Verdict::Error, "rig forbids connecting to port");
 }
 
 #[test]

@@ -315,3 +315,24 @@ fn a_service_that_ends_by_itself_while_the_order_to_stop_is_on_its_way_has_ended
     workspace.run(&[]).exits(1);
     workspace.report().has("stopped=passed early=error").tells("early", "ended early, with 0");
 }
+
+#[test]
+fn local_names_this_machine_within_a_case_on_a_host_unless_a_host_has_that_name() {
+    let (workspace, _sshd) = Workspace::with_rig(
+        r#"<variable name="where" value="local"/>
+        <driver name="here" command="printenv COMMANDER" host="local"/>
+        <case id="A" host="rig">
+          <shell>echo there >frames</shell>
+          <step host="local" run="cmp expected ${case.dir}/frames"/>
+          <step driver="here"/>
+          <step host="${where}" run="printenv COMMANDER"/>
+        </case>"#,
+    );
+    workspace.write("expected", "there\n");
+    workspace.run(&[]).exits(0);
+    assert_eq!(workspace.report().attribute("A/2", "host"), None);
+    let declared = r#"<host name="local" options="-F rig/ssh_config"/>
+        <case id="A" host="local"><step run="printenv COMMANDER_TREE"/></case>"#;
+    workspace.record("declared", declared, &[]);
+    workspace.report_in("declared").has("A=passed");
+}

@@ -3,7 +3,7 @@
 use super::Schedule;
 use super::includes::Draft;
 use crate::input::{Complaint, Mistakes, Place, quoted};
-use crate::schedule::{Action, Block, Program, Step, Template, all_steps};
+use crate::schedule::{Action, Block, Host, Program, Step, Template, all_steps};
 use std::collections::{HashMap, HashSet};
 
 pub fn check(draft: &Draft, mistakes: &Mistakes) {
@@ -70,7 +70,7 @@ impl<'a> Checker<'a> {
     }
 
     fn host(&self, host: &Option<Template>, place: &Place) {
-        if let Some(host) = host {
+        if let Some(host) = host.as_ref().filter(|host| host.plain() != Some(Host::LOCAL)) {
             self.find(&self.schedule.hosts, "host", host, place);
         }
     }

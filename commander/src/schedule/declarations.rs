@@ -108,6 +108,11 @@ pub struct Host {
     pub options: Vec<Template>,
 }
 
+impl Host {
+    /// The name of the commander's own machine, unless a `<host>` has it.
+    pub const LOCAL: &str = "local";
+}
+
 /// A rule of the model that a schedule was generated from.
 #[derive(Debug)]
 pub struct ModelRule {

@@ -152,4 +152,7 @@ async fn bring_back_late_files(run: &Run) {
     for loss in losses.unwrap_or_else(|why| vec![why]) {
         run.notice(format!("a detached process may have left files, but {loss}"));
     }
+    for place in run.launcher.hosts.unfetched_of_killed_runs() {
+        run.notice(format!("the run that was killed may have left files in {place}"));
+    }
 }

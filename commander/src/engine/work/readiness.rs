@@ -55,7 +55,7 @@ impl Sign {
             // A value left by an earlier start of the service says nothing of this one.
             Self::Variable(watch) => Watcher::since(frame, watch, began).until_it_holds().await?,
             Self::Port(port) => {
-                while !accepts_connections(visit, *port).await {
+                while !accepts_connections(visit, *port).await? {
                     tokio::time::sleep(if visit.is_some() { ASK_HOST_EVERY } else { LOOK_EVERY }).await;
                 }
             }
@@ -105,7 +105,7 @@ pub async fn until_ready(
 pub async fn port_in_use(signs: &[Readiness], visit: Option<&Visit>) -> Option<u16> {
     for readiness in signs {
         if let Sign::Port(port) = readiness.sign
-            && accepts_connections(visit, port).await
+            && accepts_connections(visit, port).await.unwrap_or(false)
         {
             return Some(port);
         }
@@ -114,7 +114,7 @@ pub async fn port_in_use(signs: &[Readiness], visit: Option<&Visit>) -> Option<u
 }
 
 /// On the service's own host.
-async fn accepts_connections(visit: Option<&Visit>, port: u16) -> bool {
+async fn accepts_connections(visit: Option<&Visit>, port: u16) -> std::io::Result<bool> {
     if let Some(visit) = visit {
         return visit.accepts_connections(port).await;
     }
@@ -122,8 +122,8 @@ async fn accepts_connections(visit: Option<&Visit>, port: u16) -> bool {
         // A connection to a closed port in the ephemeral range can meet itself.
         let connection = TcpStream::connect((address, port)).await;
         if connection.is_ok_and(|stream| stream.local_addr().is_ok_and(|own| own.port() != port)) {
-            return true;
+            return Ok(true);
         }
     }
-    false
+    Ok(false)
 }

@@ -5,7 +5,7 @@ use crate::engine::state::frame::Frame;
 use crate::engine::state::run::Run;
 use crate::launch::remote::{Berth, Destination, Needs, Results, Visit};
 use crate::record::{StepInfo, StepOutcome, Verdict};
-use crate::schedule::{Driver, Expect, Process};
+use crate::schedule::{Driver, Expect, Host, Process};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -19,7 +19,7 @@ pub struct Placement {
     pub detach: bool,
 }
 
-/// The step's host, or else its driver's, or else its case's.
+/// The step's host, or else its driver's, or else its case's. `None` is this machine.
 pub fn destination(
     frame: &Frame,
     process: &Process,
@@ -34,8 +34,11 @@ pub fn destination(
         (None, None, Some(name)) => outside.text(name)?,
         (None, None, None) => return Ok(None),
     };
-    let host =
-        frame.stage.schedule.hosts.get(&name).ok_or_else(|| format!("there is no host named {name}"))?;
+    let host = match frame.stage.schedule.hosts.get(&name) {
+        Some(host) => host,
+        None if name == Host::LOCAL => return Ok(None),
+        None => return Err(format!("there is no host named {name}")),
+    };
     let own = Frame { here: &host.place.source.folder, ..outside };
     let mut options: Vec<OsString> = Vec::new();
     if let Some(user) = &host.user {

@@ -5,8 +5,8 @@ use super::script::{self, Script};
 use crate::process::{Command, Ending, Job, Pool, Running};
 use std::cell::OnceCell;
 use std::ffi::{OsStr, OsString};
-use std::fs::{self, Permissions};
-use std::io;
+use std::fs::{self, File, Permissions};
+use std::io::{self, Seek, SeekFrom};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -111,6 +111,12 @@ impl Master {
 
     pub fn socket(&self) -> PathBuf {
         self.folder.path().join("socket")
+    }
+
+    /// The standard error of the master that has this socket.
+    pub fn log_from_now_on(socket: &Path) -> io::Result<File> {
+        let mut log = File::open(socket.with_file_name("stderr"))?;
+        log.seek(SeekFrom::End(0)).map(|_| log)
     }
 
     /// Keeps the connection until a disconnection, and announces one if the connection ends first.

@@ -67,6 +67,12 @@ impl Hosts {
         losses
     }
 
+    /// As `host:path`. They are fetched only if a step connects to their host again.
+    pub fn unfetched_of_killed_runs(&self) -> Vec<String> {
+        let unfetched = self.earlier_receipts().iter().filter(|receipt| receipt.is_outstanding());
+        unfetched.map(|receipt| format!("{}:{}", receipt.host, receipt.folder.display())).collect()
+    }
+
     /// Removes this run's folder from each host, and disconnects.
     pub async fn shut_down(&self) {
         join_all(self.known.take().iter().map(|host| host.close())).await;

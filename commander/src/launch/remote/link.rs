@@ -77,8 +77,21 @@ impl Link {
     }
 
     /// A lost link is for the service itself to report.
-    pub async fn accepts_connections(&self, port: u16) -> bool {
-        Control::probe(&self.first_socket(), port).await.unwrap_or(false)
+    pub async fn accepts_connections(&self, port: u16) -> io::Result<bool> {
+        let socket = self.first_socket();
+        // A closed port and a forbidden one get the same reply, and differ only in what `ssh` logs.
+        let Ok(mut log) = Master::log_from_now_on(&socket) else { return Ok(false) };
+        let is_open = Control::probe(&socket, port).await.unwrap_or(false);
+        if !is_open
+            && io::read_to_string(&mut log).is_ok_and(|said| said.contains("administratively prohibited"))
+        {
+            let why = format!(
+                "{} forbids connecting to port {port}; see AllowTcpForwarding and PermitOpen",
+                self.host()
+            );
+            return Err(io::Error::other(why));
+        }
+        Ok(is_open)
     }
 
     /// On a connection that has room, or else on a new one.

@@ -6,6 +6,7 @@ use super::site::Site;
 use futures_util::future::join_all;
 use std::cell::{Cell, RefCell};
 use std::ffi::{OsStr, OsString};
+use std::io;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -138,7 +139,7 @@ impl Visit {
         pulled.map_err(|why| format!("the case folder could not be brought back from {}: {why}", self.host()))
     }
 
-    pub async fn accepts_connections(&self, port: u16) -> bool {
+    pub async fn accepts_connections(&self, port: u16) -> io::Result<bool> {
         self.site.link.accepts_connections(port).await
     }
 

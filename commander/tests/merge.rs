@@ -315,3 +315,31 @@ fn a_driver_that_a_shard_edits_is_no_difference_while_one_version_is_common_to_a
     workspace.write("tool.sh", "true\n");
     workspace.merge(&workspace.shards(2, &[])).exits(0);
 }
+
+#[test]
+fn a_monitor_does_not_pass_if_it_was_never_armed_in_a_shard_that_wrote_its_variables() {
+    let monitor = |(id, attributes, on): (&str, &str, &str)| {
+        format!(
+            r#"<monitor id="{id}" armed-by="UP" {attributes}><on variable="{on}"/><expect variable="answer" within="30s"/></monitor>"#
+        )
+    };
+    let monitors = [
+        ("slept", "", "ask"),
+        ("needed", r#"required="true""#, "ask"),
+        ("seen", r#"kind="possible""#, "ask"),
+        ("undisturbed", "", "other"),
+    ];
+    let workspace = Workspace::with_schedule(&format!(
+        r#"<monitor id="UP"><on variable="link"/><expect variable="ack" within="30s"/></monitor>{}
+        <case id="A"><shell>for name in link ack ask other answer; do var_set $name 1; done</shell></case>
+        <case id="B"><shell>var_set ask 2</shell></case>"#,
+        monitors.map(monitor).concat()
+    ));
+    workspace.merge(&workspace.shards(2, &[])).exits(1);
+    let verdicts = "slept=skipped needed=failed seen=passed undisturbed=passed";
+    workspace.report().has(verdicts).tells("slept", "shard 2: it was never armed");
+    workspace
+        .commander(&["observe", "schedule.xml", "--trace", "out/variables.jsonl", "--out", "replay"])
+        .exits(1);
+    workspace.report_in("replay").has(verdicts);
+}

@@ -249,6 +249,10 @@ impl Judge for Follower {
         oldest
     }
 
+    fn is_content_with_one_pass(&self) -> bool {
+        false
+    }
+
     fn has_passed_once(&self) -> bool {
         self.seen.completed > 0
     }

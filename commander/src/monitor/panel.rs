@@ -3,7 +3,7 @@
 use crate::input::Micros;
 use crate::record::{StepOutcome, Verdict};
 use bytes::Bytes;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use std::ops::RangeInclusive;
 
 /// One monitor at work. Times never run backwards.
@@ -22,6 +22,8 @@ pub trait Judge {
     fn has_passed_once(&self) -> bool;
     /// No later write could change its verdict from `failed`.
     fn is_failed_for_good(&self) -> bool;
+    /// One instance that passes is all that it asks for.
+    fn is_content_with_one_pass(&self) -> bool;
     /// By what has been decided so far.
     fn outcome(&self) -> StepOutcome;
 }
@@ -56,6 +58,8 @@ pub struct Panel {
     names: HashMap<String, usize>,
     /// For each name, the members that watch it, each with its own number for the variable.
     routes: Vec<Vec<(usize, usize)>>,
+    /// The members that were written to before they were armed.
+    unarmed_at_a_write: HashSet<usize>,
     latest_marker: Marker,
     latest_time: Micros,
 }
@@ -72,8 +76,15 @@ struct Member {
 
 impl Default for Panel {
     fn default() -> Self {
-        let (members, names, routes) = Default::default();
-        Self { members, names, routes, latest_marker: Marker::MonitoringBegan, latest_time: Micros::MIN }
+        let (members, names, routes, unarmed_at_a_write) = Default::default();
+        Self {
+            members,
+            names,
+            routes,
+            unarmed_at_a_write,
+            latest_marker: Marker::MonitoringBegan,
+            latest_time: Micros::MIN,
+        }
     }
 }
 
@@ -129,6 +140,9 @@ impl Panel {
         }
         for &(position, variable) in &self.routes[route] {
             let Member { judge, awaits, .. } = &mut self.members[position];
+            if awaits.is_some() && self.latest_marker == Marker::MonitoringBegan {
+                self.unarmed_at_a_write.insert(position);
+            }
             judge.advance(time);
             judge.write(
                 variable,
@@ -178,6 +192,8 @@ impl Panel {
         let was_armed = armer.is_some_and(|armer| self.members[armer].judge.has_passed_once());
         if let Some(armer) = awaits.as_ref().filter(|_| !was_armed && outcome.verdict != Verdict::Passed) {
             outcome.message = Some(format!("it was never armed: no instance of {armer} passed"));
+            let slept = self.unarmed_at_a_write.contains(&position) && !judge.is_content_with_one_pass();
+            outcome.observed.iter_mut().for_each(|observed| observed.slept = slept);
         }
         outcome
     }

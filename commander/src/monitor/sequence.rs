@@ -8,7 +8,7 @@ use super::stages::Rules;
 use super::wording::{MOST_DESCRIBED, describe_open};
 use crate::input::Micros;
 use crate::record::StepOutcome;
-use crate::schedule::Role;
+use crate::schedule::{MonitorKind, Role};
 use bytes::Bytes;
 
 /// The one list in a stage's `queue`.
@@ -256,6 +256,10 @@ impl Judge for Sequence {
             self.settle(slot, Fate::LeftOpen);
         }
         oldest
+    }
+
+    fn is_content_with_one_pass(&self) -> bool {
+        self.rules.kind == MonitorKind::Possible
     }
 
     fn has_passed_once(&self) -> bool {

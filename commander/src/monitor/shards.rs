@@ -33,7 +33,7 @@ pub fn is_conclusive(outcome: &StepOutcome) -> bool {
         || outcome.observed.as_ref().is_some_and(|observed| observed.failed_for_good)
 }
 
-/// A violation anywhere decides, then a shard that was not watched to its end, then a pass anywhere.
+/// A violation anywhere decides, then a shard that was not watched to its end or never armed, then a pass anywhere.
 /// This gives each kind of monitor the verdict that its own rule gives over all the instances.
 pub fn combine(mut outcomes: Vec<(u32, StepOutcome)>) -> Option<StepOutcome> {
     outcomes.sort_by_key(|(number, outcome)| (rank(outcome), *number));
@@ -58,10 +58,11 @@ fn rank(outcome: &StepOutcome) -> u8 {
         (Verdict::Error, _) => 1,
         (Verdict::Aborted, _) => 2,
         (_, true) => 3,
-        (verdict, _) if verdict.is_pass() => 4,
-        (Verdict::Failed, _) => 5,
-        (Verdict::Xfail, _) => 6,
-        _ => 7,
+        _ if outcome.observed.as_ref().is_some_and(|observed| observed.slept) => 4,
+        (verdict, _) if verdict.is_pass() => 5,
+        (Verdict::Failed, _) => 6,
+        (Verdict::Xfail, _) => 7,
+        _ => 8,
     }
 }
 

@@ -21,6 +21,9 @@ pub struct Observed {
     /// No further write, here or in another shard, could make it pass.
     #[serde(default, skip_serializing_if = "is_default")]
     pub failed_for_good: bool,
+    /// It was never armed, and so ignored writes. A pass in another shard says nothing of those.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub slept: bool,
     /// While the monitor runs, what its most urgent open instances wait for.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub waiting: Vec<String>,

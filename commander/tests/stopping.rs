@@ -207,6 +207,23 @@ fn a_teardown_that_failed_before_the_case_was_run_again_makes_it_flaky() {
 }
 
 #[test]
+fn a_set_up_that_runs_again_cannot_pass_on_what_it_wrote_the_first_time() {
+    let workspace = Workspace::with_schedule(
+        r#"<variable name="kept" shared="true"/>
+        <setup><shell>[ -e go ] || { var_set power ON; var_set kept 1; }</shell>
+          <check variable="kept" equals="1"/><check variable="earlier" equals="1"/><check id="power" variable="power"/></setup>
+        <case id="A"><shell>echo on >>trail; [ -e go ] || sleep 60</shell></case><case id="B"><step run="true"/></case>"#,
+    )
+    .file("first.xml", r#"<schedule><setup><shell>var_set earlier 1</shell></setup><case id="F"><step run="true"/></case></schedule>"#);
+    let live = Live::start(workspace.command(&["run", "first.xml", "schedule.xml", "--out", "out"]));
+    workspace.await_trail("on");
+    live.end_by(Signal::KILL);
+    workspace.write("go", "");
+    workspace.commander(&["resume", "out"]).exits(1).prints("set-up went wrong at setup/power");
+    assert_eq!(workspace.report().cases(), "F=passed A=aborted B=blocked");
+}
+
+#[test]
 fn a_run_killed_in_its_last_teardown_is_not_passed_until_that_has_run() {
     let workspace = killed_at("down");
     workspace.commander(&["report", "out"]).exits(1);

@@ -48,7 +48,7 @@ pub struct Forkers {
 }
 
 impl Forkers {
-    /// `None` surroundings that the command has to be started in the ordinary way.
+    /// `None` means that the command has to be started in the ordinary way.
     pub fn start(
         &mut self,
         server: &ForkServer,

@@ -19,7 +19,7 @@ use std::process::{Command, ExitCode, Stdio};
 /// Its `argv[0]`. It lacks the word "commander", so that killing the commander by name spares keepers.
 const NAME: &CStr = c"step-keeper";
 
-/// Must be the first thing that `main` does. `None` surroundings that this process is not a keeper.
+/// Must be the first thing that `main` does. `None` means that this process is not a keeper.
 pub fn serve_if_keeper() -> Option<ExitCode> {
     let is_keeper = std::env::args_os().next()?.as_bytes() == NAME.to_bytes();
     is_keeper.then(|| if start().is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })

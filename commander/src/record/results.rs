@@ -146,6 +146,16 @@ impl Results {
         attempts.map_or(&[], Vec::as_slice)
     }
 
+    /// The schedule that had last begun its set-up at that time.
+    pub fn schedule_at(&self, time: Seconds) -> Option<Owner> {
+        let schedules = self.schedules.iter().enumerate();
+        let starts =
+            schedules.flat_map(|(at, schedule)| schedule.attempts.iter().map(move |one| (one.started, at)));
+        let latest =
+            starts.filter(|(started, _)| *started <= time).max_by(|one, other| one.0.total_cmp(&other.0));
+        latest.map(|(_, position)| Owner::Schedule(position))
+    }
+
     /// In a merged run, the shard that made an attempt.
     pub fn shard_of(&self, attempt: &Attempt) -> Option<&JoinedShard> {
         let holds_it = |shard: &&JoinedShard| {

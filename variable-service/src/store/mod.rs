@@ -24,11 +24,12 @@ use crate::Secrets;
 use crate::trace::{Line, Reader};
 use history::Audience;
 use restoration::Restoration;
-use state::Core;
+use state::{Author, Core};
 use std::fs::File;
 use std::io::{self, BufReader};
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 #[derive(Clone)]
 pub struct Store {
@@ -100,6 +101,27 @@ impl Store {
         }
         restoration.shield_cases(true);
         Ok(scopes)
+    }
+
+    /// Deletes the restored run-wide values that clients wrote at such a time, but for shared ones.
+    pub fn forget_restored(&self, is_outdated: impl Fn(Duration) -> bool, writer: &str) {
+        let restored = self
+            .root
+            .visible()
+            .into_iter()
+            .filter(|(_, value)| value.sequence == 0 && value.from_client && is_outdated(value.time));
+        let mut state = self.core.lock();
+        for (name, _) in restored {
+            if !state.table.is_shared(&name) {
+                state.write(
+                    &name,
+                    None,
+                    Author { case: None, writer, is_client: false, is_in_a_move: false },
+                );
+            }
+        }
+        drop(state);
+        self.flush();
     }
 
     /// Puts the line `{"time":…,"mark":…}` in the trace, and gives its place and time.

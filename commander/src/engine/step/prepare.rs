@@ -8,8 +8,8 @@ use crate::engine::work::conditions::Since;
 use crate::engine::work::readiness::Readiness;
 use crate::engine::work::watcher::Watch;
 use crate::input::limits::NESTING;
-use crate::record::{StepInfo, StepKind, StepOutcome, Verdict, join_id};
-use crate::schedule::{Action, Assigned, Observation, OnFailure, Program, Step, Template, quote};
+use crate::record::{StepInfo, StepOutcome, Verdict, join_id};
+use crate::schedule::{Action, Assigned, Observation, OnFailure, Step, Template, quote};
 use bytes::Bytes;
 use humantime::format_duration;
 use std::time::Duration;
@@ -114,7 +114,7 @@ fn placed(frame: &Frame, step: &Step) -> StepInfo {
         phase: frame.phase,
         name: step.name.as_ref().map(|name| name.fill_known(&|name| frame.value(name))),
         round: frame.round,
-        ..StepInfo::new(id, owner, kind_of(&step.action), step.place.to_string())
+        ..StepInfo::new(id, owner, step.action.kind(), step.place.to_string())
     }
 }
 
@@ -237,25 +237,4 @@ fn watch(frame: &Frame, observation: &Observation, info: &mut StepInfo) -> Resul
     let condition = frame.resolving(|lookup| observation.condition.resolve(lookup))?;
     (info.action, info.reads) = (condition.to_string(), condition.candidate_names());
     Ok(Watch { condition, unit: frame.optional_text(&observation.unit)? })
-}
-
-fn kind_of(action: &Action) -> StepKind {
-    match action {
-        Action::Process(process) if matches!(process.program, Program::Shell(_)) => StepKind::Shell,
-        Action::Process(_) => StepKind::Step,
-        Action::Service { .. } => StepKind::Service,
-        Action::Stop { .. } => StepKind::Stop,
-        Action::Call { .. } => StepKind::Call,
-        Action::Set { .. } => StepKind::Set,
-        Action::Check(_) => StepKind::Check,
-        Action::Wait { .. } => StepKind::Wait,
-        Action::Hold { .. } => StepKind::Hold,
-        Action::Sleep(_) => StepKind::Sleep,
-        Action::Manual { .. } => StepKind::Manual,
-        Action::Monitor(_) => StepKind::Monitor,
-        Action::Parallel(_) => StepKind::Parallel,
-        Action::Sequence(_) => StepKind::Sequence,
-        Action::Repeat { .. } => StepKind::Repeat,
-        Action::Poll { .. } => StepKind::Poll,
-    }
 }

@@ -5,6 +5,7 @@ use super::dispatch::run_cases;
 use crate::engine::state::attempt::Attempt;
 use crate::engine::state::frame::Frame;
 use crate::engine::state::job::Job;
+use crate::engine::state::recorder::seconds;
 use crate::engine::state::resources::{self, Held, Refusal};
 use crate::engine::state::run::Run;
 use crate::engine::state::stage::Stage;
@@ -36,6 +37,7 @@ pub async fn run_schedule(run: &Rc<Run>, position: usize) {
         Err(Refusal { verdict, message }) => return give_up(verdict, message),
     };
     set_starting_values(run, schedule, &owner);
+    forget_earlier_set_ups(run, &owner);
     let attempt = Attempt::of_schedule(run, position);
     let stage = Stage::new(run, schedule, &attempt, &held);
     let frame = |phase, halt| Frame::outermost(&stage, &attempt, None, phase, halt);
@@ -114,6 +116,15 @@ fn set_starting_values(run: &Run, schedule: &Schedule, owner: &Owner) {
         {
             run.trouble(format!("cannot set {}: {refusal}", variable.name));
         }
+    }
+}
+
+/// After `resume` the set-up runs again, and must not pass on what its earlier steps and services wrote.
+fn forget_earlier_set_ups(run: &Run, owner: &Owner) {
+    let results = run.recorder.results.lock();
+    if !results.attempts(owner).is_empty() {
+        let is_outdated = |written| results.schedule_at(seconds(written)).as_ref() == Some(owner);
+        run.variables.forget_restored(is_outdated, "schedule");
     }
 }
 

@@ -223,7 +223,7 @@ fn a_dropped_session_stops_the_run_safely_and_resume_takes_it_up() {
         terminal.send(&[before, "Enter"]).commander(&format!("run schedule.xml --out out --step {face}"));
         terminal.shows("NEXT  A/a1").press(&[next]).shows("NEXT  A/a2");
         drop(terminal);
-        eventually("the run wrote its reports", || workspace.path("out/report.html").exists());
+        workspace.await_end_of_run();
         workspace.report().has("A=aborted A/teardown/vent=blocked B=not-run").tells("A", "SIGHUP");
         assert_eq!(workspace.trail(), "a1 down");
 

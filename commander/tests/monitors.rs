@@ -84,7 +84,7 @@ fn the_wait_for_deadlines_is_told_of_and_is_nobodys_work() {
     let live = workspace.start(&[]);
     live.await_saying("waiting for the open instances of M; the next is due within 59m");
     workspace.commander(&["var", "set", "done", "yes", "--run", "out"]).exits(0);
-    eventually("the run has ended", || workspace.path("out/report.html").exists());
+    workspace.await_end_of_run();
     let profile = workspace.commander(&["profile", "out", "--format", "json"]).exits(0);
     let profile: serde_json::Value = serde_json::from_str(&profile.stdout).unwrap();
     assert!(profile["time"]["waiting"].as_f64().unwrap() >= 2.0, "{profile}");

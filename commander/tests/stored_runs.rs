@@ -19,10 +19,10 @@ fn facts(report: &str) -> HashSet<String> {
     document.descendants().filter(Node::is_element).flat_map(of_element).collect()
 }
 
-#[test]
-fn a_run_of_format_1_gives_all_that_it_gave_when_it_was_stored() {
-    let workspace = Workspace::new().file("requirements.csv", "id,text\nR-2,one\nR-5,two\n");
-    let stored = repository().join("commander/tests/fixtures/format-1");
+/// Copies the fixture to `out`, and requires its new report to hold every fact of the stored one.
+fn reported_again(fixture: &str) -> Workspace {
+    let workspace = Workspace::new();
+    let stored = repository().join("commander/tests/fixtures").join(fixture);
     assert!(Command::new("cp").arg("-r").arg(stored).arg(workspace.path("out")).status().unwrap().success());
     let then = facts(&workspace.read("out/report.xml"));
     std::fs::remove_file(workspace.path("out/report.xml")).unwrap();
@@ -30,6 +30,12 @@ fn a_run_of_format_1_gives_all_that_it_gave_when_it_was_stored() {
     workspace.commander(&["report", "out"]).exits(1);
     let now = facts(&workspace.read("out/report.xml"));
     assert_eq!(Vec::from_iter(then.difference(&now)), [""; 0]);
+    workspace
+}
+
+#[test]
+fn a_run_of_format_1_gives_all_that_it_gave_when_it_was_stored() {
+    let workspace = reported_again("format-1").file("requirements.csv", "id,text\nR-2,one\nR-5,two\n");
     assert_eq!(
         workspace.report().cases(),
         "M=failed measured[in]=passed measured[out]=failed evidence=passed flaky=flaky known=xfail \
@@ -40,4 +46,13 @@ fn a_run_of_format_1_gives_all_that_it_gave_when_it_was_stored() {
         .commander(&["coverage", "out", "--requirements", "requirements.csv"])
         .exits(1)
         .prints("not-run");
+}
+
+#[test]
+fn a_resumed_rerun_of_format_1_gives_all_that_it_gave_and_its_trace_the_same_verdicts() {
+    let workspace = reported_again("format-1-rerun");
+    assert_eq!(workspace.report().cases(), "IDLE=skipped RANGE=passed frame=passed killed=aborted");
+    let replay = ["observe", "out/inputs/schedule.xml", "--trace", "out/variables.jsonl", "--out", "replay"];
+    workspace.commander(&replay);
+    workspace.report_in("replay").has("RANGE=passed");
 }

@@ -18,6 +18,13 @@ impl Workspace {
         Live::start(self.command(&[&["run", "schedule.xml", "--out", "out"], options].concat()))
     }
 
+    /// For a run in `out` whose process the test does not hold. It keeps its journal locked to the very end.
+    #[track_caller]
+    pub fn await_end_of_run(&self) {
+        let is_free = || File::open(self.path("out/journal.jsonl")).unwrap().try_lock_shared().is_ok();
+        eventually("the run ended", || self.path("out/report.html").exists() && is_free());
+    }
+
     #[track_caller]
     pub fn await_trail(&self, word: &str) {
         eventually(&format!("a step wrote {word}"), || {

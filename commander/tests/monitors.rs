@@ -1,6 +1,6 @@
 //! Monitors in a live run.
 
-use crate::support::{Workspace, eventually};
+use crate::support::Workspace;
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};

@@ -243,6 +243,30 @@ fn a_known_problem_must_fit_each_failed_instance() {
 }
 
 #[test]
+fn a_known_problem_hides_no_other_failure_however_late_that_comes() {
+    let known = r#"xfail="K" xfail-matches="(q|ACK) = old""#;
+    let stages = r#"<on variable="q"/><expect variable="a" within="10ms"/>"#;
+    let writes =
+        |value| format!(r#"<set variable="q" value="{value}"/><set variable="ACK" value="{value}"/>"#);
+    for (last, verdict) in [("old", "xfail"), ("new", "failed")] {
+        let steps = format!(r#"<repeat times="30">{}</repeat>{}"#, writes("old"), writes(last));
+        let workspace = Workspace::with_model(crate::generate::HEATER).file(
+            "schedule.xml",
+            format!(
+                r#"<schedule><monitor id="stages" {known}>{stages}</monitor>
+                <monitor id="model" model="model.xml" {known}/>
+                <monitor id="never" kind="forbidden" xfail="K" xfail-matches="happened: .* q = old"><on variable="q"/></monitor>
+                <case id="step"><monitor {known}>{stages}</monitor>{steps}</case>
+                <case id="case" {known}><monitor>{stages}</monitor>{steps}</case></schedule>"#
+            ),
+        );
+        workspace.run(&[]).exits((last == "new").into());
+        let expected = ["stages", "model", "never", "step", "case"].map(|id| format!("{id}={verdict}"));
+        assert_eq!(workspace.report().cases(), expected.join(" "));
+    }
+}
+
+#[test]
 fn the_summary_tells_of_a_pass_that_left_instances_open_or_writes_unjudged() {
     let workspace = Workspace::with_schedule(
         r#"<monitor id="M"><on variable="p"/><expect variable="a" min="1" within="1s"/></monitor>

@@ -1,12 +1,15 @@
 //! Counts how the instances of a monitor ended, keeps a few as witnesses, and gives the verdict.
 
 use super::filter::Passage;
+use super::sample::FailureSample;
 use super::stages::{Rules, Stage};
-use super::wording::{MOST_FAILURES_KEPT, quote_value, show_time, tell};
+use super::wording::{quote_value, show_time, tell};
 use crate::expression::EvaluationError;
 use crate::input::{Micros, counted};
 use crate::record::{Moment, Observed, Sight, StepOutcome, Verdict, Witness};
 use crate::schedule::{MonitorKind, Role};
+
+const FORBIDDEN: &str = "the forbidden sequence happened: ";
 
 pub enum Fate {
     Completed,
@@ -19,7 +22,6 @@ pub enum Fate {
     LeftOpen,
 }
 
-#[derive(Default)]
 pub struct Findings {
     pub counts: Observed,
     /// To the variable of any stage, while an instance could have started.
@@ -29,10 +31,25 @@ pub struct Findings {
     started: u64,
     completed: Vec<Witness>,
     broken: Vec<Witness>,
+    sample: FailureSample,
     first_unjudged: String,
 }
 
 impl Findings {
+    pub fn new(unwritten: Vec<String>, sample: FailureSample) -> Self {
+        let (counts, completed, broken, first_unjudged) = Default::default();
+        Self {
+            counts,
+            has_seen_a_write: false,
+            unwritten,
+            started: 0,
+            completed,
+            broken,
+            sample,
+            first_unjudged,
+        }
+    }
+
     pub fn next_number(&mut self) -> u64 {
         self.started += 1;
         self.started
@@ -56,9 +73,12 @@ impl Findings {
             Fate::LeftOpen => return self.counts.open += 1,
         };
         *count += 1;
-        if kept.len() < if fails { MOST_FAILURES_KEPT } else { 1 } {
-            let verdict = if fails { Verdict::Failed } else { Verdict::Passed };
-            kept.push(Witness { instance, verdict, moments: moments(rules, passages, &fate) });
+        let witness = |verdict| Witness { instance, verdict, moments: moments(rules, passages, &fate) };
+        if fails {
+            let preface = if is_forbidden { FORBIDDEN } else { "" };
+            kept.extend(self.sample.choose(preface, || witness(Verdict::Failed)));
+        } else if kept.is_empty() {
+            kept.push(witness(Verdict::Passed));
         }
     }
 
@@ -114,10 +134,9 @@ impl Findings {
             MonitorKind::Mandatory if broken > 0 => {
                 (Verdict::Failed, format!("{} ({tally})", first(&self.broken)))
             }
-            MonitorKind::Forbidden if completed > 0 => (
-                Verdict::Failed,
-                format!("the forbidden sequence happened: {} ({tally})", first(&self.completed)),
-            ),
+            MonitorKind::Forbidden if completed > 0 => {
+                (Verdict::Failed, format!("{FORBIDDEN}{} ({tally})", first(&self.completed)))
+            }
             MonitorKind::Mandatory | MonitorKind::Possible if completed > 0 => (Verdict::Passed, tally),
             MonitorKind::Mandatory if self.started == 0 => shown_nothing(never_fired()),
             MonitorKind::Mandatory => shown_nothing(format!("no instance was decided ({tally})")),

@@ -1,7 +1,8 @@
 //! Follows a model beside the system. Each output that a rule owes is an instance, as is each that none does.
 
 use super::panel::Judge;
-use super::wording::{MOST_DESCRIBED, MOST_FAILURES_KEPT, describe_open, quote_value, show_time, tell};
+use super::sample::FailureSample;
+use super::wording::{MOST_DESCRIBED, describe_open, quote_value, show_time, tell};
 use crate::expression::Value;
 use crate::input::{Micros, counted, micros};
 use crate::model::{Model, Output, State, Stimulus};
@@ -22,7 +23,10 @@ pub struct Follower {
     wary_until: Option<Micros>,
     has_begun: bool,
     numbered: u64,
+    /// Its witnesses are the failed ones.
     seen: Observed,
+    passed: Option<Witness>,
+    sample: FailureSample,
     /// Why the model can no longer be followed.
     lost: Option<String>,
 }
@@ -39,7 +43,7 @@ struct Debt {
 }
 
 impl Follower {
-    pub fn new(model: Arc<Model>, is_required: bool) -> Self {
+    pub fn new(model: Arc<Model>, is_required: bool, sample: FailureSample) -> Self {
         let variables: Vec<String> = model.message_names().map(str::to_owned).collect();
         Self {
             is_required,
@@ -51,6 +55,8 @@ impl Follower {
             has_begun: false,
             numbered: 0,
             seen: Observed::default(),
+            passed: None,
+            sample,
             lost: None,
         }
     }
@@ -112,48 +118,28 @@ impl Follower {
         debts.remove(&key).map(|debt| (key.1, debt, is_paid))
     }
 
-    fn settle(&mut self, instance: u64, debt: &Debt, sight: Sight, (time, value): (Micros, Option<&Bytes>)) {
-        if !debt.is_judged || !self.count(sight) {
+    fn settle(&mut self, instance: u64, debt: &Debt, sight: Sight, end: (Micros, Option<&Bytes>)) {
+        if !debt.is_judged {
             return;
         }
-        let (rule, (start, cause)) = (&self.model.rules[debt.rule], &debt.cause);
-        let input = &self.model.inputs[rule.input].name;
-        let fired =
-            moment(Sight::Seen, format!("{} takes {input}", rule.id), input, (*start, Some(cause)), *start);
-        let end =
-            moment(sight, debt.wording(&self.model), &debt.output(&self.model).name, (time, value), *start);
-        let mut moments = vec![fired];
-        match value {
-            Some(_) => moments.push(end),
-            None => moments.extend(end.missed()),
+        let witness = |verdict| Witness { instance, verdict, moments: debt.moments(&self.model, sight, end) };
+        if sight == Sight::Seen {
+            self.seen.completed += 1;
+            self.passed.get_or_insert_with(|| witness(Verdict::Passed));
+        } else {
+            self.seen.broken += 1;
+            self.seen.witnesses.extend(self.sample.choose("", || witness(Verdict::Failed)));
         }
-        self.keep(instance, sight, moments);
     }
 
     fn note_stray(&mut self, variable: usize, time: Micros, value: &Bytes) {
         self.numbered += 1;
-        if self.count(Sight::Violation) {
+        self.seen.broken += 1;
+        self.seen.witnesses.extend(self.sample.choose("", || {
             let rule = "no output that no rule owes".to_owned();
-            let moments =
-                vec![moment(Sight::Violation, rule, &self.variables[variable], (time, Some(value)), time)];
-            self.keep(self.numbered, Sight::Violation, moments);
-        }
-    }
-
-    /// Counts an instance, and tells whether it is one of the few to keep.
-    fn count(&mut self, sight: Sight) -> bool {
-        let (count, most) = match sight {
-            Sight::Seen => (&mut self.seen.completed, 1),
-            _ => (&mut self.seen.broken, MOST_FAILURES_KEPT as u64),
-        };
-        *count += 1;
-        *count <= most
-    }
-
-    fn keep(&mut self, instance: u64, sight: Sight, moments: Vec<Moment>) {
-        let verdict = if sight == Sight::Seen { Verdict::Passed } else { Verdict::Failed };
-        self.seen.witnesses.push(Witness { instance, verdict, moments });
-        self.seen.witnesses.sort_by_key(|witness| witness.verdict == Verdict::Passed);
+            let stray = moment(Sight::Violation, rule, &self.variables[variable], (time, Some(value)), time);
+            Witness { instance: self.numbered, verdict: Verdict::Failed, moments: vec![stray] }
+        }));
     }
 
     fn open(&self) -> impl Iterator<Item = (&(Micros, u64), &Debt)> {
@@ -164,6 +150,18 @@ impl Follower {
 impl Debt {
     fn output<'m>(&self, model: &'m Model) -> &'m Output {
         &model.rules[self.rule].outputs[self.output]
+    }
+
+    fn moments(&self, model: &Model, sight: Sight, (time, value): (Micros, Option<&Bytes>)) -> Vec<Moment> {
+        let (rule, (start, cause)) = (&model.rules[self.rule], &self.cause);
+        let input = &model.inputs[rule.input].name;
+        let fired =
+            moment(Sight::Seen, format!("{} takes {input}", rule.id), input, (*start, Some(cause)), *start);
+        let end = moment(sight, self.wording(model), &self.output(model).name, (time, value), *start);
+        match value {
+            Some(_) => vec![fired, end],
+            None => [fired].into_iter().chain(end.missed()).collect(),
+        }
     }
 
     fn wording(&self, model: &Model) -> String {
@@ -269,7 +267,7 @@ impl Judge for Follower {
             counted(completed, "output")
         );
         let (verdict, message) = match (self.seen.witnesses.first(), &self.lost) {
-            (Some(witness), _) if broken > 0 => (Verdict::Failed, format!("{} ({tally})", tell(witness))),
+            (Some(witness), _) => (Verdict::Failed, format!("{} ({tally})", tell(witness))),
             (_, Some(why)) => (Verdict::Error, format!("the model cannot be followed: {why}")),
             _ if completed > 0 => (Verdict::Passed, tally),
             _ => {
@@ -281,7 +279,8 @@ impl Judge for Follower {
             describe_open(*instance, *deadline, &debt.wording(&self.model))
         };
         let waiting = self.open().take(MOST_DESCRIBED).map(describe).collect();
-        let observed = Observed { open, waiting, ..self.seen.clone() };
+        let mut observed = Observed { open, waiting, ..self.seen.clone() };
+        observed.witnesses.extend(self.passed.clone());
         StepOutcome { observed: Some(Box::new(observed)), ..StepOutcome::because(verdict, message) }
     }
 }

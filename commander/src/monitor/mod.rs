@@ -6,6 +6,7 @@ mod findings;
 mod follower;
 mod panel;
 mod replay;
+mod sample;
 mod sequence;
 pub mod shards;
 mod stages;
@@ -17,12 +18,17 @@ pub use panel::{Judge, Marker, Panel};
 pub use replay::replay;
 pub use wording::message_for_each_failure;
 
-use crate::schedule::{Lookup, Monitor, Unresolved};
+use crate::schedule::{Lookup, Monitor, Pattern, Unresolved};
 
-/// A monitor with its `${name}`s filled in, ready for its first write.
-pub fn judge_for(written: &Monitor, lookup: &Lookup) -> Result<Box<dyn Judge>, Unresolved> {
+/// A monitor with its `${name}`s filled in, ready for its first write. `known` has its `xfail-matches`.
+pub fn judge_for(
+    written: &Monitor,
+    lookup: &Lookup,
+    known: Vec<Pattern>,
+) -> Result<Box<dyn Judge>, Unresolved> {
+    let sample = sample::FailureSample::new(known);
     if let Some((_, model)) = &written.model {
-        return Ok(Box::new(follower::Follower::new(model.clone(), written.required)));
+        return Ok(Box::new(follower::Follower::new(model.clone(), written.required, sample)));
     }
-    Ok(Box::new(sequence::Sequence::new(stages::Rules::resolve(written, lookup)?)))
+    Ok(Box::new(sequence::Sequence::new(stages::Rules::resolve(written, lookup)?, sample)))
 }

@@ -4,6 +4,7 @@ use super::chains::{Chains, Key, Slot};
 use super::filter::Passage;
 use super::findings::{Fate, Findings};
 use super::panel::Judge;
+use super::sample::FailureSample;
 use super::stages::Rules;
 use super::wording::{MOST_DESCRIBED, describe_open};
 use crate::input::Micros;
@@ -42,7 +43,7 @@ struct Instance {
 }
 
 impl Sequence {
-    pub fn new(rules: Rules) -> Self {
+    pub fn new(rules: Rules, sample: FailureSample) -> Self {
         let (mut variables, mut routes) = (Vec::<String>::new(), Vec::<Vec<usize>>::new());
         for (position, filter) in rules.filters().enumerate() {
             match variables.iter().position(|known| *known == filter.variable) {
@@ -53,9 +54,8 @@ impl Sequence {
                 }
             }
         }
-        let mut findings = Findings::default();
         let is_of_a_stage = |name: &&String| rules.stages.iter().any(|stage| stage.filter.variable == **name);
-        findings.unwritten.extend(variables.iter().filter(is_of_a_stage).cloned());
+        let findings = Findings::new(variables.iter().filter(is_of_a_stage).cloned().collect(), sample);
         Self {
             filed: rules.filters().map(|_| Chains::default()).collect(),
             queues: rules.stages.iter().map(|_| Chains::default()).collect(),

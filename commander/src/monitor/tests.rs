@@ -122,7 +122,7 @@ fn panel_of(xml: &str) -> Panel {
     assert!(mistakes.is_empty(), "{mistakes}");
     let [Declaration::Case(case)] = &file.declarations[..] else { panic!("not one monitor") };
     let mut panel = Panel::default();
-    panel.add("M", judge_for(case.monitors().next().unwrap().1, &|_| None).unwrap(), None);
+    panel.add("M", judge_for(case.monitors().next().unwrap().1, &|_| None, Vec::new()).unwrap(), None);
     panel
 }
 

@@ -4,8 +4,6 @@ use crate::input::Micros;
 use crate::record::{Sight, StepOutcome, Verdict, Witness};
 use chrono::{DateTime, SecondsFormat};
 
-/// Failed instances that are kept as witnesses.
-pub const MOST_FAILURES_KEPT: usize = 10;
 /// Open instances that the console is told of.
 pub const MOST_DESCRIBED: usize = 5;
 

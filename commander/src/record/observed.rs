@@ -27,7 +27,7 @@ pub struct Observed {
     /// While the monitor runs, what its most urgent open instances wait for.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub waiting: Vec<String>,
-    /// The first few that failed the monitor, then one that passed it.
+    /// A few that failed the monitor, then one that passed it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub witnesses: Vec<Witness>,
 }

@@ -68,7 +68,7 @@ fn read_too_early(
     };
     // Only the names matter here. Whatever else is wrong is found when the monitor is prepared.
     if step.condition.as_ref().is_none_or(|condition| condition.holds(&lookup) == Ok(true)) {
-        let _ = monitor::judge_for(written, &lookup);
+        let _ = monitor::judge_for(written, &lookup, Vec::new());
     }
     let above = all_steps(&case.steps).take_while(|other| !std::ptr::eq(*other, step));
     let name =
@@ -94,7 +94,9 @@ fn prepare(
     written: &Monitor,
     id: &str,
 ) -> Result<(Box<dyn Judge>, Vec<KnownProblem>), String> {
-    let judge = frame.resolving(|lookup| monitor::judge_for(written, lookup))?;
+    let marks = KnownProblem::all_on(frame, step, id)?;
+    let known = KnownProblem::patterns(marks.iter().chain(&KnownProblem::all_on_case(frame)));
+    let judge = frame.resolving(|lookup| monitor::judge_for(written, lookup, known))?;
     refuse_secrets(&frame.run.plan, &*judge)?;
-    Ok((judge, KnownProblem::all_on(frame, step, id)?))
+    Ok((judge, marks))
 }

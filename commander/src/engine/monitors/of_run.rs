@@ -138,7 +138,8 @@ fn add(plan: &Plan, case: &Case, panel: &mut Panel) -> Result<usize, Idle> {
         return Err(objection);
     }
     let (_, written) = case.written.monitors().next().expect("a monitor's case holds its one step");
-    let judge = monitor::judge_for(written, &lookup).map_err(|why| match why {
+    let known = KnownProblem::patterns(&known_problems(plan, case));
+    let judge = monitor::judge_for(written, &lookup, known).map_err(|why| match why {
         Unresolved::Unset(name) => {
             format!("{name} has no starting value, and a schedule's monitor reads no other")
         }
@@ -148,6 +149,14 @@ fn add(plan: &Plan, case: &Case, panel: &mut Panel) -> Result<usize, Idle> {
         .and_then(|judge| refuse_secrets(plan, &*judge).map(|()| judge))
         .map_err(|why| (Verdict::Error, why))?;
     Ok(panel.add(&case.id, judge, written.armed_by.as_deref()))
+}
+
+fn known_problems(plan: &Plan, case: &Case) -> Vec<KnownProblem> {
+    let of_its_step = case.expected.xfails.iter().filter(|(step, _)| step.is_some()).map(|(_, mark)| &**mark);
+    let marks = known_problem::marks_on(case).chain(of_its_step);
+    marks
+        .filter_map(|mark| KnownProblem::resolve(mark, &|name| starting_value(plan, case, name)).ok())
+        .collect()
 }
 
 fn starting_value(plan: &Plan, case: &Case, name: &str) -> Option<Bytes> {
@@ -173,13 +182,7 @@ fn has_work_left(run: &Run) -> bool {
 
 fn finish(run: &Run, watching: Vec<(&Case, StepKey)>, outcomes: impl IntoIterator<Item = StepOutcome>) {
     for ((case, step), mut outcome) in watching.into_iter().zip(outcomes) {
-        let lookup = |name: &str| starting_value(&run.plan, case, name);
-        let of_its_step =
-            case.expected.xfails.iter().filter(|(step, _)| step.is_some()).map(|(_, mark)| &**mark);
-        let marks = known_problem::marks_on(case)
-            .chain(of_its_step)
-            .filter_map(|mark| KnownProblem::resolve(mark, &lookup).ok());
-        known_problem::apply(run, step, &marks.collect::<Vec<_>>(), &mut outcome);
+        known_problem::apply(run, step, &known_problems(&run.plan, case), &mut outcome);
         let (id, recorder) = (std::sync::Arc::<str>::from(case.id.as_str()), &run.recorder);
         let (verdict, message) =
             monitor::shards::verdict_in(&recorder.results.lock().header.invocation, &id, &outcome);

@@ -40,6 +40,16 @@ impl KnownProblem {
             .collect()
     }
 
+    pub fn all_on_case(frame: &Frame) -> Vec<Self> {
+        let as_the_case_sees_it = Frame { arguments: None, ..*frame };
+        let marks = frame.case.into_iter().flat_map(marks_on);
+        marks.filter_map(|mark| Self::resolve(mark, &|name| as_the_case_sees_it.value(name)).ok()).collect()
+    }
+
+    pub fn patterns<'a>(marks: impl IntoIterator<Item = &'a Self>) -> Vec<Pattern> {
+        marks.into_iter().filter_map(|mark| mark.pattern.clone()).collect()
+    }
+
     fn is_blank(&self) -> bool {
         self.reason.trim().is_empty()
     }
@@ -120,13 +130,10 @@ pub fn apply(run: &Run, key: StepKey, marks: &[KnownProblem], outcome: &mut Step
 /// Whether the mark on the case as a whole has taken this failure, as it does only the first of the body.
 pub fn apply_of_case(frame: &Frame, key: StepKey, outcome: &mut StepOutcome) -> bool {
     let applies = outcome.verdict == Verdict::Failed && frame.phase == Phase::Body && !frame.provisional;
-    let Some(case) = frame.case.filter(|_| applies && !frame.attempt.known_problem_seen.get()) else {
+    if !applies || frame.attempt.known_problem_seen.get() {
         return false;
-    };
-    let as_the_case_sees_it = Frame { arguments: None, ..*frame };
-    let marks = marks_on(case)
-        .filter_map(|mark| KnownProblem::resolve(mark, &|name| as_the_case_sees_it.value(name)).ok());
-    apply(frame.run, key, &marks.collect::<Vec<_>>(), outcome);
+    }
+    apply(frame.run, key, &KnownProblem::all_on_case(frame), outcome);
     frame.attempt.known_problem_seen.set(outcome.verdict == Verdict::Xfail);
     outcome.verdict == Verdict::Xfail
 }

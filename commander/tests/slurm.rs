@@ -156,6 +156,17 @@ fn a_task_that_slurm_itself_cancels_does_not_pass_and_leaves_the_others_alone() 
 }
 
 #[test]
+fn a_teardown_that_answers_slurms_signal_with_0_has_not_passed() {
+    let workspace = pausing("trap 'exit 0' TERM; echo polite >>trail; sleep 600 &amp; wait");
+    workspace.write("go", "");
+    let (live, job) = workspace.submit(&["--slurm", "1", "--case", "A"]);
+    workspace.await_trail("polite");
+    slurm::ask("scancel", &[&job]);
+    live.finish().exits(1);
+    assert_eq!(workspace.report().cases(), "A=error");
+}
+
+#[test]
 fn a_schedule_that_changes_while_the_job_waits_is_not_run() {
     let workspace = pausing("true");
     let (live, job) = workspace.submit(&["--slurm", "1", "--sbatch-arg=--hold"]);

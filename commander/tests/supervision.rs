@@ -189,9 +189,19 @@ fn a_keeper_that_is_killed_gives_an_error_and_leaks_nothing() {
 
 #[test]
 fn a_step_that_signals_its_parent_or_its_group_harms_nothing_else() {
-    let workspace =
-        shell_case("", "kill -TERM $PPID; kill -HUP $PPID; kill -STOP $PPID; trap '' TERM; kill 0");
+    let workspace = shell_case("", "kill -USR1 $PPID; kill -STOP $PPID; trap '' TERM; kill 0");
     workspace.run(&[]).exits(0);
+}
+
+#[test]
+fn a_signal_to_all_the_processes_of_a_step_voids_its_result_and_no_other() {
+    let workspace = Workspace::with_schedule(
+        "<case id='A'><shell>trap 'exit 0' TERM; kill -TERM $PPID $$; exit 1</shell></case>
+         <case id='B'><shell>kill -HUP $PPID; kill -INT $PPID</shell></case>
+         <case id='C'><shell>true</shell></case>",
+    );
+    workspace.run(&[]).exits(1).prints("a signal from outside");
+    assert_eq!(workspace.report().cases(), "A=error B=error C=passed");
 }
 
 #[test]

@@ -114,6 +114,20 @@ pub fn child_signals() -> io::Result<OwnedFd> {
     }
 }
 
+/// Whether one of the signals that ask a process to end has come since the last call. They must be blocked.
+pub fn take_requests_to_end() -> bool {
+    // SAFETY: the set is emptied before it is read, and an all-zero time means not to wait.
+    unsafe {
+        let (mut set, no_time) = mem::zeroed();
+        libc::sigemptyset(&mut set);
+        for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM] {
+            libc::sigaddset(&mut set, signal);
+        }
+        let take_one = || libc::sigtimedwait(&set, ptr::null_mut(), &no_time);
+        std::iter::repeat_with(take_one).take_while(|signal| *signal > 0).count() > 0
+    }
+}
+
 pub enum ChildNews {
     Ended(Pid, Exit),
     Stopped(Pid),

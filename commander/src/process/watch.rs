@@ -16,6 +16,7 @@ use std::time::{Duration, Instant};
 const SEARCH_INTERVAL: Duration = Duration::from_millis(50);
 /// A child's peak memory starts at its parent's, so a keeper that has held more output than this retires.
 const KEPT_OUTPUT_LIMIT: u64 = 256 * 1024;
+const CUT_SHORT: &str = "a signal from outside told its processes to end, so its result does not count";
 const NAME_LIMIT: usize = 200;
 const NAMES_LIMIT: usize = 100;
 
@@ -264,8 +265,13 @@ impl<'a> Watch<'a> {
         {
             exit.ending = Ending::Broken(cause);
         }
+        let was_unprompted = self.stop.is_none() || self.has_ended_unprompted;
+        // Slurm and systemd signal every process of a job, and a driver may answer by ending with 0.
+        if was_unprompted && matches!(exit.ending, Ending::Code(_)) && system::take_requests_to_end() {
+            exit.ending = Ending::Broken(CUT_SHORT.into());
+        }
         Some(Exit {
-            was_unprompted: self.stop.is_none() || self.has_ended_unprompted,
+            was_unprompted,
             stdout_bytes: self.stdout.log.bytes,
             stderr_bytes: self.stderr.log.bytes,
             kept_stdout: self.stdout.log.kept.take(),

@@ -197,6 +197,24 @@ fn report_gives_the_verdicts_as_json() {
 }
 
 #[test]
+fn every_command_that_makes_a_run_can_end_with_the_json_of_report() {
+    let workspace = Workspace::with_schedule(
+        r#"<monitor id="M"><on variable="x"/></monitor><case id="A"><shell>echo noise; var_set x 1</shell></case>"#,
+    );
+    for (command, out) in [
+        ("run schedule.xml --verbose --shard 1/1 --out shard", "shard"),
+        ("resume shard", "shard"),
+        ("merge shard --out whole", "whole"),
+        ("observe schedule.xml --trace shard/variables.jsonl --out seen", "seen"),
+    ] {
+        let words: Vec<&str> = command.split(' ').chain(["--format", "json"]).collect();
+        let printed = workspace.commander(&words).exits(0).stdout;
+        assert_eq!(serde_json::from_str::<serde_json::Value>(&printed).unwrap()["verdict"], "passed");
+        assert_eq!(printed, workspace.commander(&["report", out, "--format", "json"]).stdout, "{command}");
+    }
+}
+
+#[test]
 fn on_a_terminal_a_long_reason_is_wrapped_beside_its_label() {
     let name = "a.variable.with.a.rather.long.name";
     let workspace = Workspace::with_schedule(&format!(

@@ -2,13 +2,13 @@
 
 use super::attending::Attending;
 use super::outcome::{Finding, Outcome, Refusal};
+use super::summary::Summary;
 use crate::console::{self, Progress};
 use crate::engine::{Engine, Stop};
 use crate::launch::Launcher;
 use crate::plan::{Plan, Request};
 use crate::record::{Invocation, Results, RunFolder, RunVerdict, Setting};
 use crate::report;
-use std::io::{self, Write};
 use std::path;
 use tokio::runtime::Runtime;
 use tokio::task::LocalSet;
@@ -19,6 +19,9 @@ pub struct Watching {
     /// Shows what drivers print, as they print it
     #[arg(short, long)]
     pub verbose: bool,
+
+    #[command(flatten)]
+    pub summary: Summary,
 
     #[command(flatten)]
     pub attending: Attending,
@@ -61,7 +64,7 @@ pub fn to_the_end(watching: &Watching, open: impl FnOnce() -> Result<Engine, Ref
     let write_reports = || report::write_all(&ending.folder, &ending.results.lock());
     let (reported, synced) = ending.sync_during(|| progress.finish(write_reports));
     let stored = synced.and(reported.map_err(|fault| fault.to_string()));
-    let finding = conclude(stored, &ending.folder, &ending.results.lock(), ending.stop);
+    let finding = conclude(stored, watching.summary, &ending.folder, &ending.results.lock(), ending.stop);
     ending.close();
     Ok(finding)
 }
@@ -69,25 +72,18 @@ pub fn to_the_end(watching: &Watching, open: impl FnOnce() -> Result<Engine, Ref
 /// Prints the summary of a run that has ended, and gives its exit code.
 pub fn conclude(
     stored: Result<(), impl std::fmt::Display>,
+    summary: Summary,
     folder: &RunFolder,
     results: &Results,
     stop: Option<Stop>,
 ) -> Finding {
-    let summed_up =
-        summarise(folder, results).map_err(|cause| format!("cannot write to standard output: {cause}"));
-    let faults: Vec<String> =
-        stored.err().map(|fault| fault.to_string()).into_iter().chain(summed_up.err()).collect();
-    for fault in &faults {
-        let _ = writeln!(anstream::stderr(), "error: {fault}");
-    }
+    let faults: Vec<Refusal> = [stored.map_err(Refusal::from), summary.print(folder, results)]
+        .into_iter()
+        .filter_map(Result::err)
+        .collect();
+    faults.iter().for_each(Refusal::tell);
     match stop {
         Some(Stop::Signal(number)) => Finding::Signalled(number),
         _ => Finding::expected_if(faults.is_empty() && results.verdict() == RunVerdict::Passed),
     }
-}
-
-fn summarise(folder: &RunFolder, results: &Results) -> io::Result<()> {
-    let mut output = io::BufWriter::new(anstream::stdout().lock());
-    report::summary::write(&mut output, folder, results)?;
-    output.flush()
 }

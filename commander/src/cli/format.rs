@@ -2,8 +2,9 @@
 
 use clap::ValueEnum;
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
 pub enum Format {
+    #[default]
     #[value(alias = "table")]
     Text,
     Json,

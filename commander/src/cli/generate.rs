@@ -10,7 +10,7 @@ use crate::plan;
 use clap::builder::RangedU64ValueParser;
 use clap::{Args, ValueEnum};
 use std::fmt::Display;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 /// With three calls for each, and a step or two in each call, about what a schedule can hold.
 const MOST_STIMULI: usize = 1_000_000;
@@ -235,15 +235,6 @@ fn unwritable(path: &Path, cause: impl Display) -> Refusal {
 
 /// Relative, so that a schedule and its binding can be moved together.
 fn path_from(folder: &Path, file: &Path) -> PathBuf {
-    let shared =
-        folder.components().zip(file.components()).take_while(|(ours, theirs)| ours == theirs).count();
-    if shared == 1 && folder.parent().is_some() {
-        return file.to_owned();
-    }
-    folder
-        .components()
-        .skip(shared)
-        .map(|_| Component::ParentDir)
-        .chain(file.components().skip(shared))
-        .collect()
+    let shares_only_the_root = folder.parent().is_some() && folder.iter().nth(1) != file.iter().nth(1);
+    pathdiff::diff_paths(file, folder).filter(|_| !shares_only_the_root).unwrap_or_else(|| file.to_owned())
 }

@@ -2,6 +2,7 @@
 
 use super::conduct;
 use super::outcome::Outcome;
+use super::summary::Summary;
 use crate::{cluster, report};
 use std::path::PathBuf;
 
@@ -23,9 +24,12 @@ pub struct Arguments {
     /// Takes the shards together even if their driver files differ, and records that
     #[arg(long)]
     mixed: bool,
+
+    #[command(flatten)]
+    summary: Summary,
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
     let (folder, results) = cluster::merge(&arguments.runs, arguments.out.as_deref(), arguments.mixed)?;
-    Ok(conduct::conclude(report::write_all(&folder, &results), &folder, &results, None))
+    Ok(conduct::conclude(report::write_all(&folder, &results), arguments.summary, &folder, &results, None))
 }

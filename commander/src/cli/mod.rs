@@ -24,6 +24,7 @@ mod run;
 mod schema;
 mod sharding;
 mod slurm_task;
+mod summary;
 mod var;
 
 use clap::{CommandFactory, Parser, Subcommand};

@@ -3,6 +3,7 @@
 use super::conduct::{self, Watching};
 use super::loading::{Loading, Recording};
 use super::outcome::{Outcome, Refusal};
+use super::summary::Summary;
 use crate::console::Reading;
 use crate::engine::{Choice, Monitors, Opening};
 use crate::input::printable;
@@ -27,6 +28,9 @@ pub struct Arguments {
 
     #[command(flatten)]
     recording: Recording,
+
+    #[command(flatten)]
+    summary: Summary,
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
@@ -52,7 +56,8 @@ pub fn run(arguments: Arguments) -> Outcome {
         plan,
         launcher,
     };
-    conduct::to_the_end(&Watching::default(), || Ok(opening.open()?.recording_only(monitors)))
+    let watching = Watching { summary: arguments.summary, ..Watching::default() };
+    conduct::to_the_end(&watching, || Ok(opening.open()?.recording_only(monitors)))
 }
 
 fn judge(path: &Path, plan: &plan::Plan, monitors: &mut Monitors) -> Result<(), Refusal> {

@@ -24,6 +24,13 @@ impl Finding {
 #[derive(Debug)]
 pub struct Refusal(String);
 
+impl Refusal {
+    pub fn tell(&self) {
+        // With standard error gone too, the exit code is all that is left to say it with.
+        let _ = writeln!(anstream::stderr(), "error: {}", self.0.trim_end());
+    }
+}
+
 impl<E: Display> From<E> for Refusal {
     fn from(cause: E) -> Self {
         Self(cause.to_string())
@@ -62,9 +69,8 @@ pub fn exit_code(outcome: Outcome) -> ExitCode {
         Ok(Finding::AsExpected) => ExitCode::SUCCESS,
         Ok(Finding::NotAsExpected) => ExitCode::FAILURE,
         Ok(Finding::Signalled(signal)) => ExitCode::from(128 + signal as u8),
-        Err(Refusal(message)) => {
-            // With standard error gone too, the exit code is all that is left to say it with.
-            let _ = writeln!(anstream::stderr(), "error: {}", message.trim_end());
+        Err(refusal) => {
+            refusal.tell();
             ExitCode::from(2)
         }
     }

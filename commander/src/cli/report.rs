@@ -1,7 +1,7 @@
 //! `commander report`: writes a run's reports again from its journal.
 
-use super::format::Format;
-use super::outcome::{Finding, Outcome, print, print_json};
+use super::outcome::{Finding, Outcome};
+use super::summary::Summary;
 use crate::record::{Journal, RunFolder, RunVerdict};
 use crate::report;
 use std::path::PathBuf;
@@ -13,9 +13,9 @@ Example:
 pub struct Arguments {
     /// The run folder; its run may be finished, live or killed
     run: PathBuf,
-    /// The summary for people, or JSON for programs
-    #[arg(long, value_enum, default_value = "text")]
-    format: Format,
+
+    #[command(flatten)]
+    summary: Summary,
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
@@ -31,10 +31,7 @@ pub fn run(arguments: Arguments) -> Outcome {
             results = latest;
         }
     }
-    match arguments.format {
-        Format::Text => print(|out| report::summary::write(out, &folder, &results))?,
-        Format::Json => print_json(&report::Overview::of(&folder, &results))?,
-    }
+    arguments.summary.print(&folder, &results)?;
     written?;
     Ok(Finding::expected_if(results.verdict() == RunVerdict::Passed))
 }

@@ -79,7 +79,7 @@ pub fn run_on_slurm(submission: Submission, watching: &Watching) -> Outcome {
     let progress = Progress::start(job.shown(), job.folder().clone(), watching.verbose)?;
     let stop = runtime.block_on(job.until_the_end());
     let reported = progress.finish(|| report::write_all(job.folder(), job.results()));
-    Ok(conduct::conclude(reported, job.folder(), job.results(), stop))
+    Ok(conduct::conclude(reported, watching.summary, job.folder(), job.results(), stop))
 }
 
 fn earlier_run(run: &Path, plan: &Plan) -> Result<Results, Refusal> {

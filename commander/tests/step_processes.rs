@@ -104,7 +104,7 @@ fn a_shell_script_may_be_huge_keeps_its_input_and_its_line_numbers() {
 fn a_shell_script_that_bash_cannot_parse_is_an_error_whatever_is_expected() {
     let broken =
         ["fi", "if true; then", "echo 'open", "[[ a b ]]", "echo @(a|b)", "shopt -s extglob\nx=(a (b))"];
-    let sound = ["exit 2", "ls /no/such/file", "shopt -s extglob\nls @(a|b)", "grep &lt;&lt;END\nno end"];
+    let sound = ["exit 2", "ls /no/such/file", "shopt -s extglob\nls @(a|b)", "grep &lt;&lt;END\nEND"];
     let step = |script| format!("<shell expect='2' on-failure='continue'>true\n{script}</shell>");
     let workspace = case(&broken.iter().chain(&sound).map(step).collect::<String>());
     workspace.run_after("trap '' CHLD").exits(1);
@@ -115,6 +115,22 @@ fn a_shell_script_that_bash_cannot_parse_is_an_error_whatever_is_expected() {
     }
     for number in 1..=sound.len() {
         steps.is(&format!("A/{}", broken.len() + number), Verdict::Passed, "");
+    }
+}
+
+#[test]
+fn a_here_document_without_its_end_cannot_swallow_the_rest_of_a_script() {
+    let open = ["cat <<END\nEND \nfalse", "cat <<'A'\nA\ncat <<A\n A\nfalse", "cat <<-\\!\n\nfalse"];
+    let sound = ["cat <<END\nEND", "cat <<-END\n\tEND", "cat <<<word", "echo $((1 << 2)) '<<END'"];
+    let step = |script| format!("<shell on-failure='continue'><![CDATA[\n{script}]]></shell>");
+    let workspace = case(&open.iter().chain(&sound).map(step).collect::<String>());
+    workspace.run(&[]).exits(1);
+    let steps = workspace.steps();
+    for number in 1..=open.len() {
+        steps.is(&format!("A/{number}"), Verdict::Error, "delimited by end-of-file");
+    }
+    for number in 1..=sound.len() {
+        steps.is(&format!("A/{}", open.len() + number), Verdict::Passed, "");
     }
 }
 

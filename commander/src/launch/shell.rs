@@ -10,17 +10,27 @@ pub const SHELL_PREFIX: &str = r#"exec 3<&-; source "$COMMANDER_SHELL_KIT"; "#;
 
 pub fn ending(status: i64, script: &str) -> Ending {
     let cause = match status {
-        // Bash ends with 2 when it cannot parse the script, but so do many commands.
-        2 => match syntax_error(script) {
-            Ok(None) => return Ending::Code(status),
-            Ok(Some(complaint)) => format!("bash cannot parse {complaint}"),
-            Err(cause) => format!("bash could not be asked whether that means a syntax error: {cause}"),
-        },
         126 => "a command could not be run".into(),
         127 => "a command was not found".into(),
+        // Bash ends with 2 when it cannot parse the script, but so do many commands.
+        _ if status == 2 || may_leave_a_here_document_open(script) => match syntax_error(script) {
+            Ok(None) => return Ending::Code(status),
+            Ok(Some(complaint)) => format!("bash cannot parse {complaint}"),
+            Err(cause) => format!("bash could not be asked whether it has a syntax error: {cause}"),
+        },
         _ => return Ending::Code(status),
     };
     Ending::Broken(format!("the script ended with {status}: {cause}"))
+}
+
+/// Bash would take the rest of the script for its text, and only warn. This spares most scripts the question.
+fn may_leave_a_here_document_open(script: &str) -> bool {
+    let after_each = script.match_indices("<<").map(|(at, sign)| &script[at + sign.len()..]);
+    after_each.filter(|rest| !rest.starts_with('<')).any(|rest| {
+        let from_word = rest.trim_start_matches(['-', ' ', '\'', '"', '\\']);
+        let word = from_word.split(|letter: char| !letter.is_alphanumeric() && letter != '_').next();
+        word.is_none_or(|word| word.is_empty() || rest.lines().skip(1).all(|line| line != word))
+    })
 }
 
 /// Bash's first complaint, as "line 3: …", when it reads the script and runs none of it.
@@ -39,6 +49,9 @@ fn syntax_error(script: &str) -> io::Result<Option<String>> {
     let _ = bash.wait();
     read.transpose()?;
     let complaints = String::from_utf8_lossy(&complaints);
-    let mut errors = complaints.lines().filter(|line| !line.contains(": warning: "));
-    Ok(errors.find_map(|line| line.strip_prefix("bash: ")).map(String::from))
+    let mut errors =
+        complaints.lines().filter(|line| !line.contains(": warning: ") || line.contains("by end-of-file"));
+    Ok(errors
+        .find_map(|line| line.strip_prefix("bash: "))
+        .map(|complaint| complaint.replacen("warning: ", "", 1)))
 }

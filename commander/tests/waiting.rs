@@ -123,6 +123,22 @@ fn a_starting_value_cannot_satisfy_a_fresh_wait_by_itself() {
 }
 
 #[test]
+fn either_side_of_an_or_is_enough_while_the_other_is_unset_or_stale() {
+    let workspace = Workspace::with_schedule(
+        r#"<case id="unset"><set variable="b" value="1"/><wait that="a == 1 or b == 1" timeout="0"/></case>
+        <case id="not"><set variable="b" value="1"/><wait that="not (a == 1 and b == 2)" timeout="0"/></case>
+        <case id="stale"><shell>var_set a 1</shell><shell>var_set b 1</shell><wait that="a == 1 or b == 1" fresh="true" timeout="0"/></case>
+        <case id="hold"><hold that="a == 1 or b == 1"><set variable="b" value="1"/></hold></case>
+        <case id="neither"><set variable="b" value="2"/><wait that="a == 1 or b == 1" timeout="0"/></case>
+        <case id="and"><set variable="b" value="1"/><wait that="not (a == 1) and b == 1" timeout="0"/></case>
+        <case id="check"><set variable="b" value="1"/><check that="a == 1 or b == 1"/></case>"#,
+    );
+    workspace.run(&[]).exits(1);
+    let expected = "unset=passed not=passed stale=passed hold=passed neither=failed and=failed check=error";
+    assert_eq!(workspace.report().cases(), expected);
+}
+
+#[test]
 fn waits_after_one_command_find_their_writes_in_any_order() {
     let wait = |name, value| {
         format!(

@@ -1,5 +1,6 @@
 //! What `<check>`, `<wait>`, `<hold>` and monitors test.
 
+use super::grounds::holds_already;
 use super::{EvaluationError, Expression, Names, Number};
 use regex::bytes::Regex;
 use std::fmt;
@@ -32,6 +33,14 @@ impl Condition {
         Ok(equals.as_ref().is_none_or(|wanted| wanted[..] == value[..])
             && matches.as_ref().is_none_or(|pattern| pattern.is_match(&value))
             && (!has_limits || str::from_utf8(&value).ok().and_then(Number::parse).is_some_and(is_within)))
+    }
+
+    /// For those that follow writes, to which an unset name is one that is yet to come.
+    pub fn holds_already(&self, names: &dyn Names) -> bool {
+        match (self.holds(names), self) {
+            (Err(EvaluationError::Unset(_)), Self::That(expression)) => holds_already(expression, names),
+            (known, _) => known == Ok(true),
+        }
     }
 
     /// What is wanted, in words that can follow "expected" or "waited for": `volts to be at least 27`.

@@ -21,6 +21,11 @@ pub fn rests_on_old_values(
     grounds(expression.root(), true, names, age_of) == Some(Age::Old)
 }
 
+/// Whether it is true whatever its unset names come to be, as `a == 1 or b == 1` is once `b` is 1.
+pub fn holds_already(expression: &Expression, names: &dyn Names) -> bool {
+    grounds(expression.root(), true, names, &|_| None).is_some()
+}
+
 /// `None` if the node is not as `wanted`.
 fn grounds(
     node: &Node,

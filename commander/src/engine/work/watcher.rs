@@ -93,7 +93,7 @@ impl<'a> Watcher<'a> {
 
     pub fn violation_at_start(&self) -> Option<StepOutcome> {
         let all_unset = !self.names.is_empty() && self.values.iter().all(Option::is_none);
-        let broken = !all_unset && !self.is_undecided() && !matches!(self.holds(), Ok(true));
+        let broken = !all_unset && !self.is_undecided() && !self.holds_already();
         broken.then(|| self.violation("before its steps began"))
     }
 
@@ -183,6 +183,10 @@ impl<'a> Watcher<'a> {
         self.watch.condition.holds(&|name: &str| self.value(name))
     }
 
+    fn holds_already(&self) -> bool {
+        self.watch.condition.holds_already(&|name: &str| self.value(name))
+    }
+
     fn value(&self, wanted: &str) -> Option<Bytes> {
         let constant = self.constants.iter().find(|(name, _)| name == wanted).map(|(_, value)| value);
         let variable = || self.set_values().find(|(name, _)| *name == wanted).map(|(_, value)| &value.bytes);
@@ -194,10 +198,10 @@ impl<'a> Watcher<'a> {
         let stale =
             |wanted: &str| self.stale.iter().find(|(name, _)| name == wanted).map(|(_, value)| value.clone());
         let holds_with_stale =
-            || self.watch.condition.holds(&|name: &str| self.value(name).or_else(|| stale(name)));
+            || self.watch.condition.holds_already(&|name: &str| self.value(name).or_else(|| stale(name)));
         (self.writes_seen > 0 || self.freshness.is_none())
-            && self.holds() == Ok(true)
-            && (self.stale.is_empty() || holds_with_stale() == Ok(true))
+            && self.holds_already()
+            && (self.stale.is_empty() || holds_with_stale())
             && !self.rests_on_old_values()
     }
 
@@ -219,14 +223,14 @@ impl<'a> Watcher<'a> {
             return false;
         }
         self.writes_judged = self.writes_seen;
-        !matches!(self.holds(), Ok(true))
+        !self.holds_already()
     }
 
     /// It reads a variable that is yet to be set, and those that are set do not make it false by themselves.
     fn is_undecided(&self) -> bool {
         let Err(EvaluationError::Unset(_)) = self.holds() else { return false };
         let Condition::That(expression) = &self.watch.condition else { return true };
-        expression.could_hold(&|name: &str| self.value(name))
+        !self.holds_already() && expression.could_hold(&|name: &str| self.value(name))
     }
 
     /// Whether the next move wrote to one of its variables.

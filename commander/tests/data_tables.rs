@@ -16,21 +16,15 @@ fn cases(table: &str) -> usize {
 }
 
 #[test]
-fn a_row_that_is_plainly_one_of_totals_is_no_case() {
-    for table in [
-        "id,volts,state\nlow,21.5,UNDER\nhigh,28,OK\nTotal,49.5,\n",
-        "state;volts;note\nUNDER;0,1;a\nOK;0,2;b\n\nGRAND TOTAL:;0,3;\n",
-        "id,name,volts\n1,a,1\n2,b,2\n,Sum,3\n",
-    ] {
-        assert_eq!(cases(table), 2, "{table}");
-    }
-}
-
-#[test]
 fn a_row_that_may_be_no_case_is_refused_with_its_line_and_the_cause() {
     for (table, cause) in [
         ("id,volts\nlow,21\nhigh,28\nTotal,49\n", "line 4: this looks like a row of totals"),
         ("id,volts,state\nlow,21,UNDER\nhigh,28,OK\nTotal,2,\n", "line 4: this looks like a row of totals"),
+        (
+            "state;volts;note\nUNDER;0,1;a\nOK;0,2;b\n\nGRAND TOTAL:;0,3;\n",
+            "line 5: this looks like a row of totals",
+        ),
+        ("id,name,volts\n1,a,1\n2,b,2\n,Sum,3\n", "line 4: this looks like a row of totals"),
         ("volts,amps\nV,mA\n21,1\n28,2\n", "line 2: this looks like a row of units"),
         ("id,volts,state\n,[V],-\nlow,21,UNDER\nhigh,28,OK\n", "line 2: this looks like a row of units"),
         ("volts,amps\n21,1\nvolts,amps\n28,2\n", "line 3: this row repeats the header"),
@@ -59,6 +53,8 @@ fn odd_but_sound_rows_are_cases() {
         "id,volts\nidle,0\noff,0\ntotal,0\n",
         "volts,state\n-,REFUSED\n21,UNDER\n28,OK\n",
         "volts,amps\nabc,def\n21,1\n28,2\n",
+        "volts,amps\nN/A,N/A\n21,1\n28,2\n",
+        "id,terms,volts\nmin,1 2,1\nmax,1 2,2\nsum,,0\n",
         "volts\nV\n21\n28\n",
     ] {
         assert_eq!(cases(table), 3, "{table}");

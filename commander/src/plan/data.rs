@@ -27,11 +27,11 @@ impl Data {
             column_faults(&columns).map(|message| TableError::at(header_line, message)).collect();
         // One row past the limit on steps is enough to refuse the table by.
         let rows = table.take(limits::STEPS as usize + 1);
-        let mut rows: Vec<Row> =
+        let rows: Vec<Row> =
             rows.filter_map(|row| row.and_then(whole).map_err(|error| errors.push(error)).ok()).collect();
         let misfit = layout::refuse_repeated_header(&columns, &rows)
             .and_then(|()| layout::refuse_units(&rows))
-            .and_then(|()| layout::drop_totals(&mut rows));
+            .and_then(|()| layout::refuse_totals(&rows));
         let data = Self { columns, id_column, titles, header_line, rows, file: file.clone() };
         // A row that is no case has no proper id either, which is not worth a second message.
         errors.extend(misfit.map_or_else(|error| vec![error], |()| data.id_faults()));

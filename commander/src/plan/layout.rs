@@ -9,8 +9,8 @@ use std::sync::LazyLock;
 /// With fewer, nothing is known of what a column usually holds.
 const LEAST_OTHER_ROWS: usize = 2;
 
-/// Removes a last row that is plainly one of totals, and refuses one that may be.
-pub fn drop_totals(rows: &mut Vec<Row>) -> Result<(), TableError> {
+/// Refuses a last row that may be one of totals. Passing over it could lose a case without a word.
+pub fn refuse_totals(rows: &[Row]) -> Result<(), TableError> {
     let Some((last, above)) = rows.split_last().filter(|(_, above)| above.len() >= LEAST_OTHER_ROWS) else {
         return Ok(());
     };
@@ -29,18 +29,14 @@ pub fn drop_totals(rows: &mut Vec<Row>) -> Result<(), TableError> {
         let sum: f64 = above.iter().filter_map(|row| number(&row.cells[column])).sum();
         (sum - figure).abs() <= figure.abs() * 1e-9
     };
-    let adds_up = figures.iter().all(is_sum) && figures.iter().any(|&(_, figure)| figure != 0.0);
     let is_gap = |column: usize| {
         last.cells[column].is_empty() && above.iter().all(|row| !row.cells[column].is_empty())
     };
-    match (adds_up, !figures.is_empty() && (0..last.cells.len()).any(is_gap)) {
-        (true, true) => drop(rows.pop()),
-        (false, false) => {}
-        _ => {
-            let message =
-                "this looks like a row of totals; remove it or, if it is a case, move it further up";
-            return Err(TableError::at(last.line, message));
-        }
+    if figures.iter().any(|&(_, figure)| figure != 0.0)
+        && (figures.iter().all(is_sum) || (0..last.cells.len()).any(is_gap))
+    {
+        let message = "this looks like a row of totals; remove it or, if it is a case, move it further up";
+        return Err(TableError::at(last.line, message));
     }
     Ok(())
 }
@@ -58,7 +54,7 @@ pub fn refuse_units(rows: &[Row]) -> Result<(), TableError> {
     let holds_numbers = |column: usize| below.iter().all(|row| number(&row.cells[column]).is_some());
     let mut filled = first.cells.iter().enumerate().filter(|(_, cell)| !cell.is_empty());
     if first.cells.len() > 1
-        && filled.clone().all(|(_, cell)| number(cell).is_none())
+        && filled.clone().all(|(_, cell)| number(cell).is_none() && cell != "N/A")
         && filled.clone().any(|(column, _)| holds_numbers(column))
         && filled.all(|(column, cell)| {
             UNIT.is_match(cell) && (holds_numbers(column) || !cell.starts_with(char::is_alphabetic))

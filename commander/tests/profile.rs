@@ -1,7 +1,8 @@
 //! `commander profile`.
 
-use crate::support::Workspace;
 use crate::support::runs::ids;
+use crate::support::{Live, Workspace};
+use rustix::process::Signal;
 use serde_json::Value;
 use std::io::Write;
 use std::process::Stdio;
@@ -104,4 +105,25 @@ fn an_operators_pause_is_not_the_commanders_overhead() {
     run.stdin.take().unwrap().write_all(b"next\n").unwrap();
     assert!(run.wait().unwrap().success());
     assert!(number(&profile(&workspace, &[])["time"]["operator"]) >= 0.3);
+}
+
+#[test]
+fn the_time_before_a_resume_is_told_from_waiting_for_a_resource() {
+    let case = r#"<case id="A" uses="bench"><shell>echo waiting >>trail; until [ -e go ]; do sleep 0.02; done</shell></case>"#;
+    let workspace = Workspace::with_schedule(case);
+    let holder = workspace.start(&[]);
+    workspace.await_trail("waiting");
+    let waiter = Live::start(workspace.command(&["run", "schedule.xml", "--out", "waiter"]));
+    waiter.await_saying("is waiting for bench");
+    std::thread::sleep(std::time::Duration::from_millis(300));
+    holder.end_by(Signal::KILL);
+    workspace.write("go", "");
+    waiter.finish().exits(0);
+    workspace.commander(&["resume", "out"]).exits(1);
+    let shares = |run| {
+        let printed = workspace.commander(&["profile", run, "--format", "json"]).stdout;
+        let time = &serde_json::from_str::<Value>(&printed).unwrap()["time"];
+        ["stopped", "held_up"].map(|share| number(&time[share]) >= 0.3)
+    };
+    assert_eq!([shares("out"), shares("waiter")], [[true, false], [false, true]]);
 }

@@ -5,6 +5,9 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
+/// Stands in each notice that tells of waiting for a resource, and in no other.
+pub const HELD_BY: &str = ", which is held by ";
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entry {
     pub time: Seconds,

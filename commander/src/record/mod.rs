@@ -15,7 +15,7 @@ mod step;
 mod verdict;
 
 pub use attachments::attachments;
-pub use event::{CaseInfo, Cause, Entry, Event, HashedFile, JoinedShard, OperatorAction};
+pub use event::{CaseInfo, Cause, Entry, Event, HELD_BY, HashedFile, JoinedShard, OperatorAction};
 pub use fold::Inconsistency;
 pub use folder::{Excerpt, FolderError, RunFolder};
 pub use header::{FORMAT, Header, InputInfo, Invocation, RuleInfo, ScheduleInfo, Setting, Shard, Share};

@@ -38,7 +38,7 @@ pub struct Results {
     pub shards: Vec<Timed<JoinedShard>>,
     /// Resuming one shard does not undo the stop of another.
     pub(super) stopped_before_shard: Option<String>,
-    pub(super) resumptions: Vec<Timed<DateTime<Utc>>>,
+    pub resumptions: Vec<Timed<DateTime<Utc>>>,
     pub(super) positions: HashMap<Arc<str>, usize>,
     pub(super) events: u64,
 }
@@ -147,13 +147,13 @@ impl Results {
     }
 
     /// The schedule that had last begun its set-up at that time.
-    pub fn schedule_at(&self, time: Seconds) -> Option<Owner> {
+    pub fn schedule_at(&self, time: Seconds) -> Option<usize> {
         let schedules = self.schedules.iter().enumerate();
         let starts =
             schedules.flat_map(|(at, schedule)| schedule.attempts.iter().map(move |one| (one.started, at)));
         let latest =
             starts.filter(|(started, _)| *started <= time).max_by(|one, other| one.0.total_cmp(&other.0));
-        latest.map(|(_, position)| Owner::Schedule(position))
+        latest.map(|(_, position)| position)
     }
 
     /// In a merged run, the shard that made an attempt.

@@ -7,7 +7,7 @@ use crate::engine::state::folders::CaseFolders;
 use crate::engine::state::inbox::{Inbox, Message};
 use crate::engine::state::leftover::Leftover;
 use crate::engine::state::recorder::{Clock, Recorder};
-use crate::engine::state::run::Run;
+use crate::engine::state::run::{Run, STARTING_WRITER};
 use crate::launch::Launcher;
 use crate::plan::Plan;
 use crate::record::{Event, FolderError, Invocation, Journal, Results, RunFolder};
@@ -141,7 +141,7 @@ fn declare_variables(plan: &Plan, store: &Store) {
         store.make_secret(&variable.name);
         if let Some(value) = &variable.value {
             // A value past the limit is reported when its schedule starts and sets it again.
-            let _ = store.root().set(&variable.name, value.clone().into(), "schedule");
+            let _ = store.root().set(&variable.name, value.clone().into(), STARTING_WRITER);
         }
     }
 }

@@ -4,7 +4,7 @@ use super::halt::Halt;
 use super::resource_file::{Claim, Resource, ResourceError};
 use super::run::Run;
 use crate::launch::is_leased;
-use crate::record::{Owner, Verdict};
+use crate::record::{HELD_BY, Owner, Verdict};
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
@@ -128,7 +128,7 @@ async fn wait_for_lock(
         if holder.is_some() && told != holder {
             told = holder;
             run.notice(format!(
-                "{} is waiting for {}, which is held by {}",
+                "{} is waiting for {}{HELD_BY}{}",
                 claim.holder,
                 resource.name,
                 resource.holder()

@@ -19,6 +19,9 @@ use variable_service::{Scope, Server, Store};
 /// How long evidence is still waited for once the run is being abandoned.
 const LAST_CHANCE: Duration = Duration::from_secs(5);
 
+/// The writer of starting values in the trace, by which `resume` tells them from what steps wrote.
+pub const STARTING_WRITER: &str = "schedule";
+
 pub struct Run {
     pub plan: Arc<Plan>,
     pub folder: RunFolder,

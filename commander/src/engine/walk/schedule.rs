@@ -7,7 +7,7 @@ use crate::engine::state::frame::Frame;
 use crate::engine::state::job::Job;
 use crate::engine::state::recorder::seconds;
 use crate::engine::state::resources::{self, Held, Refusal};
-use crate::engine::state::run::Run;
+use crate::engine::state::run::{Run, STARTING_WRITER};
 use crate::engine::state::stage::Stage;
 use crate::engine::step::flow::Flow;
 use crate::engine::step::tries::run_steps;
@@ -112,7 +112,7 @@ fn set_starting_values(run: &Run, schedule: &Schedule, owner: &Owner) {
         // Even where it could not be restored, what cases wrote must not go back to its starting value.
         let restored = resumed && variable.shared;
         if let Some(value) = variable.value.as_ref().filter(|_| !restored)
-            && let Err(refusal) = root.set(&variable.name, value.clone().into(), "schedule")
+            && let Err(refusal) = root.set(&variable.name, value.clone().into(), STARTING_WRITER)
         {
             run.trouble(format!("cannot set {}: {refusal}", variable.name));
         }
@@ -123,8 +123,9 @@ fn set_starting_values(run: &Run, schedule: &Schedule, owner: &Owner) {
 fn forget_earlier_set_ups(run: &Run, owner: &Owner) {
     let results = run.recorder.results.lock();
     if !results.attempts(owner).is_empty() {
-        let is_outdated = |written| results.schedule_at(seconds(written)).as_ref() == Some(owner);
-        run.variables.forget_restored(is_outdated, "schedule");
+        let is_outdated =
+            |written| results.schedule_at(seconds(written)).map(Owner::Schedule).as_ref() == Some(owner);
+        run.variables.forget_restored(is_outdated, STARTING_WRITER);
     }
 }
 

@@ -1,8 +1,6 @@
 //! What stands beside a requirement's status: earlier failures, retries, skipped steps and the operator's changes.
 
-use crate::record::{
-    Attempt, CaseResult, Phase, Results, RuleInfo, Seconds, Skip, StepResult, Timed, Verdict,
-};
+use crate::record::{CaseResult, Phase, Results, RuleInfo, Skip, StepResult, Timed, Verdict};
 use crate::report::findings::final_steps;
 use foldhash::HashMap;
 use serde::Serialize;
@@ -72,7 +70,7 @@ pub(super) fn remarks_by_case<'a>(
         };
         let text = format!("{} ({})", action.text.as_deref().unwrap_or(NO_REASON), action.operator);
         let remark = remark(kind, action.at.as_deref().or(action.case.as_deref()).unwrap_or("set-up"), text);
-        match (action.case.as_deref(), schedule_at(results, *time)) {
+        match (action.case.as_deref(), results.schedule_at(*time)) {
             (Some(case), _) => of_cases.entry(case).or_default().push(remark),
             (None, Some(schedule)) => of_schedules[schedule].push(remark),
             (None, None) => {}
@@ -86,14 +84,10 @@ pub(super) fn remarks_by_case<'a>(
     })
 }
 
-fn schedule_at(results: &Results, time: Seconds) -> Option<usize> {
-    let holds =
-        |attempt: &Attempt| attempt.started <= time && attempt.ended.is_none_or(|ended| time <= ended);
-    results.schedules.iter().position(|schedule| schedule.attempts.iter().any(holds))
-}
-
 fn retries<'a>(results: &'a Results, case: &'a CaseResult) -> impl Iterator<Item = (&'a str, String)> {
-    let replaced = case.attempts.iter().zip(1..).filter(|(attempt, _)| attempt.replaced);
+    // `resume` takes a monitor up with all that it had seen, which is no second chance.
+    let replaced =
+        case.attempts.iter().zip(1..).filter(|(attempt, _)| attempt.replaced && !case.info.is_monitor);
     let of_case = replaced
         .map(|(attempt, number)| (&*case.info.id, format!("attempt {number} was {}", attempt.verdict)));
     let steps = case.attempts.iter().flat_map(|attempt| results.descend(&attempt.steps));

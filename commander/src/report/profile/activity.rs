@@ -1,6 +1,6 @@
 //! Shares out a stretch of time among what was going on in it.
 
-use crate::record::{Results, Seconds, StepKind, StepResult};
+use crate::record::{HELD_BY, Results, Seconds, StepKind, StepResult};
 use serde::Serialize;
 
 /// Where several go on at once, the moment goes to the first of them here.
@@ -10,6 +10,7 @@ enum Activity {
     Operator,
     Waiting,
     HeldUp,
+    Stopped,
 }
 
 /// Seconds that add up to the whole stretch.
@@ -23,6 +24,8 @@ pub struct Shares {
     pub operator: Seconds,
     /// Waiting for a resource that another run holds.
     pub held_up: Seconds,
+    /// Between an interruption and `resume`.
+    pub stopped: Seconds,
     /// The rest, which is the commander's own work between steps.
     pub overhead: Seconds,
 }
@@ -47,7 +50,7 @@ impl Shares {
             .flat_map(|&(start, end, activity)| [(start, activity, 1), (end, activity, -1)])
             .collect();
         edges.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let (mut under_way, mut seconds, mut previous) = ([0; 4], [0.0; 4], 0.0);
+        let (mut under_way, mut seconds, mut previous) = ([0; 5], [0.0; 5], 0.0);
         for (time, activity, change) in edges {
             if let Some(first) = under_way.iter().position(|&count| count > 0) {
                 seconds[first] += time - previous;
@@ -56,8 +59,8 @@ impl Shares {
             previous = time;
         }
         let overhead = rounded((whole - seconds.iter().sum::<Seconds>()).max(0.0));
-        let [processes, operator, waiting, held_up] = seconds.map(rounded);
-        Self { processes, waiting, operator, held_up, overhead }
+        let [processes, operator, waiting, held_up, stopped] = seconds.map(rounded);
+        Self { processes, waiting, operator, held_up, stopped, overhead }
     }
 }
 
@@ -82,8 +85,8 @@ fn stretch(step: &StepResult) -> Option<Stretch> {
     Some((step.started, step.started + step.duration(), activity))
 }
 
-/// A pause has no event of its own: it is the silence before an operator's action, around a notice, or
-/// before a monitor ends.
+/// A pause has no event of its own: it is the silence before an operator's action, around a notice that a
+/// resource is held, before a monitor ends, or before a resumption.
 fn pauses(results: &Results) -> Vec<Stretch> {
     let of_cases = results.cases.iter().flat_map(|case| &case.attempts);
     let attempts = of_cases.chain(results.schedules.iter().flat_map(|schedule| &schedule.attempts));
@@ -97,10 +100,13 @@ fn pauses(results: &Results) -> Vec<Stretch> {
     };
     let paused =
         results.actions.iter().map(|action| (around(action.time).0, action.time, Activity::Operator));
-    let held = results.notices.iter().map(|notice| around(notice.time));
+    let held = results.notices.iter().filter(|notice| notice.what.contains(HELD_BY));
+    let held = held.map(|notice| around(notice.time)).map(|(start, end)| (start, end, Activity::HeldUp));
+    let stopped =
+        results.resumptions.iter().map(|resumed| (around(resumed.time).0, resumed.time, Activity::Stopped));
     let monitors = results.steps.iter().filter(|step| step.info.kind == StepKind::Monitor && !step.omitted);
     let awaited = monitors.filter_map(|step| step.ended).map(|end| (around(end).0, end, Activity::Waiting));
-    paused.chain(held.map(|(start, end)| (start, end, Activity::HeldUp))).chain(awaited).collect()
+    paused.chain(held).chain(stopped).chain(awaited).collect()
 }
 
 #[cfg(test)]
@@ -115,7 +121,8 @@ mod tests {
             (0.5, 6.0, Activity::Waiting),
             (7.0, 9.0, Activity::Operator),
         ];
-        let Shares { processes, waiting, operator, held_up, overhead } = Shares::share_out(&stretches, 10.0);
+        let Shares { processes, waiting, operator, held_up, overhead, .. } =
+            Shares::share_out(&stretches, 10.0);
         assert_eq!([processes, waiting, operator, held_up, overhead], [3.0, 2.5, 2.0, 0.0, 2.5]);
     }
 }

@@ -40,6 +40,7 @@ fn shares(out: &mut dyn Write, profile: &Profile) -> io::Result<()> {
         ("waiting", time.waiting),
         ("waiting for the operator", time.operator),
         ("waiting for a resource", time.held_up),
+        ("stopped until resumed", time.stopped),
         ("the commander's overhead", time.overhead),
     ];
     for (name, seconds) in shares.into_iter().filter(|&(_, seconds)| seconds > 0.0) {

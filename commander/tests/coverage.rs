@@ -125,6 +125,25 @@ fn schedules_that_are_only_named_after_their_files_are_not_taken_for_one() {
 }
 
 #[test]
+fn files_are_one_by_where_they_are_and_not_by_how_they_were_typed() {
+    let workspace = listing("R1");
+    let run = |folder: &str, file: &str, out: &str| {
+        let mut command = workspace.command(&["run", file, "--out", &format!("../{out}")]);
+        command.current_dir(workspace.path(folder)).output().unwrap();
+    };
+    for (folder, verdict) in [("power", "failed"), ("thermal", "passed")] {
+        let (cases, top) = (case_with("A", ONE, verdict), r#"<include file="cases.xml"/></schedule>"#);
+        workspace.write(&format!("{folder}/cases.xml"), format!("<schedule>{cases}</schedule>"));
+        workspace.write(&format!("{folder}/all.xml"), format!(r#"<schedule name="{folder}">{top}"#));
+        run(folder, "all.xml", &format!("of-{folder}"));
+    }
+    assert_eq!(statuses(&coverage(&workspace, &["of-power", "of-thermal"], 1)), ["failed"]);
+    workspace.write("power/cases.xml", workspace.read("thermal/cases.xml"));
+    run("thermal", "../power/cases.xml", "mended");
+    coverage(&workspace, &["of-power", "of-thermal", "mended"], 0);
+}
+
+#[test]
 fn sorting_a_table_does_not_verify_the_row_that_failed() {
     let cases = r#"<case id="T" data="rows.csv" verifies="R1"><check that="v == 1"/></case>"#;
     let workspace = listing("R1").file("rows.csv", "v\n1\n2\n");

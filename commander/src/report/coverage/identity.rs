@@ -2,35 +2,46 @@
 
 use crate::record::{CaseInfo, Header};
 use foldhash::quality::FixedState;
+use path_clean::clean;
 use std::hash::BuildHasher;
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 
 /// Where a case comes from. A schedule may be renamed, moved or included elsewhere, so one likeness is enough.
+#[derive(Default)]
 pub struct Origin {
-    /// A schedule that is only named after its file has its absolute path here, since many are `schedule.xml`.
-    schedule_name: String,
-    schedule_file: String,
+    /// Unless it is only named after its file, since many are `schedule.xml`.
+    schedule_name: Option<String>,
+    schedule_hash: Option<String>,
+    schedule_file: Option<PathBuf>,
     /// Unknown for a case that was not selected.
-    case_file: Option<String>,
+    case_file: Option<PathBuf>,
 }
 
 impl Origin {
     pub fn of(header: &Header, case: &CaseInfo) -> Self {
-        let (name, file) =
-            header.schedules.get(case.schedule).map_or(("", ""), |info| (&info.name, &info.file));
-        let is_unnamed = Path::new(file).file_stem().is_some_and(|stem| stem == name);
-        let path = header.invocation.schedules.get(case.schedule).filter(|_| is_unnamed);
+        let Some(schedule) = header.schedules.get(case.schedule) else { return Self::default() };
+        let typed = Path::new(&schedule.file);
+        let absolute = header.invocation.schedules.get(case.schedule).map_or(typed, PathBuf::as_path);
+        // The journal has places as they were typed, which says nothing without the folder that they were typed in.
+        let depth = typed.components().filter(|part| *part != Component::CurDir).count();
+        let typed_in = absolute.ancestors().nth(depth).unwrap_or(absolute);
+        let is_named = typed.file_stem().is_none_or(|stem| *stem != *schedule.name);
         Self {
-            schedule_name: path.map_or(name.into(), |path| path.to_string_lossy().into()),
-            schedule_file: file.into(),
-            case_file: case.place.rsplitn(3, ':').nth(2).map(String::from),
+            schedule_name: is_named.then(|| schedule.name.clone()),
+            schedule_hash: Some(schedule.sha256.clone()),
+            schedule_file: Some(clean(absolute)),
+            case_file: case.place.rsplitn(3, ':').nth(2).map(|file| clean(typed_in.join(file))),
         }
     }
 
     pub fn is_like(&self, other: &Self) -> bool {
-        self.schedule_name == other.schedule_name
-            || self.schedule_file == other.schedule_file
-            || (self.case_file.is_some() && self.case_file == other.case_file)
+        fn same<T: PartialEq>(one: &Option<T>, other: &Option<T>) -> bool {
+            one.is_some() && one == other
+        }
+        same(&self.schedule_name, &other.schedule_name)
+            || same(&self.schedule_hash, &other.schedule_hash)
+            || same(&self.schedule_file, &other.schedule_file)
+            || same(&self.case_file, &other.case_file)
     }
 }
 

@@ -153,6 +153,20 @@ fn a_failure_is_told_as_it_happens_and_survives_a_kill() {
 }
 
 #[test]
+fn a_failure_that_the_masked_trace_cannot_show_survives_a_resume() {
+    let workspace = Workspace::with_schedule(
+        r#"<variable name="key" secret="true" value="sesame"/>
+        <monitor id="M" kind="forbidden"><on variable="sent" matches="key=[a-z]"/></monitor>
+        <case id="A"><set variable="sent" value="key=${key}"/><sleep for="60s"/></case>"#,
+    );
+    let live = workspace.start(&[]);
+    live.await_saying("has failed");
+    live.end_by(Signal::KILL);
+    workspace.commander(&["resume", "out"]).exits(1);
+    workspace.report().has("M=failed");
+}
+
+#[test]
 fn an_instance_that_was_open_at_an_interruption_is_excused_only_if_its_case_is_run_again() {
     let answered = r#"<set variable="tc" value="1"/><set variable="ack" value="1"/>"#;
     let asks = r#"<set variable="tc" value="2"/>"#;

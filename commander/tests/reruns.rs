@@ -60,6 +60,17 @@ fn a_required_monitor_watches_a_rerun_but_need_not_fire_there() {
 }
 
 #[test]
+fn a_monitor_with_a_known_problem_watches_a_rerun_for_new_ones() {
+    let monitor = r#"<monitor id="M" kind="forbidden" xfail="K" xfail-matches="q = 1"><on variable="q" min="1"/></monitor>"#;
+    for (late, verdict, code) in [("2", "failed", 1), ("1", "xfail", 0), ("0", "skipped", 0)] {
+        let workspace = mended_after_a_run(monitor, late);
+        workspace.commander(&["list", "schedule.xml", "--rerun-failed", "out"]).exits(0).prints("B");
+        again(&workspace, &["--rerun-failed", "out"]).exits(code);
+        assert_eq!(workspace.report_in("again").cases(), format!("M={verdict} B=passed"));
+    }
+}
+
+#[test]
 fn a_monitor_is_not_cleared_by_a_run_without_the_case_that_broke_it() {
     let monitor = r#"<monitor id="M" verifies="R1" kind="forbidden"><on variable="q" equals="1"/></monitor>"#;
     let workspace = mended_after_a_run(monitor, "2");

@@ -9,6 +9,7 @@ use crate::launch::Launcher;
 use crate::plan::{Plan, Request};
 use crate::record::{Invocation, Results, RunFolder, RunVerdict, Setting};
 use crate::report;
+use std::io::{self, Write};
 use std::path;
 use tokio::runtime::Runtime;
 use tokio::task::LocalSet;
@@ -77,10 +78,10 @@ pub fn conclude(
     results: &Results,
     stop: Option<Stop>,
 ) -> Finding {
-    let faults: Vec<Refusal> = [stored.map_err(Refusal::from), summary.print(folder, results)]
-        .into_iter()
-        .filter_map(Result::err)
-        .collect();
+    let mut output = io::BufWriter::new(anstream::stdout().lock());
+    let summed_up = summary.write(&mut output, folder, results).and_then(|()| output.flush());
+    let unprinted = summed_up.err().map(|cause| format!("cannot write to standard output: {cause}").into());
+    let faults: Vec<Refusal> = stored.err().map(Refusal::from).into_iter().chain(unprinted).collect();
     faults.iter().for_each(Refusal::tell);
     match stop {
         Some(Stop::Signal(number)) => Finding::Signalled(number),

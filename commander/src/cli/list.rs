@@ -42,7 +42,7 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Outcome {
     let mut plan = plan::load(&arguments.loading.request())?;
-    let mut choice = Choice { selected: plan.select(&arguments.selecting.selection())?, rounds: 1 };
+    let mut choice = Choice { selected: plan.select(&arguments.selecting.selection(&plan)?)?, rounds: 1 };
     if let Some(Shard { number, count }) = arguments.shard {
         choice = divide(&plan, &choice, count, arguments.balance.as_deref())?.choice(number);
     }

@@ -1,6 +1,8 @@
 //! The options that say what to load and which cases to pick, shared by `check`, `list` and `run`.
 
-use crate::plan::{Request, Selection};
+use super::outcome::Refusal;
+use super::rerun;
+use crate::plan::{Plan, Request, Selection};
 use clap::Args;
 use std::path::PathBuf;
 
@@ -50,14 +52,22 @@ pub struct Selecting {
     /// Picks the cases that verify this requirement
     #[arg(long = "requirement", value_name = "ID", value_delimiter = ',', help_heading = HEADING)]
     pub requirements: Vec<String>,
+
+    /// Picks the cases that failed this earlier run, or that it never reached
+    #[arg(long, value_name = "RUN", help_heading = HEADING)]
+    pub rerun_failed: Option<PathBuf>,
 }
 
 const HEADING: &str = "Selecting cases (repeat an option for more cases, combine options for fewer)";
 
 impl Selecting {
-    pub fn selection(&self) -> Selection {
-        let Self { cases, tags, skip_tags, requirements } = self.clone();
-        Selection { cases, tags, skip_tags, requirements, ..Selection::default() }
+    pub fn selection(&self, plan: &Plan) -> Result<Selection, Refusal> {
+        let Self { cases, tags, skip_tags, requirements, rerun_failed } = self.clone();
+        let selection = Selection { cases, tags, skip_tags, requirements, ..Selection::default() };
+        match rerun_failed {
+            Some(run) => rerun::narrow(selection, &run, plan),
+            None => Ok(selection),
+        }
     }
 }
 

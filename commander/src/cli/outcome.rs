@@ -48,10 +48,12 @@ pub fn print_bytes(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Resu
 }
 
 pub fn print_json(value: &impl serde::Serialize) -> Result<(), Refusal> {
-    print_bytes(|output| {
-        serde_json::to_writer_pretty(&mut *output, value)?;
-        writeln!(output)
-    })
+    print_bytes(|output| write_json(output, value))
+}
+
+pub fn write_json(output: &mut dyn Write, value: &impl serde::Serialize) -> io::Result<()> {
+    serde_json::to_writer_pretty(&mut *output, value)?;
+    writeln!(output)
 }
 
 fn print_to(output: impl Write, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Refusal> {

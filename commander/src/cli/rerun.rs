@@ -3,7 +3,7 @@
 use super::outcome::Refusal;
 use crate::input::{printable, some_of};
 use crate::plan::{Case, Plan, Selection};
-use crate::record::{CaseResult, Results, RunFolder, Verdict};
+use crate::record::{CaseResult, Results, RunFolder};
 use std::collections::HashSet;
 use std::io::Write;
 use std::path::Path;
@@ -23,8 +23,7 @@ pub fn narrow(selection: Selection, run: &Path, plan: &Plan) -> Result<Selection
     name_the_missing(&failed, plan);
     failed.extend(changed_rows(&failed, plan, &earlier));
     // A mended case gets further than before, into steps that these have never seen.
-    let bystanders =
-        ids(|case| case.info.is_monitor && matches!(case.verdict, Verdict::Passed | Verdict::Skipped));
+    let bystanders = ids(|case| case.info.is_monitor && !case.verdict.fails_run());
     Ok(Selection { ids: Some(failed), bystanders, ..selection })
 }
 

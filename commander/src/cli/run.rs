@@ -10,7 +10,6 @@ use crate::engine::{Choice, Opening};
 use crate::plan;
 use crate::record::{Invocation, Shard};
 use std::num::{NonZeroU32, NonZeroUsize};
-use std::path::PathBuf;
 use std::sync::Arc;
 
 #[derive(clap::Args)]
@@ -46,10 +45,6 @@ pub struct Arguments {
     #[command(flatten)]
     selecting: Selecting,
 
-    /// Selects the cases that failed this earlier run, or that it never reached
-    #[arg(long, value_name = "RUN")]
-    rerun_failed: Option<PathBuf>,
-
     #[command(flatten)]
     sharding: Sharding,
 }
@@ -58,10 +53,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     let launcher = conduct::launcher()?;
     let request = arguments.loading.request();
     let plan = Arc::new(plan::load(&request)?);
-    let mut selection = arguments.selecting.selection();
-    if let Some(run) = &arguments.rerun_failed {
-        selection = rerun::narrow(selection, run, &plan)?;
-    }
+    let selection = arguments.selecting.selection(&plan)?;
     let selected = plan.select(&selection)?;
     let bystanders = rerun::bystanders(&selection, &plan, &selected);
     let cases = plan.cases.iter().zip(&selected).filter(|(_, selected)| **selected);

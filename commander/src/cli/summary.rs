@@ -1,9 +1,10 @@
 //! The summary with which a command that makes or reports a run ends.
 
 use super::format::Format;
-use super::outcome::{Refusal, print, print_json};
+use super::outcome::write_json;
 use crate::record::{Results, RunFolder};
 use crate::report;
+use std::io::{self, Write};
 
 #[derive(clap::Args, Clone, Copy, Default)]
 pub struct Summary {
@@ -13,10 +14,10 @@ pub struct Summary {
 }
 
 impl Summary {
-    pub fn print(self, folder: &RunFolder, results: &Results) -> Result<(), Refusal> {
+    pub fn write(self, output: &mut dyn Write, folder: &RunFolder, results: &Results) -> io::Result<()> {
         match self.format {
-            Format::Text => print(|out| report::summary::write(out, folder, results)),
-            Format::Json => print_json(&report::Overview::of(folder, results)),
+            Format::Text => report::summary::write(output, folder, results),
+            Format::Json => write_json(output, &report::Overview::of(folder, results)),
         }
     }
 }

@@ -3,6 +3,7 @@
 use crate::input::printable;
 use crate::record::{CaseResult, OperatorAction, Results, Timed, Verdict};
 use crate::report::{terminal, text};
+use indexmap::IndexSet;
 use std::fmt::Write as _;
 use std::io::Write;
 
@@ -40,7 +41,9 @@ impl News {
         for notice in &results.notices[self.notices..] {
             let _ = writeln!(lines, "note: {}", printable(&notice.what));
         }
-        let cases = results.decided[self.decided..].iter().map(|&position| &results.cases[position]);
+        // `resume` decides a case once for its missed teardown, and again when it has been retried.
+        let positions: IndexSet<usize> = results.decided[self.decided..].iter().copied().collect();
+        let cases = positions.into_iter().map(|position| &results.cases[position]);
         // The summary counts those that never ran; a line for each would bury what stopped them.
         cases.filter(|case| case.verdict != Verdict::NotRun).for_each(|case| write_case(&mut lines, case));
         *self = Self { troubles: results.troubles.len(), ..Self::from_now(results) };

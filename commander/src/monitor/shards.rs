@@ -19,6 +19,9 @@ pub fn verdict_in(run: &Invocation, id: &str, outcome: &StepOutcome) -> (Verdict
     let why = match outcome.verdict {
         verdict if is_conclusive(outcome) => return (verdict, None),
         own if run.is_partial() => format!("only the merged run decides it; by this shard alone it is {own}"),
+        Verdict::Xpass if run.has_bystander(id) => {
+            "its known problem did not show in the cases that were run again".into()
+        }
         own if run.has_bystander(id) && !own.is_pass() => {
             "it saw nothing in the cases that were run again".into()
         }

@@ -1,6 +1,7 @@
 //! What keeps a schedule's monitor from passing, though no write that it saw was wrong.
 
 use crate::input::Micros;
+use crate::monitor::shards::is_conclusive;
 use crate::plan::Case;
 use crate::record::{Attempt, Phase, Results, Seconds, StepKind, StepOutcome, Verdict};
 use crate::schedule::MonitorKind;
@@ -15,11 +16,17 @@ pub fn weigh(
 ) {
     let has_passed = outcome.verdict == Verdict::Passed;
     let one_is_enough = case.written.monitors().any(|(_, monitor)| monitor.kind == MonitorKind::Possible);
-    if crate::monitor::shards::is_conclusive(outcome) || (has_passed && one_is_enough) {
+    if is_conclusive(outcome) || (has_passed && one_is_enough) {
         return;
     }
+    if let Some(failure) = failure_before_resume(results, case) {
+        return outcome.clone_from(failure);
+    }
     let (verdict, why) = if !undecided.iter().all(|times| was_run_again(results, times)) {
-        (Verdict::Aborted, "an instance that was open when the run was interrupted was never decided")
+        (
+            Verdict::Aborted,
+            "an instance that was open when the run was interrupted was never decided; only a new run can do that",
+        )
     } else if has_passed && set_up_went_wrong(results, case.schedule) {
         (Verdict::Error, "its schedule's set-up or a service of it went wrong, so writes may be missing")
     } else if has_passed && no_step_ran(results) {
@@ -29,6 +36,14 @@ pub fn weigh(
     };
     outcome.verdict = verdict;
     outcome.message = Some(format!("{why} ({})", outcome.message.as_deref().unwrap_or_default()));
+}
+
+/// Judging the trace again may not find it, since the trace has masks where the monitor saw secrets.
+fn failure_before_resume<'a>(results: &'a Results, case: &Case) -> Option<&'a StepOutcome> {
+    let steps = results.case(&case.id)?.attempts.iter().flat_map(|attempt| &attempt.steps);
+    steps
+        .map(|&key| &results[key].outcome)
+        .find(|earlier| earlier.verdict == Verdict::Failed && is_conclusive(earlier))
 }
 
 /// Whether all that ran in these times was aborted and run again, which gave its instances a second chance.

@@ -120,7 +120,7 @@ fn a_secret_is_masked_when_a_driver_escapes_or_colours_it() {
 from testcommander import variables
 secret = os.environ["P"]
 forms = [json.dumps(secret), json.dumps(json.dumps(secret)), repr(secret), repr(secret.encode()),
-         shlex.quote(secret), html.escape(secret), urllib.parse.quote(secret)]
+         shlex.quote(secret), html.escape(secret), urllib.parse.quote(secret), urllib.parse.quote_plus(secret)]
 print(*forms)
 variables["message"] = forms[0]
 with open(os.environ["COMMANDER_CASE_DIR"] + "/junit.xml", "w") as file:
@@ -138,15 +138,19 @@ fn text_files_that_drivers_leave_are_masked_at_the_end_and_binary_ones_are_named
         r#"<variable name="password" secret="true"/><variable name="login" shared="true"/>
         <case id="A"><shell env="P=${password}">echo "$P" >outside; top=$PWD; cd "$COMMANDER_CASE_DIR"; mkdir deep
           echo "key=$P" >deep/login; var_set login "$PWD/deep/login"; printf '\0%s' "$P" >core
-          echo "$P" | iconv -t UTF-16 >wide; ln -s "$top/outside" link; mkfifo pipe; touch "of-$P"</shell></case>
+          echo "$P" | iconv -t UTF-16 >wide; printf '\xff\xfe%s' "$P" >marked; touch -d 2020-01-01 deep/login
+          ln -s "$top/outside" link; mkfifo pipe; touch "of-$P"</shell></case>
         <case id="B"><shell env="L=${login}">cat "$L" >>trail</shell></case>"#,
     );
     let finished = workspace.run(&["--set", "password=sesame"]).exits(0);
     let left = |name: &str| workspace.read(&format!("out/cases/0001-A/{name}"));
     assert_eq!(workspace.trail(), "key=sesame");
     assert_eq!([left("deep/login"), left("core"), left("link")], ["key=***\n", "\0sesame", "sesame\n"]);
-    assert!(left("wide").ends_with("***\n"));
-    for notice in ["masking would break: cases/0001-A/core", "in the name of cases/0001-A/of-***"] {
+    let modified = std::fs::metadata(workspace.path("out/cases/0001-A/deep/login")).unwrap().modified();
+    assert!(modified.unwrap().elapsed().unwrap().as_secs() > 86_400);
+    for notice in
+        ["masking would break: cases/0001-A/core, cases/0001-A/wide", "in the name of cases/0001-A/of-***"]
+    {
         assert!(
             finished.stderr.contains(notice) && workspace.read("out/report.xml").contains(notice),
             "{finished:?}"
@@ -169,6 +173,47 @@ fn a_file_that_a_missed_teardown_needs_is_masked_only_after_it() {
     let finished = workspace.commander(&["resume", "out", "--set", "password=sesame"]).exits(1);
     assert_eq!(workspace.trail(), "waiting sesame");
     assert_hidden(&workspace, &finished, "sesame");
+}
+
+#[test]
+fn a_file_that_a_failed_teardown_needs_to_make_a_resource_safe_is_masked_only_after_it() {
+    let workspace = Workspace::with_schedule(
+        r#"<variable name="password" secret="true"/>
+        <case id="A" uses="rig"><shell env="P=${password}">echo "$P" >"$COMMANDER_CASE_DIR/login"</shell>
+          <teardown><shell>test -e mended; cat "$COMMANDER_CASE_DIR/login" >>trail</shell></teardown></case>"#,
+    );
+    workspace.run(&["--set", "password=sesame"]).exits(1).says("may yet use: cases/0001-A/login");
+    workspace.write("mended", "");
+    let finished = workspace.commander(&["resume", "out", "--set", "password=sesame"]).exits(1);
+    assert_eq!(workspace.trail(), "sesame");
+    assert_hidden(&workspace, &finished, "sesame");
+}
+
+#[test]
+fn a_short_secret_rewrites_no_measurement() {
+    let workspace = Workspace::with_schedule(
+        r#"<variable name="pin" secret="true" value="1"/><variable name="key" secret="true" value="sesame"/>
+        <case id="A"><shell>echo 1,21.5,sesame | tee "$COMMANDER_CASE_DIR/volts.csv"</shell></case>"#,
+    );
+    let finished = workspace.run(&["--verbose"]).exits(0).says("***,2***.5,***").says("too short");
+    assert!(!finished.stderr.contains("in the name of"), "{finished:?}");
+    assert_eq!(workspace.read("out/cases/0001-A/volts.csv"), "1,21.5,***\n");
+}
+
+#[test]
+fn a_secret_reaches_no_report_as_an_id_or_as_the_name_of_a_killed_cases_file() {
+    let workspace = Workspace::with_schedule(
+        r#"<variable name="key" secret="true"/>
+        <case id="A" data="t.csv"><shell env="K=${key}">touch "$COMMANDER_CASE_DIR/$K"; echo waiting >>trail; sleep 60</shell></case>"#,
+    )
+    .file("t.csv", "id\nmellon\n");
+    let refused = workspace.run(&["--set", "key=mellon"]).exits(2).says("an id in this table holds a secret");
+    assert!(!refused.stderr.contains("mellon"), "{refused:?}");
+    let live = workspace.start(&["--set", "key=sesame"]);
+    workspace.await_trail("waiting");
+    live.end_by(Signal::KILL);
+    assert_hidden(&workspace, &workspace.commander(&["report", "out"]).exits(1), "sesame");
+    assert!(workspace.read("out/report.xml").contains("cases/0001-A_mellon/"));
 }
 
 #[test]
@@ -195,7 +240,11 @@ fn a_captured_secret_is_an_error_after_resume_and_not_its_starting_value() {
     let live = workspace.start(&[]);
     workspace.await_trail("waiting");
     live.end_by(Signal::KILL);
-    workspace.commander(&["resume", "out"]).exits(1).prints("token is not set: its value held a secret");
+    workspace
+        .commander(&["resume", "out"])
+        .exits(1)
+        .prints("token is not set: its value held a secret")
+        .says("stay in any file");
     workspace.report().has("B=error");
     assert_eq!(workspace.trail(), "waiting");
 }
@@ -238,6 +287,10 @@ fn a_missed_teardown_has_its_cases_own_values_and_never_a_starting_value_in_thei
     let live = workspace.start(&[]);
     workspace.await_trail("waiting");
     live.end_by(Signal::KILL);
-    workspace.commander(&["resume", "out"]).exits(1).prints("token is not set: its value held a secret");
+    workspace
+        .commander(&["resume", "out"])
+        .exits(1)
+        .prints("token is not set: its value held a secret")
+        .says("stay in any file");
     assert_eq!(workspace.trail(), "waiting own-other");
 }

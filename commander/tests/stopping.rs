@@ -219,7 +219,11 @@ fn a_set_up_that_runs_again_cannot_pass_on_what_it_wrote_the_first_time() {
     workspace.await_trail("on");
     live.end_by(Signal::KILL);
     workspace.write("go", "");
-    workspace.commander(&["resume", "out"]).exits(1).prints("set-up went wrong at setup/power");
+    workspace
+        .commander(&["resume", "out"])
+        .exits(1)
+        .prints("set-up went wrong at setup/power")
+        .prints("to keep such a value");
     assert_eq!(workspace.report().cases(), "F=passed A=aborted B=blocked");
 }
 

@@ -25,6 +25,13 @@ impl Plan {
         declared.any(|variable| variable.secret && variable.covers(name))
     }
 
+    /// Their ids. A case holds what its schedule `uses` too.
+    pub fn cases_holding_resources(&self) -> foldhash::HashSet<&str> {
+        let holds =
+            |case: &&Case| !case.written.uses.is_empty() || !self.schedules[case.schedule].uses.is_empty();
+        self.cases.iter().filter(holds).map(|case| case.id.as_str()).collect()
+    }
+
     pub fn has_secrets(&self) -> bool {
         self.schedules.iter().flat_map(|schedule| &schedule.variables).any(|variable| variable.secret)
     }

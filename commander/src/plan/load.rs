@@ -37,6 +37,7 @@ pub fn load(request: &Request) -> Result<Plan, Mistakes> {
         expectations::apply(path, &mut plan, &mut files, &mistakes);
     }
     variables::apply_settings(&request.settings, &mut plan.schedules, &mistakes);
+    variables::refuse_secret_ids(&plan, &mistakes);
     monitors::link(&mut plan, &mistakes);
     plan.inputs = files.into_inputs();
     monitors::add_models(&mut plan);

@@ -1,6 +1,6 @@
 //! Starting values: as declared across a schedule's files, and as expectations and `--set` override them.
 
-use super::Schedule;
+use super::{Plan, Schedule};
 use crate::input::{Complaint, Mistakes, Place, quoted};
 use crate::schedule::Variable;
 use std::collections::HashMap;
@@ -94,4 +94,15 @@ pub fn set(
     let known = schedules.iter().flat_map(|schedule| &schedule.variables).map(|variable| &*variable.name);
     let message = format!("no schedule declares a variable {}", quoted(name));
     Err(mistakes.unknown(message, name, known, "declare it with <variable name=\"…\"/>"))
+}
+
+/// An id names files and is typed in commands, so it cannot be masked.
+pub fn refuse_secret_ids(plan: &Plan, mistakes: &Mistakes) {
+    let (secrets, _) = plan.starting_secrets().distinct_and_short();
+    let mut rows = plan.cases.iter().filter(|case| case.written.data.is_some());
+    if let Some(row) = rows.find(|row| secrets.are_in(&row.id.as_bytes()[row.written.id.len()..])) {
+        let complaint =
+            Complaint::new("an id in this table holds a secret", "give that column another heading");
+        mistakes.add(&row.written.place.attribute("data"), complaint);
+    }
 }

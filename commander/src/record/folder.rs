@@ -1,7 +1,8 @@
 //! The run folder: making one, finding things in it, and reading its results.
 
 use super::{
-    Attempt, Entry, Event, Journal, JournalError, Results, StepInfo, Stream, attachments, read_entries,
+    Attempt, Entry, Event, Header, Journal, JournalError, Results, StepInfo, Stream, attachments,
+    read_entries,
 };
 use chrono::Utc;
 use std::borrow::Cow;
@@ -141,12 +142,14 @@ impl RunFolder {
         path.symlink_metadata().ok()?.is_file().then(|| File::open(path).ok())?
     }
 
-    /// The files that it left.
-    pub fn files_of<'a>(&self, attempt: &'a Attempt) -> Cow<'a, [String]> {
-        if attempt.is_unlisted && is_inside(&attempt.folder) {
-            return attachments(&self.absolute, &attempt.folder).into();
+    /// The files that it left. If it was killed, nobody has searched their names for the run's secrets.
+    pub fn files_of<'a>(&self, attempt: &'a Attempt, header: &Header) -> Cow<'a, [String]> {
+        if !attempt.is_unlisted || !is_inside(&attempt.folder) {
+            return attempt.files.as_slice().into();
         }
-        attempt.files.as_slice().into()
+        let files = attachments(&self.absolute, &attempt.folder);
+        if header.has_secrets && !files.is_empty() { vec![format!("{}/", attempt.folder)] } else { files }
+            .into()
     }
 
     /// At most the last `limit` bytes that a step wrote to a stream, from the start of a line if one is near.

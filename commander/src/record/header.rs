@@ -23,6 +23,8 @@ pub struct Header {
     /// The name of the expectations that were laid over the schedules.
     #[serde(default, skip_serializing_if = "is_default")]
     pub expectations: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub has_secrets: bool,
     pub invocation: Invocation,
 }
 

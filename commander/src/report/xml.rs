@@ -146,7 +146,7 @@ impl<W: Write> Record<'_, W> {
             self.xml.tag("halt").text("verdict", halt.verdict.name()).optional("step", step);
             self.xml.holding(&halt.message)?;
         }
-        let files = self.logs.folder.files_of(attempt);
+        let files = self.logs.folder.files_of(attempt, &self.results.header);
         files.iter().try_for_each(|file| self.xml.tag("attachment").text("file", file).empty())?;
         attempt.leftovers.iter().try_for_each(|process| self.xml.tag("leftover").holding(process))
     }

@@ -59,9 +59,12 @@ impl Group {
 
 /// A secret is often printed without the line end that it was read with, and a key line by line.
 /// What looks like an escape in it is undone, as it will be in the text that is searched.
+/// A web form writes a space as `+`.
 fn spellings(value: &Bytes) -> impl Iterator<Item = Bytes> {
     let lines = value.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
     let parts = lines.filter(|line| line.len() >= SHORTEST_SECRET_LINE).chain([value, value.trim_ascii()]);
     let both = |part| [value.slice_ref(part), Plain::of(part, false).bytes.into_owned().into()];
-    parts.flat_map(both).filter(|spelling| !spelling.is_empty())
+    let as_in_a_form = value.iter().map(|&byte| if byte == b' ' { b'+' } else { byte }).collect::<Bytes>();
+    let in_a_form = value.trim_ascii().contains(&b' ').then_some(as_in_a_form);
+    parts.flat_map(both).chain(in_a_form).filter(|spelling| !spelling.is_empty())
 }

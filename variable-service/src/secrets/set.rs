@@ -10,6 +10,9 @@ use std::sync::Arc;
 
 pub const MASK: &str = "***";
 
+/// A shorter secret, such as `1` or `true`, is likely to stand in other text by chance.
+const SHORTEST_DISTINCT: usize = 6;
+
 /// Secrets that overlap in a text are hidden by one mask. A copy is cheap.
 #[derive(Clone, Default)]
 pub struct Secrets {
@@ -44,6 +47,12 @@ impl Secrets {
     /// In the order in which they were added.
     pub fn values(&self) -> impl Iterator<Item = &Bytes> {
         self.groups.iter().flat_map(|group| &group.values)
+    }
+
+    /// Those that are long enough to be meant wherever they are found, and the others.
+    pub fn distinct_and_short(&self) -> (Self, Self) {
+        let values = self.values().map(|value| value.to_vec());
+        values.partition(|value| value.trim_ascii().len() >= SHORTEST_DISTINCT)
     }
 
     pub fn are_in(&self, bytes: &[u8]) -> bool {

@@ -68,6 +68,11 @@ impl Store {
         self.core.lock().vault.secrets.clone()
     }
 
+    /// Whether the trace that was restored had secrets which this store cannot know.
+    pub fn has_lost_secrets(&self) -> bool {
+        self.core.lock().vault.has_lost_secrets
+    }
+
     /// The scope outside any case.
     pub fn root(&self) -> Scope {
         self.root.clone()
@@ -118,6 +123,7 @@ impl Store {
                     None,
                     Author { case: None, writer, is_client: false, is_in_a_move: false },
                 );
+                state.table.note_restored(&name, None, Some(table::Loss::Outdated));
             }
         }
         drop(state);

@@ -1,7 +1,7 @@
 //! Takes up the values that an earlier store's trace left, as far as they can be unmasked.
 
 use super::state::State;
-use super::table::{Case, Value};
+use super::table::{Case, Loss, Value};
 use crate::trace::Record;
 use bytes::Bytes;
 use foldhash::HashSet;
@@ -22,6 +22,9 @@ impl<'a> Restoration<'a> {
     }
 
     pub fn take(&mut self, mut record: Record) {
+        let is_starting_value = record.writer == self.giver && !record.from_client;
+        let is_made_secret = || record.value.is_some() && self.state.vault.guards(&record.name);
+        self.state.vault.has_lost_secrets |= !is_starting_value && is_made_secret();
         let owner = match &record.case {
             None => None,
             Some((name, attempt)) => match self.cases.iter().find(|case| case.is(name, *attempt)) {
@@ -29,7 +32,6 @@ impl<'a> Restoration<'a> {
                 reopened => reopened.copied(),
             },
         };
-        let is_starting_value = record.writer == self.giver && !record.from_client;
         if is_starting_value && self.state.vault.guards(&record.name) {
             // It must not replace what this store was given, nor make good a later value that was lost.
             return self.note_given(&record);
@@ -44,7 +46,7 @@ impl<'a> Restoration<'a> {
         // An earlier `resume` may have given starting values again.
         self.shield_cases(is_starting_value);
         self.state.table.put(&record.name, value, owner);
-        self.state.table.note_restored(&record.name, owner, is_lost);
+        self.state.table.note_restored(&record.name, owner, is_lost.then_some(Loss::Secret));
     }
 
     pub fn shield_cases(&mut self, is_shielded: bool) {

@@ -4,7 +4,7 @@ use super::history::{Audience, Writes};
 use super::listeners::Listeners;
 use super::mark::Mark;
 use super::state::{Author, Core, State};
-use super::table::{Case, Value};
+use super::table::{Case, Loss, Value};
 use super::tokens::Grant;
 use crate::LimitError;
 use crate::lock::lock;
@@ -180,10 +180,16 @@ impl Access<'_> {
         if self.get(name).is_some() {
             return None;
         }
-        if self.state.table.is_lost(name, self.case) {
-            return Some(
-                "its value held a secret, which the run did not keep when it was interrupted".into(),
-            );
+        if let Some(loss) = self.state.table.loss_of(name, self.case) {
+            return Some(match loss {
+                Loss::Secret => {
+                    "its value held a secret, which the run did not keep when it was interrupted".into()
+                }
+                Loss::Outdated => format!(
+                    "the set-up wrote it before the run was interrupted, and not since; to keep such a value, \
+                     declare <variable name=\"{name}\" shared=\"true\"/>"
+                ),
+            });
         }
         let writer = self.state.table.private_writer(name, self.case)?;
         Some(if self.case.is_some_and(|case| *case.name == *writer) {

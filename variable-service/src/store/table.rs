@@ -8,6 +8,13 @@ use std::mem;
 use std::sync::Arc;
 use std::time::Duration;
 
+/// Why a value of an earlier store was not restored.
+#[derive(Clone, Copy)]
+pub enum Loss {
+    Secret,
+    Outdated,
+}
+
 /// At least this many of the names that ended cases wrote are remembered, to explain why they are unset.
 const REMEMBERED_NAMES: usize = 50_000;
 
@@ -88,7 +95,7 @@ pub struct Table {
     /// Who wrote what in the cases that have ended: the newer generation, then the older.
     left_behind: [HashMap<Box<str>, Arc<str>>; 2],
     /// The names that could not be restored, each with the case that had it to itself, if one did.
-    lost: HashSet<(Box<str>, Option<u64>)>,
+    lost: HashMap<(Box<str>, Option<u64>), Loss>,
     usage: Usage,
     cases_opened: u64,
 }
@@ -155,17 +162,18 @@ impl Table {
     }
 
     /// Remembers whether the latest value in an earlier trace could be restored.
-    pub fn note_restored(&mut self, name: &str, owner: Option<&Arc<Case>>, is_lost: bool) {
+    pub fn note_restored(&mut self, name: &str, owner: Option<&Arc<Case>>, loss: Option<Loss>) {
         let key = || (name.into(), owner.map(|case| case.id));
-        if is_lost {
-            self.lost.insert(key());
+        if let Some(loss) = loss {
+            self.lost.insert(key(), loss);
         } else if !self.lost.is_empty() {
             self.lost.remove(&key());
         }
     }
 
-    pub fn is_lost(&self, name: &str, reader: Option<&Arc<Case>>) -> bool {
-        [None, reader.map(|case| case.id)].into_iter().any(|owner| self.lost.contains(&(name.into(), owner)))
+    pub fn loss_of(&self, name: &str, reader: Option<&Arc<Case>>) -> Option<Loss> {
+        let owners = [reader.map(|case| case.id), None];
+        owners.into_iter().find_map(|owner| self.lost.get(&(name.into(), owner)).copied())
     }
 
     /// A case attempt that gave the name a value of its own, unless the reader has written it too.

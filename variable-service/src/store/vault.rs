@@ -16,6 +16,8 @@ pub struct Vault {
     known: HashSet<Bytes>,
     known_bytes: usize,
     pub secrets: Arc<Secrets>,
+    /// An earlier store had secrets beyond those that it was given.
+    pub has_lost_secrets: bool,
     /// What masks in the trace stand for: each a secret, or several that overlapped.
     hidden: Vec<Bytes>,
     numbers: HashMap<Bytes, usize>,

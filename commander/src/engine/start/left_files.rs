@@ -5,10 +5,9 @@
 use crate::engine::state::file_masking::{self, Holding};
 use crate::engine::state::run::Run;
 use crate::input::some_of;
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use foldhash::HashSet;
 use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -18,15 +17,25 @@ const MOST_NAMED: usize = 100;
 const MASKED: &str = "secrets were masked in";
 const BINARY: &str = "a secret is still in these binary files, which masking would break:";
 const IN_USE: &str = "a secret is still in these files, which a teardown or a detached process may yet use:";
+const SHORT: &str =
+    "a secret may still be in these files, but is too short to be told from their other text:";
 const NAMED: &str = "a secret is in the name of";
 const UNSEARCHED: &str = "a secret may still be in these, which could not be searched or replaced:";
+const LOST: &str =
+    "the secrets that steps made before the kill were not kept, so they stay in any file that a driver left";
 
 pub fn mask_left_files(run: &Run) {
+    if run.leftover.was_killed && run.variables.has_lost_secrets() {
+        run.notice(LOST.into());
+    }
     let secrets = run.variables.secrets();
     if secrets.is_empty() {
         return;
     }
-    let mut sweep = Sweep { secrets, remarks: BTreeMap::new() };
+    let (mut distinct, short) = secrets.distinct_and_short();
+    // They bring NUL bytes, so such a file is named and not changed.
+    distinct.extend(in_utf16(&distinct));
+    let mut sweep = Sweep { distinct: distinct.into(), short: short.into(), remarks: BTreeMap::new() };
     for (folder, is_in_use) in case_folders(run) {
         sweep.folder(folder, is_in_use);
     }
@@ -39,24 +48,41 @@ pub fn mask_left_files(run: &Run) {
     }
 }
 
+fn in_utf16(secrets: &Secrets) -> Vec<Vec<u8>> {
+    let texts = secrets.values().filter_map(|value| str::from_utf8(value).ok());
+    let both_orders = |text: &str| {
+        [u16::to_le_bytes, u16::to_be_bytes].map(|order| text.encode_utf16().flat_map(order).collect())
+    };
+    texts.flat_map(both_orders).collect()
+}
+
 /// Each folder that exists, and whether its files may yet be used.
 fn case_folders(run: &Run) -> Vec<(PathBuf, bool)> {
     let results = run.recorder.results.lock();
-    let of_schedules = results.schedules.iter().map(|schedule| &schedule.attempts);
-    let owners = of_schedules.chain(results.cases.iter().map(|case| &case.attempts));
-    let last_attempts = owners.clone().filter_map(|attempts| attempts.last());
-    // Only a stopped run can be resumed.
-    let owing = last_attempts
-        .filter(|attempt| results.stopped.is_some() && !results.teardown_owed(attempt).is_empty());
+    let holding = run.plan.cases_holding_resources();
+    // Unless a run was stopped, `resume` takes a teardown up only to make a resource safe.
+    let of_cases = results.cases.iter().map(|case| {
+        (&case.attempts[..], results.stopped.is_some() || holding.contains(case.info.id_in_schedule()))
+    });
+    let of_schedules = results.schedules.iter().zip(&run.plan.schedules).map(|(schedule, planned)| {
+        (&schedule.attempts[..], results.stopped.is_some() || !planned.uses.is_empty())
+    });
+    let owners = of_schedules.chain(of_cases);
+    let resumable =
+        owners.clone().filter_map(|(attempts, is_taken_up)| attempts.last().filter(|_| is_taken_up));
+    let owing = resumable.filter(|attempt| !results.teardown_owed(attempt).is_empty());
     let owing: HashSet<&str> = owing.map(|attempt| attempt.folder.as_str()).collect();
-    let folders = owners.flatten().map(|attempt| attempt.folder.as_str()).filter(|folder| !folder.is_empty());
+    let attempts = owners.flat_map(|(attempts, _)| attempts);
+    let folders = attempts.map(|attempt| attempt.folder.as_str()).filter(|folder| !folder.is_empty());
     let is_in_use = |folder| owing.contains(folder) || run.case_folders.was_pinned(folder);
     let is_there = |(path, _): &(PathBuf, bool)| path.symlink_metadata().is_ok_and(|found| found.is_dir());
     folders.map(|folder| (run.folder.path().join(folder), is_in_use(folder))).filter(is_there).collect()
 }
 
 struct Sweep {
-    secrets: Arc<Secrets>,
+    distinct: Arc<Secrets>,
+    /// Masking these would rewrite measurements.
+    short: Arc<Secrets>,
     remarks: BTreeMap<&'static str, Vec<PathBuf>>,
 }
 
@@ -75,21 +101,21 @@ impl Sweep {
             if outcome.is_err() {
                 self.remark(UNSEARCHED, &path);
             }
-            if self.secrets.are_in(path.file_name().unwrap_or_default().as_encoded_bytes()) {
+            if self.distinct.are_in(path.file_name().unwrap_or_default().as_encoded_bytes()) {
                 self.remark(NAMED, &path);
             }
         }
     }
 
     fn file(&mut self, path: &Path, is_in_use: bool) -> io::Result<()> {
-        // UTF-16 becomes UTF-8, and all else is left as it is.
-        let content =
-            || File::open(path).map(|file| DecodeReaderBytesBuilder::new().utf8_passthru(true).build(file));
-        let remark = match file_masking::search(content()?, &self.secrets)? {
+        if file_masking::search(path, &self.short)? != Holding::NoSecret {
+            self.remark(SHORT, path);
+        }
+        let remark = match file_masking::search(path, &self.distinct)? {
             Holding::NoSecret => return Ok(()),
             Holding::InBinary => BINARY,
             Holding::InText if is_in_use => IN_USE,
-            Holding::InText => file_masking::replace(path, content()?, &self.secrets).map(|()| MASKED)?,
+            Holding::InText => file_masking::replace(path, &self.distinct).map(|()| MASKED)?,
         };
         self.remark(remark, path);
         Ok(())

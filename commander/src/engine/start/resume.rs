@@ -8,6 +8,7 @@ use crate::engine::state::leftover::{Leftover, MissedTeardown};
 use crate::engine::state::recorder::Clock;
 use crate::engine::state::resource_file::ResourceError;
 use crate::engine::state::resources::withdraw_settled_claims;
+use crate::engine::state::run::STARTING_WRITER;
 use crate::launch::{Launcher, is_leased};
 use crate::plan::Plan;
 use crate::record::{Entry, Event, Header, Journal, JournalError, Results, RunFolder};
@@ -78,7 +79,8 @@ impl Reopened {
         let Self { folder, mut journal, mut results } = self;
         await_end_of_old_steps(&folder)?;
         let inbox = open_inbox()?;
-        if !results.finished {
+        let was_killed = !results.finished;
+        if was_killed {
             // Dated to the last sign of life, so that the hours in between count for no step.
             let entry = Entry { time: results.duration, event: Event::killed() };
             journal.append(&entry);
@@ -94,7 +96,7 @@ impl Reopened {
         let teardowns = missed_teardowns(&engine).map_err(ResumeError::Variables)?;
         withdraw_settled_claims(&engine.run)?;
         engine.run.leftover =
-            Leftover { is_resumed: true, retry_aborted, teardowns: RefCell::new(teardowns) };
+            Leftover { is_resumed: true, was_killed, retry_aborted, teardowns: RefCell::new(teardowns) };
         engine.run.recorder.emit(Event::Resumed {
             version: VERSION.into(),
             host: host_name(),
@@ -137,10 +139,7 @@ fn await_end_of_old_steps(folder: &RunFolder) -> Result<(), ResumeError> {
 fn missed_teardowns(engine: &Engine) -> std::io::Result<HashMap<Arc<str>, MissedTeardown>> {
     let (run, plan) = (&engine.run, &engine.run.plan);
     let results = run.recorder.results.lock();
-    let holds_resources: HashSet<&str> = (plan.cases.iter())
-        .filter(|case| !case.written.uses.is_empty() || !plan.schedules[case.schedule].uses.is_empty())
-        .map(|case| case.id.as_str())
-        .collect();
+    let holds_resources = plan.cases_holding_resources();
     let mut missed = Vec::new();
     for case in &results.cases {
         let Some(attempt) = case.attempts.last() else { continue };
@@ -157,7 +156,7 @@ fn missed_teardowns(engine: &Engine) -> std::io::Result<HashMap<Arc<str>, Missed
     }
     let attempts: Vec<_> =
         missed.iter().map(|(case, ..)| (case.info.id.to_string(), case.attempts.len() as u32)).collect();
-    let scopes = run.variables.restore(&run.folder.trace(), &attempts, "schedule")?;
+    let scopes = run.variables.restore(&run.folder.trace(), &attempts, STARTING_WRITER)?;
     let missed = missed.into_iter().zip(scopes);
     Ok(missed
         .map(|((case, owed, settled), variables)| {

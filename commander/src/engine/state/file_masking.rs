@@ -1,13 +1,14 @@
 //! Finds and masks secrets in a file of any size.
 
-use std::fs;
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, Write};
 use std::path::Path;
 use std::sync::Arc;
 use variable_service::{Masker, Secrets};
 
 const PIECE: usize = 64 * 1024;
 
+#[derive(PartialEq)]
 pub enum Holding {
     NoSecret,
     InText,
@@ -15,9 +16,12 @@ pub enum Holding {
     InBinary,
 }
 
-pub fn search(content: impl Read, secrets: &Arc<Secrets>) -> io::Result<Holding> {
+pub fn search(path: &Path, secrets: &Arc<Secrets>) -> io::Result<Holding> {
+    if secrets.is_empty() {
+        return Ok(Holding::NoSecret);
+    }
     let (mut masker, mut is_binary) = (Masker::new(secrets.clone()), false);
-    for_each_piece(content, |piece| {
+    for_each_piece(path, |piece| {
         is_binary |= memchr::memchr(0, piece).is_some();
         masker.push(piece);
         Ok(())
@@ -31,17 +35,19 @@ pub fn search(content: impl Read, secrets: &Arc<Secrets>) -> io::Result<Holding>
 }
 
 /// Puts the masked content in the file's place, in one move. Other hard links to the file are not changed.
-pub fn replace(path: &Path, content: impl Read, secrets: &Arc<Secrets>) -> io::Result<()> {
+pub fn replace(path: &Path, secrets: &Arc<Secrets>) -> io::Result<()> {
     let mut masked = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
     let mut masker = Masker::new(secrets.clone());
-    for_each_piece(content, |piece| masked.write_all(masker.push(piece)))?;
+    for_each_piece(path, |piece| masked.write_all(masker.push(piece)))?;
     masked.write_all(masker.finish())?;
-    masked.as_file().set_permissions(fs::metadata(path)?.permissions())?;
+    let original = fs::metadata(path)?;
+    masked.as_file().set_modified(original.modified()?)?;
+    masked.as_file().set_permissions(original.permissions())?;
     masked.persist(path).map(drop).map_err(|failure| failure.error)
 }
 
-fn for_each_piece(content: impl Read, mut take: impl FnMut(&[u8]) -> io::Result<()>) -> io::Result<()> {
-    let mut content = BufReader::with_capacity(PIECE, content);
+fn for_each_piece(path: &Path, mut take: impl FnMut(&[u8]) -> io::Result<()>) -> io::Result<()> {
+    let mut content = BufReader::with_capacity(PIECE, File::open(path)?);
     while let piece @ [_, ..] = content.fill_buf()? {
         take(piece)?;
         let length = piece.len();

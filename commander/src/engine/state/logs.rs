@@ -3,7 +3,6 @@
 use super::file_masking::{self, Holding};
 use super::run::Run;
 use crate::record::{StepInfo, Stream};
-use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -39,8 +38,8 @@ impl Logs {
 }
 
 fn mask_log(log: &Path, secrets: &Arc<Secrets>) -> io::Result<()> {
-    match file_masking::search(File::open(log)?, secrets)? {
+    match file_masking::search(log, secrets)? {
         Holding::NoSecret => Ok(()),
-        Holding::InText | Holding::InBinary => file_masking::replace(log, File::open(log)?, secrets),
+        Holding::InText | Holding::InBinary => file_masking::replace(log, secrets),
     }
 }

@@ -93,11 +93,14 @@ impl KnownProblem {
                 || outcome.message.iter().chain(&outcome.actual).any(is_in)
                 || Stream::BOTH.into_iter().any(|stream| log_matches(run, step, stream, pattern.regex()))
         };
-        // A test that broke is covered only by a mark that names it.
-        let has_broken_test = || outcome.tests.iter().any(|test| test.verdict == Verdict::Error);
         self.codes.as_ref().is_none_or(|codes| code.is_some_and(|code| codes.accepts_code(code)))
-            && self.pattern.as_ref().map_or_else(|| !has_broken_test(), matches)
+            && self.pattern.as_ref().map_or_else(|| !has_broken_test(&outcome.tests), matches)
     }
+}
+
+/// Such a test is covered only by a mark that names it.
+fn has_broken_test(tests: &[ImportedTest]) -> bool {
+    tests.iter().any(|test| test.verdict == Verdict::Error)
 }
 
 /// Turns a failure that a mark covers into `xfail`, and a pass into `xpass`.
@@ -116,7 +119,10 @@ pub fn apply(run: &Run, key: StepKey, marks: &[KnownProblem], outcome: &mut Step
                 outcome.message = outcome.message.take().or_else(inner);
                 (outcome.verdict, outcome.known_problem) = (Verdict::Xfail, Some(mark.reason.clone()));
             } else if let Some(message) = &mut outcome.message {
-                message.push_str(&format!(" (this is not the known problem {})", first.reason));
+                let needs_a_name = first.pattern.is_none() && has_broken_test(&outcome.tests);
+                let hint =
+                    if needs_a_name { ": only xfail-matches covers a test that is an error" } else { "" };
+                message.push_str(&format!(" (this is not the known problem {}{hint})", first.reason));
             }
         }
         Verdict::Passed | Verdict::Flaky => {

@@ -86,7 +86,7 @@ impl<'a> Data<'a> {
             duration: attempt.duration(),
             steps: &attempt.steps,
             halts: &attempt.halts,
-            files: folder.files_of(attempt),
+            files: folder.files_of(attempt, &results.header),
             leftovers: &attempt.leftovers,
             shard: results.shard_of(attempt).map(|shard| shard.number),
         }))

@@ -119,6 +119,7 @@ class Server:
         self.keeper.close()
         os.close(self.reports)
         preload.renew_process_state()
+        self.rehearse()
         job = Job(channel)
         _interpreter, _starter, _mode, *arguments = job.command
         is_stale = self.preloaded.is_stale()
@@ -132,6 +133,26 @@ class Server:
         status = script.run(arguments, folder, self.compiled)
         leave.leave(status, self.preloaded)
         return status
+
+    def rehearse(self) -> None:
+        """Goes through the harmless parts of a job while it waits for one, and drops what they find.
+
+        A fork faults on each page that it first touches. This takes over half of those faults out of the step.
+        """
+        os.environ[script.NOTE_VARIABLE] = ""
+        script.flush_quietly()
+        for end in _socket.socketpair():
+            end.close()
+        try:
+            for path, _ in list(self.compiled)[-1:]:
+                self.preloaded.is_stale()
+                self.preloaded.would_differ(script.folder_of(path), [])
+                self.compiled.get((path, script.read(path)))
+        except OSError:
+            pass  # The script has gone, which is no concern of the next job's.
+        leave.own_modules(self.preloaded.files)
+        set(map(type, gc.get_objects()))
+        gc.collect()
 
 
 class Job:

@@ -282,6 +282,25 @@ fn a_dead_warm_interpreter_is_replaced() {
 }
 
 #[test]
+fn a_signal_to_all_the_processes_of_a_keeper_costs_no_later_warm_step() {
+    let signal_all = r#"below() { for child in $(cat /proc/$1/task/*/children); do echo $child; below $child; done; }
+        server=$(cat server); until (($(below $server | wc -l) == 2)); do sleep 0.01; done
+        trap "$ANSWER" TERM; kill -TERM $PPID $server $(below $server) $$"#;
+    let script = ["import os\nopen('server', 'w').write(str(os.getppid()))", SAY_HOW].concat();
+    for answer in ["'exit 0'", "-"] {
+        let steps = format!(
+            r#"<step driver='d'/><shell env="ANSWER={answer}" on-failure='continue'>{signal_all}</shell><step driver='d'/>"#
+        );
+        let workspace = with_driver("", &script, &steps);
+        let steps = run(&workspace);
+        assert_eq!(
+            steps.is("A/2", Verdict::Error, "").is("A/3", Verdict::Passed, "").stdout("A/3").trim(),
+            "warm"
+        );
+    }
+}
+
+#[test]
 fn a_warm_steps_tree_is_supervised_and_its_memory_is_its_own() {
     let script = "import os, subprocess, sys, time\n\
         if sys.argv[1] == 'big': sys.exit(len(b'x' * 200_000_000) * 0)\n\

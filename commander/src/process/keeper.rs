@@ -87,8 +87,11 @@ fn serve(mut state: KeeperState) -> io::Result<()> {
         // Made while the commander is still busy with the last result.
         let pipes = [Pipe::new()?, Pipe::new()?];
         let Some((mut job, inputs)) = state.next_job() else { return Ok(()) };
-        // Those that came before the job cannot have reached it.
-        system::take_requests_to_end();
+        // One that came before the job is none of its business, but a waiting fork would still die of it.
+        if system::take_requests_to_end() {
+            state.forkers.dismiss_all();
+            tree::sweep(&[]);
+        }
         match state.start_job(&mut job, &inputs, &pipes)? {
             Ok(main) => {
                 if !Watch::new(&mut state, *job, main, pipes).run() {

@@ -51,6 +51,8 @@ pub struct Watch<'a> {
     has_children: bool,
     /// The main process was already dead when the first order came.
     has_ended_unprompted: bool,
+    /// Its fork servers have had the signal too, and are of no more use.
+    was_told_to_end: bool,
     remarks: Vec<String>,
 }
 
@@ -76,6 +78,7 @@ impl<'a> Watch<'a> {
             stop: None,
             has_children: true,
             has_ended_unprompted: false,
+            was_told_to_end: false,
             remarks: Vec::new(),
         }
     }
@@ -268,7 +271,7 @@ impl<'a> Watch<'a> {
         let was_unprompted = self.stop.is_none() || self.has_ended_unprompted;
         // Slurm and systemd signal every process of a job, and a driver may answer by ending with 0.
         if was_unprompted && matches!(exit.ending, Ending::Code(_)) && system::take_requests_to_end() {
-            exit.ending = Ending::Broken(CUT_SHORT.into());
+            (exit.ending, self.was_told_to_end) = (Ending::Broken(CUT_SHORT.into()), true);
         }
         Some(Exit {
             was_unprompted,
@@ -291,7 +294,8 @@ impl<'a> Watch<'a> {
             self.remarks.extend(self.log_error());
         }
         let has_grown = self.stdout.log.bytes.min(self.job.keep_stdout as u64) > KEPT_OUTPUT_LIMIT;
-        let keeper_is_reusable = tree_is_gone && !has_grown && self.commander == Commander::Listening;
+        let keeper_is_reusable =
+            tree_is_gone && !has_grown && !self.was_told_to_end && self.commander == Commander::Listening;
         self.state.reply(&Reply { exit, gone: Some(Gone { remarks: self.remarks, keeper_is_reusable }) });
         keeper_is_reusable
     }

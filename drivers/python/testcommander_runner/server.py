@@ -137,7 +137,7 @@ class Server:
     def rehearse(self) -> None:
         """Goes through the harmless parts of a job while it waits for one, and drops what they find.
 
-        A fork faults on each page that it first touches. This takes over half of those faults out of the step.
+        Each page that a fork first touches is a fault. This moves over half of them out of the step.
         """
         os.environ[script.NOTE_VARIABLE] = ""
         script.flush_quietly()

@@ -134,13 +134,21 @@ fn files_are_one_by_where_they_are_and_not_by_how_they_were_typed() {
     for (folder, verdict) in [("power", "failed"), ("thermal", "passed")] {
         let (cases, top) = (case_with("A", ONE, verdict), r#"<include file="cases.xml"/></schedule>"#);
         workspace.write(&format!("{folder}/cases.xml"), format!("<schedule>{cases}</schedule>"));
-        workspace.write(&format!("{folder}/all.xml"), format!(r#"<schedule name="{folder}">{top}"#));
+        workspace.write(&format!("{folder}/all.xml"), format!("<schedule>{top}"));
         run(folder, "all.xml", &format!("of-{folder}"));
     }
     assert_eq!(statuses(&coverage(&workspace, &["of-power", "of-thermal"], 1)), ["failed"]);
     workspace.write("power/cases.xml", workspace.read("thermal/cases.xml"));
     run("thermal", "../power/cases.xml", "mended");
     coverage(&workspace, &["of-power", "of-thermal", "mended"], 0);
+
+    let case = format!(r#"<schedule><case id="B" {ONE}><step run="test -e mended"/></case></schedule>"#);
+    for folder in ["here", "there"] {
+        workspace.write(&format!("{folder}/moved.xml"), &case);
+        workspace.write("there/mended", "");
+        run(folder, "moved.xml", &format!("of-{folder}"));
+    }
+    coverage(&workspace, &["of-here", "of-there"], 0);
 }
 
 #[test]

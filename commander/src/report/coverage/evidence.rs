@@ -1,6 +1,6 @@
 //! Gathers, one run at a time, the latest verdict of each case and what a reviewer should know beside it.
 
-use super::identity::{Origin, row_of};
+use super::identity::{Origin, inputs_of, row_of};
 use super::remark::{Remark, RemarkKind, remarks_by_case};
 use super::status::refutes;
 use crate::input::quoted;
@@ -74,8 +74,9 @@ impl Evidence {
         let summary = RunSummary::of(folder, results);
         let run = &summary.folder.clone();
         self.runs.push(summary);
+        let inputs = inputs_of(&results.header);
         for info in &results.left_out {
-            self.describe(results, info);
+            self.describe(results, inputs, info);
         }
         let mut rules = HashMap::default();
         for (schedule, info) in results.header.schedules.iter().enumerate() {
@@ -86,21 +87,22 @@ impl Evidence {
         let has_left_out_cases = results.left_out.iter().any(|info| !info.is_monitor);
         let mut case_runs: HashMap<usize, CaseRun> = HashMap::default();
         for (case, remarks) in results.cases.iter().zip(remarks_by_case(run, results)) {
-            let case_run = case_runs.entry(self.describe(results, &case.info)).or_insert_with(|| CaseRun {
-                time: results.clock(case.attempts.last().map_or(0.0, |attempt| attempt.started)),
-                verifies: case.info.verifies.iter().cloned().collect(),
-                row: row_of(&case.info),
-                exercises: case
-                    .info
-                    .exercises
-                    .iter()
-                    .filter_map(|id| rules.get(&(case.info.schedule, id)).copied())
-                    .collect(),
-                unshown: HashSet::default(),
-                rounds: Vec::with_capacity(1),
-                remarks: Vec::new(),
-                watched_a_part: case.info.is_monitor && has_left_out_cases,
-            });
+            let case_run =
+                case_runs.entry(self.describe(results, inputs, &case.info)).or_insert_with(|| CaseRun {
+                    time: results.clock(case.attempts.last().map_or(0.0, |attempt| attempt.started)),
+                    verifies: case.info.verifies.iter().cloned().collect(),
+                    row: row_of(&case.info),
+                    exercises: case
+                        .info
+                        .exercises
+                        .iter()
+                        .filter_map(|id| rules.get(&(case.info.schedule, id)).copied())
+                        .collect(),
+                    unshown: HashSet::default(),
+                    rounds: Vec::with_capacity(1),
+                    remarks: Vec::new(),
+                    watched_a_part: case.info.is_monitor && has_left_out_cases,
+                });
             case_run.remarks.extend(remarks);
             let unshown = case.info.verifies.iter().filter(|id| results.verdict_on(case, id) != case.verdict);
             case_run.unshown.extend(unshown.cloned());
@@ -182,9 +184,9 @@ impl Evidence {
     }
 
     /// Finds or adds a case, and returns its position.
-    fn describe(&mut self, results: &Results, info: &CaseInfo) -> usize {
+    fn describe(&mut self, results: &Results, inputs: u64, info: &CaseInfo) -> usize {
         let id = info.repeats.as_ref().unwrap_or(&info.id);
-        let origin = Origin::of(&results.header, info);
+        let origin = Origin::of(&results.header, inputs, info);
         let namesakes = self.namesakes.entry(id.clone()).or_default();
         let same = |&known: &usize| self.cases[known].origin.is_like(&origin);
         let position = namesakes.iter().copied().find(same).unwrap_or_else(|| {

@@ -11,14 +11,15 @@ use std::path::{Component, Path, PathBuf};
 pub struct Origin {
     /// Unless it is only named after its file, since many are `schedule.xml`.
     schedule_name: Option<String>,
-    schedule_hash: Option<String>,
+    inputs: Option<u64>,
     schedule_file: Option<PathBuf>,
     /// Unknown for a case that was not selected.
     case_file: Option<PathBuf>,
 }
 
 impl Origin {
-    pub fn of(header: &Header, case: &CaseInfo) -> Self {
+    /// `inputs` is from [`inputs_of`].
+    pub fn of(header: &Header, inputs: u64, case: &CaseInfo) -> Self {
         let Some(schedule) = header.schedules.get(case.schedule) else { return Self::default() };
         let typed = Path::new(&schedule.file);
         let absolute = header.invocation.schedules.get(case.schedule).map_or(typed, PathBuf::as_path);
@@ -28,7 +29,7 @@ impl Origin {
         let is_named = typed.file_stem().is_none_or(|stem| *stem != *schedule.name);
         Self {
             schedule_name: is_named.then(|| schedule.name.clone()),
-            schedule_hash: Some(schedule.sha256.clone()),
+            inputs: Some(inputs),
             schedule_file: Some(clean(absolute)),
             case_file: case.place.rsplitn(3, ':').nth(2).map(|file| clean(typed_in.join(file))),
         }
@@ -39,10 +40,15 @@ impl Origin {
             one.is_some() && one == other
         }
         same(&self.schedule_name, &other.schedule_name)
-            || same(&self.schedule_hash, &other.schedule_hash)
+            || same(&self.inputs, &other.inputs)
             || same(&self.schedule_file, &other.schedule_file)
             || same(&self.case_file, &other.case_file)
     }
+}
+
+/// A hash of all the files that a run read, since a top file may be the same in two projects.
+pub fn inputs_of(header: &Header) -> u64 {
+    FixedState::default().hash_one(Vec::from_iter(header.inputs.iter().map(|input| &input.sha256)))
 }
 
 /// A hash of the case's row of a table, if the journal has one.

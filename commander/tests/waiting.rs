@@ -99,11 +99,13 @@ fn what_is_not_fresh_cannot_satisfy_a_wait_by_being_left_out() {
     let workspace = Workspace::with_schedule(
         r#"<case id="stale"><shell>var_set fault 1</shell><shell>var_set tick 1</shell>
           <wait that="not defined(fault) and tick gt 0" fresh="true" timeout="50ms"/></case>
+        <case id="or"><shell>var_set a 1; var_set fault 1</shell><shell>var_set tick 1</shell>
+          <wait that="a == 1 or (tick == 1 and not defined(fault))" fresh="true" timeout="0"/></case>
         <case id="round"><repeat times="2"><shell id="send" if="not defined(ack)">var_set ack 1</shell>
           <wait variable="ack" since="send" timeout="50ms"/></repeat></case>"#,
     );
     workspace.run(&[]).exits(1);
-    assert_eq!(workspace.report().cases(), "stale=failed round=error");
+    assert_eq!(workspace.report().cases(), "stale=failed or=failed round=error");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use super::lookup::{self, Names, look_up};
 use super::token::Dialect;
-use super::{EvaluationError, Name, Node, SyntaxError, Value, parse};
+use super::{EvaluationError, Kind, Name, Node, SyntaxError, Value, parse};
 use std::fmt;
 use std::sync::Arc;
 
@@ -51,6 +51,15 @@ impl Expression {
     pub fn could_hold(&self, names: &dyn Names) -> bool {
         let is_awaited = |name: &str| lookup::prefixes(name).all(|prefix| names.value(prefix).is_none());
         self.root().could_be(true, &|name: &Name| look_up(names, &name.text), &is_awaited)
+    }
+
+    /// Whether a `defined(…)` in it could be about this variable.
+    pub fn asks_if_defined(&self, variable: &str) -> bool {
+        let mut asks = false;
+        self.root().walk(&mut |node| {
+            asks |= matches!(&node.kind, Kind::Defined(name) if lookup::prefixes(&name.text).any(|it| it == variable));
+        });
+        asks
     }
 
     /// Every variable that it could read: each name and its dotted prefixes, without repeats.

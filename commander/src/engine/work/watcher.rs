@@ -24,7 +24,7 @@ pub struct Watcher<'a> {
     names: Vec<String>,
     /// One for each of `names`.
     values: Vec<Option<Value>>,
-    /// Values that are too old to count.
+    /// Values that are too old to count, but that a `defined(…)` must not miss.
     stale: Vec<(String, Bytes)>,
     writes: Writes,
     /// If only writes after some mark can satisfy it.
@@ -72,7 +72,8 @@ impl<'a> Watcher<'a> {
         let mut watcher = Self::from_now(frame, watch);
         for (name, value) in watcher.names.iter().zip(&mut watcher.values) {
             let left_out = value.take_if(|value| value.from_client || value.sequence > mark.sequence());
-            let stale = left_out.filter(|value| value.sequence <= mark.sequence());
+            let is_asked_for = || matches!(&watch.condition, Condition::That(it) if it.asks_if_defined(name));
+            let stale = left_out.filter(|value| value.sequence <= mark.sequence() && is_asked_for());
             watcher.stale.extend(stale.map(|value| (name.clone(), value.bytes)));
         }
         let first_writes = frame.attempt.first_writes_after(mark);

@@ -281,6 +281,16 @@ fn a_known_problem_hides_no_other_failure_however_late_that_comes() {
 }
 
 #[test]
+fn a_cases_known_problem_that_is_filled_in_too_late_covers_no_monitor() {
+    let workspace = Workspace::with_schedule(
+        r#"<case id="A" xfail="K" xfail-matches="q = ${k}"><monitor kind="forbidden"><on variable="q"/></monitor>
+        <set variable="k" value="old"/><repeat times="30"><set variable="q" value="old"/></repeat><set variable="q" value="new"/></case>"#,
+    );
+    workspace.run(&[]).exits(1);
+    assert_eq!(workspace.report().cases(), "A=failed");
+}
+
+#[test]
 fn the_summary_tells_of_a_pass_that_left_instances_open_or_writes_unjudged() {
     let workspace = Workspace::with_schedule(
         r#"<monitor id="M"><on variable="p"/><expect variable="a" min="1" within="1s"/></monitor>

@@ -18,6 +18,8 @@ pub async fn run_body(frame: &Frame<'_>, case: &schedule::Case) -> Flow {
     if case.monitors().next().is_none() {
         return run_steps(frame, &case.steps).await;
     }
+    // Filled in now, since each failure is held against them as it comes.
+    let marks_of_case = KnownProblem::all_on_case(frame);
     let (mut panel, mut watching) = (Panel::default(), Vec::new());
     for (step, written) in case.monitors() {
         let frame = &Frame { here: &step.place.source.folder, ..*frame };
@@ -28,7 +30,7 @@ pub async fn run_body(frame: &Frame<'_>, case: &schedule::Case) -> Flow {
             omit(frame, info, objection);
             continue;
         }
-        match prepare(frame, step, written, &info.id) {
+        match prepare(frame, step, written, &info.id, &marks_of_case) {
             Ok((judge, marks)) => {
                 let info = StepInfo { action: judge.wording(), reads: judge.variables().to_vec(), ..info };
                 panel.add(step.own_id(), judge, written.armed_by.as_deref());
@@ -46,7 +48,7 @@ pub async fn run_body(frame: &Frame<'_>, case: &schedule::Case) -> Flow {
     let outcomes = Box::pin(live.finish(frame.halt)).await;
     for ((step, marks), mut outcome) in watching.into_iter().zip(outcomes) {
         known_problem::apply(frame.run, step, &marks, &mut outcome);
-        known_problem::apply_of_case(frame, step, &mut outcome);
+        known_problem::apply_of_case(frame, step, || &marks_of_case, &mut outcome);
         frame.run.recorder.emit(Event::StepFinished { step, outcome });
     }
     flow
@@ -93,9 +95,10 @@ fn prepare(
     step: &Step,
     written: &Monitor,
     id: &str,
+    marks_of_case: &[KnownProblem],
 ) -> Result<(Box<dyn Judge>, Vec<KnownProblem>), String> {
     let marks = KnownProblem::all_on(frame, step, id)?;
-    let known = KnownProblem::patterns(marks.iter().chain(&KnownProblem::all_on_case(frame)));
+    let known = KnownProblem::patterns(marks.iter().chain(marks_of_case));
     let judge = frame.resolving(|lookup| monitor::judge_for(written, lookup, known))?;
     refuse_secrets(&frame.run.plan, &*judge)?;
     Ok((judge, marks))

@@ -138,7 +138,14 @@ async fn try_step(
     }
     let may_retry = outcome.verdict.is_fault() && retry < controls.retries;
     let mut flow = flow_after(frame, &controls, &outcome, flow);
-    if !may_retry && known_problem::apply_of_case(frame, key, &mut outcome) {
+    if !may_retry
+        && known_problem::apply_of_case(
+            frame,
+            key,
+            || known_problem::KnownProblem::all_on_case(frame),
+            &mut outcome,
+        )
+    {
         flow = Flow::EndBody;
     }
     let reviewed_within = holds_steps && !provisional && outcome.message.is_none();

@@ -120,8 +120,19 @@ fn a_shell_script_that_bash_cannot_parse_is_an_error_whatever_is_expected() {
 
 #[test]
 fn a_here_document_without_its_end_cannot_swallow_the_rest_of_a_script() {
-    let open = ["cat <<END\nEND \nfalse", "cat <<'A'\nA\ncat <<A\n A\nfalse", "cat <<-\\!\n\nfalse"];
-    let sound = ["cat <<END\nEND", "cat <<-END\n\tEND", "cat <<<word", "echo $((1 << 2)) '<<END'"];
+    let open = [
+        "cat <<END.\nEND\nfalse",
+        "cat <<END\nEND \nfalse",
+        "cat <<'A'\nA\ncat <<A\n A\nfalse",
+        "cat <<-\\!\n\nfalse",
+    ];
+    let sound = [
+        "x=$(cat <<END\nhi\nEND)",
+        "cat <<END\nEND",
+        "cat <<-END\n\tEND",
+        "cat <<<word",
+        "echo $((1 << 2)) '<<END'",
+    ];
     let step = |script| format!("<shell on-failure='continue'><![CDATA[\n{script}]]></shell>");
     let workspace = case(&open.iter().chain(&sound).map(step).collect::<String>());
     workspace.run(&[]).exits(1);

@@ -28,8 +28,11 @@ fn may_leave_a_here_document_open(script: &str) -> bool {
     let after_each = script.match_indices("<<").map(|(at, sign)| &script[at + sign.len()..]);
     after_each.filter(|rest| !rest.starts_with('<')).any(|rest| {
         let from_word = rest.trim_start_matches(['-', ' ', '\'', '"', '\\']);
-        let word = from_word.split(|letter: char| !letter.is_alphanumeric() && letter != '_').next();
-        word.is_none_or(|word| word.is_empty() || rest.lines().skip(1).all(|line| line != word))
+        let word = from_word.split(|letter| " \t\n'\";|&<>)".contains(letter)).next().unwrap_or_default();
+        // Inside `$(…)`, the bracket may follow on the same line.
+        let ends_it =
+            |line: &str| line.strip_prefix(word).is_some_and(|more| more.is_empty() || more.starts_with(')'));
+        word.is_empty() || !rest.lines().skip(1).any(ends_it)
     })
 }
 

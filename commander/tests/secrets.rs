@@ -190,6 +190,18 @@ fn a_file_that_a_failed_teardown_needs_to_make_a_resource_safe_is_masked_only_af
 }
 
 #[test]
+fn a_utf16_file_stays_whole_even_without_a_nul_byte() {
+    let workspace = Workspace::with_schedule(
+        r#"<variable name="key" secret="true" value="пароль"/>
+        <case id="A"><shell env="K=${key}">printf %s "$K" | iconv -f UTF-8 -t UTF-16 | tee wide >"$COMMANDER_CASE_DIR/wide"</shell></case>"#,
+    );
+    workspace.run(&[]).exits(0).says("masking would break: cases/0001-A/wide");
+    let [left, written] =
+        ["out/cases/0001-A/wide", "wide"].map(|file| std::fs::read(workspace.path(file)).unwrap());
+    assert_eq!(left, written);
+}
+
+#[test]
 fn a_short_secret_rewrites_no_measurement() {
     let workspace = Workspace::with_schedule(
         r#"<variable name="pin" secret="true" value="1"/><variable name="key" secret="true" value="sesame"/>

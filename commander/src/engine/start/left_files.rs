@@ -22,10 +22,10 @@ const SHORT: &str =
 const NAMED: &str = "a secret is in the name of";
 const UNSEARCHED: &str = "a secret may still be in these, which could not be searched or replaced:";
 const LOST: &str =
-    "the secrets that steps made before the kill were not kept, so they stay in any file that a driver left";
+    "the secrets that steps made before `resume` were not kept, so they stay in any file not masked by then";
 
 pub fn mask_left_files(run: &Run) {
-    if run.leftover.was_killed && run.variables.has_lost_secrets() {
+    if run.variables.has_lost_secrets() {
         run.notice(LOST.into());
     }
     let secrets = run.variables.secrets();
@@ -33,9 +33,10 @@ pub fn mask_left_files(run: &Run) {
         return;
     }
     let (mut distinct, short) = secrets.distinct_and_short();
-    // They bring NUL bytes, so such a file is named and not changed.
-    distinct.extend(in_utf16(&distinct));
-    let mut sweep = Sweep { distinct: distinct.into(), short: short.into(), remarks: BTreeMap::new() };
+    let wide = in_utf16(&distinct);
+    distinct.extend(wide.clone());
+    let wide = Secrets::new(wide).into();
+    let mut sweep = Sweep { distinct: distinct.into(), wide, short: short.into(), remarks: BTreeMap::new() };
     for (folder, is_in_use) in case_folders(run) {
         sweep.folder(folder, is_in_use);
     }
@@ -81,6 +82,8 @@ fn case_folders(run: &Run) -> Vec<(PathBuf, bool)> {
 
 struct Sweep {
     distinct: Arc<Secrets>,
+    /// The UTF-16 spellings among them. A mask would not fit into such a file.
+    wide: Arc<Secrets>,
     /// Masking these would rewrite measurements.
     short: Arc<Secrets>,
     remarks: BTreeMap<&'static str, Vec<PathBuf>>,
@@ -114,6 +117,7 @@ impl Sweep {
         let remark = match file_masking::search(path, &self.distinct)? {
             Holding::NoSecret => return Ok(()),
             Holding::InBinary => BINARY,
+            Holding::InText if file_masking::search(path, &self.wide)? != Holding::NoSecret => BINARY,
             Holding::InText if is_in_use => IN_USE,
             Holding::InText => file_masking::replace(path, &self.distinct).map(|()| MASKED)?,
         };

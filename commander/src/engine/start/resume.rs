@@ -79,8 +79,7 @@ impl Reopened {
         let Self { folder, mut journal, mut results } = self;
         await_end_of_old_steps(&folder)?;
         let inbox = open_inbox()?;
-        let was_killed = !results.finished;
-        if was_killed {
+        if !results.finished {
             // Dated to the last sign of life, so that the hours in between count for no step.
             let entry = Entry { time: results.duration, event: Event::killed() };
             journal.append(&entry);
@@ -96,7 +95,7 @@ impl Reopened {
         let teardowns = missed_teardowns(&engine).map_err(ResumeError::Variables)?;
         withdraw_settled_claims(&engine.run)?;
         engine.run.leftover =
-            Leftover { is_resumed: true, was_killed, retry_aborted, teardowns: RefCell::new(teardowns) };
+            Leftover { is_resumed: true, retry_aborted, teardowns: RefCell::new(teardowns) };
         engine.run.recorder.emit(Event::Resumed {
             version: VERSION.into(),
             host: host_name(),

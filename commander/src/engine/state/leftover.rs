@@ -10,7 +10,6 @@ use variable_service::Scope;
 #[derive(Default)]
 pub struct Leftover {
     pub is_resumed: bool,
-    pub was_killed: bool,
     pub retry_aborted: bool,
     /// By the id of the case.
     pub teardowns: RefCell<HashMap<Arc<str>, MissedTeardown>>,

@@ -25,11 +25,10 @@ impl Plan {
         declared.any(|variable| variable.secret && variable.covers(name))
     }
 
-    /// Their ids. A case holds what its schedule `uses` too.
+    /// Their ids.
     pub fn cases_holding_resources(&self) -> foldhash::HashSet<&str> {
-        let holds =
-            |case: &&Case| !case.written.uses.is_empty() || !self.schedules[case.schedule].uses.is_empty();
-        self.cases.iter().filter(holds).map(|case| case.id.as_str()).collect()
+        let holding = self.cases.iter().filter(|case| self.schedules[case.schedule].holds_resources_in(case));
+        holding.map(|case| case.id.as_str()).collect()
     }
 
     pub fn has_secrets(&self) -> bool {
@@ -72,6 +71,11 @@ pub struct Schedule {
 }
 
 impl Schedule {
+    /// Its own, or the case's.
+    pub fn holds_resources_in(&self, case: &Case) -> bool {
+        !self.uses.is_empty() || !case.written.uses.is_empty()
+    }
+
     /// The block that a `<call>` names, unless it is only chosen at run time.
     pub fn block(&self, name: &Template) -> Option<&Block> {
         self.blocks.get(name.plain()?)

@@ -48,7 +48,7 @@ pub async fn run_body(frame: &Frame<'_>, case: &schedule::Case) -> Flow {
     let outcomes = Box::pin(live.finish(frame.halt)).await;
     for ((step, marks), mut outcome) in watching.into_iter().zip(outcomes) {
         known_problem::apply(frame.run, step, &marks, &mut outcome);
-        known_problem::apply_of_case(frame, step, || &marks_of_case, &mut outcome);
+        known_problem::apply_of_case(frame, step, &marks_of_case, &mut outcome);
         frame.run.recorder.emit(Event::StepFinished { step, outcome });
     }
     flow

@@ -53,14 +53,10 @@ impl<'a> Stage<'a> {
         [&self.schedule.each_case, &case.written.fixture]
     }
 
-    pub fn uses_resources(&self, case: &Case) -> bool {
-        !case.written.uses.is_empty() || !self.schedule.uses.is_empty()
-    }
-
     /// Whether the case acts on equipment, so that even a power cut must not hide which of its steps began.
     pub fn is_hazardous(&self, case: &'a Case) -> bool {
         let around = self.fixtures(case).into_iter().flat_map(|fixture| [&fixture.setup, &fixture.teardown]);
-        self.uses_resources(case)
+        self.schedule.holds_resources_in(case)
             || around.chain([&case.written.steps]).any(|steps| self.asks_confirmation(steps))
     }
 

@@ -134,17 +134,12 @@ pub fn apply(run: &Run, key: StepKey, marks: &[KnownProblem], outcome: &mut Step
 }
 
 /// Whether the mark on the case as a whole has taken this failure, as it does only the first of the body.
-pub fn apply_of_case<Marks: AsRef<[KnownProblem]>>(
-    frame: &Frame,
-    key: StepKey,
-    marks: impl FnOnce() -> Marks,
-    outcome: &mut StepOutcome,
-) -> bool {
+pub fn apply_of_case(frame: &Frame, key: StepKey, marks: &[KnownProblem], outcome: &mut StepOutcome) -> bool {
     let applies = outcome.verdict == Verdict::Failed && frame.phase == Phase::Body && !frame.provisional;
     if !applies || frame.attempt.known_problem_seen.get() {
         return false;
     }
-    apply(frame.run, key, marks().as_ref(), outcome);
+    apply(frame.run, key, marks, outcome);
     frame.attempt.known_problem_seen.set(outcome.verdict == Verdict::Xfail);
     outcome.verdict == Verdict::Xfail
 }

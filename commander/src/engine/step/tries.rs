@@ -2,7 +2,7 @@
 
 use super::entry::{omit, start};
 use super::flow::{Flow, Performed, flow_after};
-use super::known_problem;
+use super::known_problem::{self, KnownProblem};
 use super::order::{is_halted, run_in_order};
 use super::pauses::{self, Review};
 use super::perform::perform;
@@ -138,13 +138,9 @@ async fn try_step(
     }
     let may_retry = outcome.verdict.is_fault() && retry < controls.retries;
     let mut flow = flow_after(frame, &controls, &outcome, flow);
-    if !may_retry
-        && known_problem::apply_of_case(
-            frame,
-            key,
-            || known_problem::KnownProblem::all_on_case(frame),
-            &mut outcome,
-        )
+    let has_failed_for_good = outcome.verdict == Verdict::Failed && !may_retry;
+    if has_failed_for_good
+        && known_problem::apply_of_case(frame, key, &KnownProblem::all_on_case(frame), &mut outcome)
     {
         flow = Flow::EndBody;
     }

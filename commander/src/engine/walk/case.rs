@@ -29,7 +29,7 @@ pub async fn run_case(stage: &Stage<'_>, job: &Job<'_>) {
     };
     for _ in 0..=job.case.written.retries {
         let verdict = run_attempt(stage, job).await;
-        let unsafe_to_go_on = stage.uses_resources(job.case) && owes_teardown(run, job);
+        let unsafe_to_go_on = stage.schedule.holds_resources_in(job.case) && owes_teardown(run, job);
         if !verdict.is_fault() || unsafe_to_go_on || stage.halt().is_triggered() {
             break;
         }

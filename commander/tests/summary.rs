@@ -215,6 +215,20 @@ fn every_command_that_makes_a_run_can_end_with_the_json_of_report() {
 }
 
 #[test]
+fn json_keeps_a_character_that_a_terminal_would_be_spared() {
+    let workspace = Workspace::with_schedule(r#"<case id="A" name="a&#127;b"><step run="true"/></case>"#);
+    for command in
+        [&["run", "schedule.xml", "--out", "out"][..], &["report", "out"], &["list", "schedule.xml"]]
+    {
+        let printed = workspace.commander(&[command, &["--format", "json"]].concat()).exits(0).stdout;
+        assert_eq!(
+            serde_json::from_str::<serde_json::Value>(&printed).unwrap()["cases"][0]["name"],
+            "a\x7fb"
+        );
+    }
+}
+
+#[test]
 fn on_a_terminal_a_long_reason_is_wrapped_beside_its_label() {
     let name = "a.variable.with.a.rather.long.name";
     let workspace = Workspace::with_schedule(&format!(

@@ -1,7 +1,7 @@
 //! What `run` and `resume` share: the display, the engine, the reports and the exit code.
 
 use super::attending::Attending;
-use super::outcome::{Finding, Outcome, Refusal};
+use super::outcome::{Finding, Outcome, Refusal, unprinted};
 use super::summary::Summary;
 use crate::console::{self, Progress};
 use crate::engine::{Engine, Stop};
@@ -9,7 +9,6 @@ use crate::launch::Launcher;
 use crate::plan::{Plan, Request};
 use crate::record::{Invocation, Results, RunFolder, RunVerdict, Setting};
 use crate::report;
-use std::io::{self, Write};
 use std::path;
 use tokio::runtime::Runtime;
 use tokio::task::LocalSet;
@@ -78,10 +77,8 @@ pub fn conclude(
     results: &Results,
     stop: Option<Stop>,
 ) -> Finding {
-    let mut output = io::BufWriter::new(anstream::stdout().lock());
-    let summed_up = summary.write(&mut output, folder, results).and_then(|()| output.flush());
-    let unprinted = summed_up.err().map(|cause| format!("cannot write to standard output: {cause}").into());
-    let faults: Vec<Refusal> = stored.err().map(Refusal::from).into_iter().chain(unprinted).collect();
+    let printed = summary.print(folder, results).map_err(unprinted);
+    let faults: Vec<Refusal> = stored.err().map(Refusal::from).into_iter().chain(printed.err()).collect();
     faults.iter().for_each(Refusal::tell);
     match stop {
         Some(Stop::Signal(number)) => Finding::Signalled(number),

@@ -2,7 +2,7 @@
 
 use super::format::Format;
 use super::loading::setting;
-use super::outcome::{Finding, Outcome, Refusal, print};
+use super::outcome::{Finding, Outcome, Refusal, print, print_json};
 use crate::generate::{self, Criterion, Fitness, Generated, Options, Strategy, Summary};
 use crate::input::{self, Input, Mistakes, limits, printable, printable_lines};
 use crate::model::{self, Model, dependency};
@@ -157,10 +157,10 @@ fn write_schedule(
         &generate::Schedule { model, suite: &suite, binding: &binding.to_string_lossy() }.to_string(),
     )?;
     let summary = Summary::new(model, &suite, arguments.out.as_deref().unwrap_or(out));
-    print(|output| match arguments.format {
-        Format::Text => write!(output, "{}", printable_lines(&summary.to_string())),
-        Format::Json => writeln!(output, "{}", serde_json::to_string_pretty(&summary)?),
-    })?;
+    match arguments.format {
+        Format::Text => print(|output| write!(output, "{}", printable_lines(&summary.to_string())))?,
+        Format::Json => print_json(&summary)?,
+    }
     let must_cover = arguments.cover.is_some() || matches!(options.strategy, Strategy::Cover);
     Ok(Finding::expected_if(!must_cover || summary.is_complete()))
 }

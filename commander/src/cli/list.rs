@@ -2,7 +2,7 @@
 
 use super::format::Format;
 use super::loading::{Loading, Selecting};
-use super::outcome::{Finding, Outcome, print};
+use super::outcome::{Finding, Outcome, print, print_bytes};
 use super::sharding::{divide, shard};
 use crate::engine::Choice;
 use crate::plan;
@@ -48,9 +48,9 @@ pub fn run(arguments: Arguments) -> Outcome {
     }
     plan.mask_rows();
     let listing = Listing::new(&plan, &choice.selected, arguments.steps);
-    print(|output| match arguments.format {
-        Format::Text => listing.write_text(output),
-        Format::Json => listing.write_json(output),
-    })?;
+    match arguments.format {
+        Format::Text => print(|output| listing.write_text(output))?,
+        Format::Json => print_bytes(|output| listing.write_json(output))?,
+    }
     Ok(Finding::AsExpected)
 }

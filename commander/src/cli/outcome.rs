@@ -39,12 +39,12 @@ impl<E: Display> From<E> for Refusal {
 
 /// Writes a command's results to standard output. A reader that has left, as `head` does, is no fault.
 pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Refusal> {
-    print_to(anstream::stdout().lock(), write)
+    unless_unread(write_to(anstream::stdout().lock(), write))
 }
 
 /// Like [`print`], for data: escape sequences and bytes that are not text pass unchanged.
 pub fn print_bytes(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Refusal> {
-    print_to(io::stdout().lock(), write)
+    unless_unread(write_to(io::stdout().lock(), write))
 }
 
 pub fn print_json(value: &impl serde::Serialize) -> Result<(), Refusal> {
@@ -56,14 +56,20 @@ pub fn write_json(output: &mut dyn Write, value: &impl serde::Serialize) -> io::
     writeln!(output)
 }
 
-fn print_to(output: impl Write, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Refusal> {
+pub fn write_to(output: impl Write, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
     let mut output = io::BufWriter::new(output);
-    match write(&mut output).and_then(|()| output.flush()) {
-        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
-            Err(format!("cannot write to standard output: {cause}").into())
-        }
+    write(&mut output).and_then(|()| output.flush())
+}
+
+pub fn unless_unread(printed: io::Result<()>) -> Result<(), Refusal> {
+    match printed {
+        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => Err(unprinted(cause)),
         _ => Ok(()),
     }
+}
+
+pub fn unprinted(cause: io::Error) -> Refusal {
+    format!("cannot write to standard output: {cause}").into()
 }
 
 pub fn exit_code(outcome: Outcome) -> ExitCode {

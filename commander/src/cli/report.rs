@@ -1,6 +1,6 @@
 //! `commander report`: writes a run's reports again from its journal.
 
-use super::outcome::{Finding, Outcome, print};
+use super::outcome::{Finding, Outcome, unless_unread};
 use super::summary::Summary;
 use crate::record::{Journal, RunFolder, RunVerdict};
 use crate::report;
@@ -31,7 +31,7 @@ pub fn run(arguments: Arguments) -> Outcome {
             results = latest;
         }
     }
-    print(|output| arguments.summary.write(output, &folder, &results))?;
+    unless_unread(arguments.summary.print(&folder, &results))?;
     written?;
     Ok(Finding::expected_if(results.verdict() == RunVerdict::Passed))
 }

@@ -1,10 +1,10 @@
 //! The summary with which a command that makes or reports a run ends.
 
 use super::format::Format;
-use super::outcome::write_json;
+use super::outcome::{write_json, write_to};
 use crate::record::{Results, RunFolder};
 use crate::report;
-use std::io::{self, Write};
+use std::io;
 
 #[derive(clap::Args, Clone, Copy, Default)]
 pub struct Summary {
@@ -14,10 +14,14 @@ pub struct Summary {
 }
 
 impl Summary {
-    pub fn write(self, output: &mut dyn Write, folder: &RunFolder, results: &Results) -> io::Result<()> {
+    pub fn print(self, folder: &RunFolder, results: &Results) -> io::Result<()> {
         match self.format {
-            Format::Text => report::summary::write(output, folder, results),
-            Format::Json => write_json(output, &report::Overview::of(folder, results)),
+            Format::Text => {
+                write_to(anstream::stdout().lock(), |out| report::summary::write(out, folder, results))
+            }
+            Format::Json => {
+                write_to(io::stdout().lock(), |out| write_json(out, &report::Overview::of(folder, results)))
+            }
         }
     }
 }

@@ -8,17 +8,22 @@ use super::{Expression, Kind, Name, Node};
 pub enum Age {
     Timeless,
     Old,
+    /// It has been used as a reading before, so a comparison that reads nothing fresh beside it does not count.
+    Spent,
     Fresh,
 }
 
-/// Whether it is true, and only by comparisons that read old values and no fresh one.
+/// Whether it is true, and only by comparisons that read old or spent values and no fresh one.
 /// `age_of` gives `None` for a variable that is unset.
 pub fn rests_on_old_values(
     expression: &Expression,
     names: &dyn Names,
     age_of: &dyn Fn(&str) -> Option<Age>,
 ) -> bool {
-    grounds(expression.root(), true, names, age_of) == Some(Age::Old)
+    match grounds(expression.root(), true, names, age_of) {
+        Some(age) => age == Age::Old,
+        None => holds_already(expression, names),
+    }
 }
 
 /// Whether it is true whatever its unset names come to be, as `a == 1 or b == 1` is once `b` is 1.
@@ -49,7 +54,8 @@ fn grounds(
                     age = prefixes(&name.text).find_map(age_of).map_or(age, |own| age.max(own));
                 }
             });
-            (node.holds(&|name: &Name| look_up(names, &name.text)) == Ok(wanted)).then_some(age)
+            let is_as_wanted = node.holds(&|name: &Name| look_up(names, &name.text)) == Ok(wanted);
+            (is_as_wanted && age != Age::Spent).then_some(age)
         }
     }
 }

@@ -18,6 +18,7 @@ pub struct Write {
     pub value: Option<Bytes>,
     pub time: Duration,
     pub sequence: u64,
+    pub writer: Arc<str>,
     pub from_client: bool,
 }
 
@@ -124,6 +125,7 @@ impl Writes {
             value: record.value.map(|value| value.into_owned().into()),
             time: record.time,
             sequence: self.scanned.sequence,
+            writer: (*record.writer).into(),
             from_client: record.from_client,
         }))
     }

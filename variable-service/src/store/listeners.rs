@@ -130,6 +130,17 @@ impl Listeners {
         }
     }
 
+    /// Whether a write to this name would reach any client.
+    pub fn would_tell(&self, name: &str, owner: Option<u64>) -> bool {
+        let sees = |case: Option<u64>| owner.is_none() || owner == case;
+        let wants = |subscriber: &Subscriber| {
+            subscriber.names.contains(name.as_bytes())
+                || subscriber.patterns.iter().any(|pattern| glob::matches(pattern, name.as_bytes()))
+        };
+        self.waiters.get(name).into_iter().flatten().any(|waiter| sees(waiter.case))
+            || self.subscribers.values().any(|subscriber| sees(subscriber.case) && wants(subscriber))
+    }
+
     pub fn wait(
         &mut self,
         client: u64,

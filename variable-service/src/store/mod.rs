@@ -121,7 +121,7 @@ impl Store {
                 state.write(
                     &name,
                     None,
-                    Author { case: None, writer, is_client: false, is_in_a_move: false },
+                    Author { case: None, writer: &writer.into(), is_client: false, is_in_a_move: false },
                 );
                 state.table.note_restored(&name, None, Some(table::Loss::Outdated));
             }

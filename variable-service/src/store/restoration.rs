@@ -41,6 +41,7 @@ impl<'a> Restoration<'a> {
             bytes: Bytes::copy_from_slice(bytes),
             time: record.time,
             sequence: 0,
+            writer: (*record.writer).into(),
             from_client: record.from_client,
         });
         // An earlier `resume` may have given starting values again.

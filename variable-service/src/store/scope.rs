@@ -44,7 +44,7 @@ impl Scope {
 
     /// Names the step that now runs as the writer of what this token's clients write.
     pub fn attribute_to(&self, step: &str) {
-        step.clone_into(&mut lock(&self.grant.writer));
+        *lock(&self.grant.writer) = step.into();
     }
 
     pub fn get(&self, name: &str) -> Option<Value> {
@@ -58,11 +58,21 @@ impl Scope {
         state.write(
             name,
             Some(value),
-            Author { case: self.case(), writer, is_client: false, is_in_a_move: false },
+            Author { case: self.case(), writer: &writer.into(), is_client: false, is_in_a_move: false },
         );
         drop(state);
         self.core.flush();
         Ok(())
+    }
+
+    /// Whether a write to this name is seen by every case.
+    pub fn is_shared(&self, name: &str) -> bool {
+        self.core.lock().table.is_shared(name)
+    }
+
+    /// Whether a client that would see a write from here is waiting for this name or has subscribed to it.
+    pub fn is_watched(&self, name: &str) -> bool {
+        self.core.lock().listeners.would_tell(name, self.case().map(|case| case.id))
     }
 
     /// Every variable that is set here, in the order of their names.
@@ -135,7 +145,7 @@ fn admit<'a>(
 pub(crate) struct Access<'a> {
     state: MutexGuard<'a, State>,
     case: Option<&'a Arc<Case>>,
-    writer: MutexGuard<'a, String>,
+    writer: MutexGuard<'a, Arc<str>>,
     has_written: bool,
 }
 

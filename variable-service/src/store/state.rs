@@ -75,7 +75,7 @@ pub struct State {
 #[derive(Clone, Copy)]
 pub struct Author<'a> {
     pub case: Option<&'a Arc<Case>>,
-    pub writer: &'a str,
+    pub writer: &'a Arc<str>,
     pub is_client: bool,
     /// It has written already without letting go of the store.
     pub is_in_a_move: bool,
@@ -107,7 +107,7 @@ impl State {
             time,
             name: name.into(),
             value: bytes.as_deref().map(Into::into),
-            writer: author.writer.into(),
+            writer: (**author.writer).into(),
             case: owner.map(|case| ((*case.name).into(), case.attempt)),
             from_client: author.is_client,
             masked: None,
@@ -116,8 +116,13 @@ impl State {
         self.vault.conceal(&mut record);
         self.log.append(&Line::Write(record));
         self.listeners.tell(name, bytes.as_ref(), owner.map(|case| case.id));
-        let value =
-            bytes.map(|bytes| Value { bytes, time, sequence: self.sequence, from_client: author.is_client });
+        let value = bytes.map(|bytes| Value {
+            bytes,
+            time,
+            sequence: self.sequence,
+            writer: author.writer.clone(),
+            from_client: author.is_client,
+        });
         self.table.put(name, value, owner);
     }
 }

@@ -23,6 +23,8 @@ pub struct Value {
     pub bytes: Bytes,
     pub time: Duration,
     pub sequence: u64,
+    /// As the trace names it.
+    pub writer: Arc<str>,
     /// Whether it came over the network, rather than from the owner of the store.
     pub from_client: bool,
 }
@@ -286,7 +288,13 @@ mod tests {
     use super::*;
 
     fn value(bytes: &Bytes) -> Option<Value> {
-        Some(Value { bytes: bytes.clone(), time: Duration::ZERO, sequence: 1, from_client: false })
+        Some(Value {
+            bytes: bytes.clone(),
+            time: Duration::ZERO,
+            sequence: 1,
+            writer: "test".into(),
+            from_client: false,
+        })
     }
 
     #[test]

@@ -12,7 +12,7 @@ const TOKENS_PER_SYSTEM_CALL: usize = 64;
 pub struct Grant {
     pub token: Arc<str>,
     pub case: Option<Arc<Case>>,
-    pub writer: Mutex<String>,
+    pub writer: Mutex<Arc<str>>,
 }
 
 #[derive(Default)]
@@ -34,7 +34,7 @@ impl Tokens {
         if let Some(case) = &case {
             self.by_case.entry(case.id).or_default().tokens.push(token.clone());
         }
-        let grant = Arc::new(Grant { token: token.clone(), case, writer: Mutex::new(writer.to_owned()) });
+        let grant = Arc::new(Grant { token: token.clone(), case, writer: Mutex::new(writer.into()) });
         self.grants.insert(token, grant.clone());
         grant
     }

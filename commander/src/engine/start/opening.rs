@@ -8,6 +8,7 @@ use crate::engine::state::inbox::{Inbox, Message};
 use crate::engine::state::leftover::Leftover;
 use crate::engine::state::recorder::{Clock, Recorder};
 use crate::engine::state::run::{Run, STARTING_WRITER};
+use crate::engine::state::suspensions::Suspensions;
 use crate::launch::Launcher;
 use crate::plan::Plan;
 use crate::record::{Event, FolderError, Invocation, Journal, Results, RunFolder};
@@ -91,6 +92,7 @@ impl Record {
         let run = Run {
             case_folders: CaseFolders::new(&folder, &results),
             recorder: Recorder::new(journal, results, clock, variables.clone(), inbox.postbox()),
+            suspensions: Suspensions::watch(clock).map_err(system("watch for suspensions"))?,
             plan,
             folder,
             variables,

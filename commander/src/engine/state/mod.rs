@@ -21,3 +21,4 @@ pub mod run;
 pub mod services;
 pub mod stage;
 pub mod stopwatch;
+pub mod suspensions;

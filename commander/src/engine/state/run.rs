@@ -7,6 +7,7 @@ use super::handshake::Handshake;
 use super::inbox::Stop;
 use super::leftover::Leftover;
 use super::recorder::Recorder;
+use super::suspensions::Suspensions;
 use crate::engine::operator::presence::Operator;
 use crate::launch::Launcher;
 use crate::plan::Plan;
@@ -27,6 +28,7 @@ pub struct Run {
     pub folder: RunFolder,
     pub recorder: Recorder,
     pub variables: Store,
+    pub suspensions: Suspensions,
     pub server: Server,
     pub launcher: Launcher,
     pub jobs: usize,

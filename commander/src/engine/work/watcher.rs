@@ -266,8 +266,8 @@ impl<'a> Watcher<'a> {
 
     fn take(&mut self, write: Write) -> bool {
         let Some(position) = self.names.iter().position(|name| **name == *write.name) else { return false };
-        let Write { value, time, sequence, from_client, .. } = write;
-        self.values[position] = value.map(|bytes| Value { bytes, time, sequence, from_client });
+        let Write { value, time, sequence, writer, from_client, .. } = write;
+        self.values[position] = value.map(|bytes| Value { bytes, time, sequence, writer, from_client });
         self.writes_seen += 1;
         true
     }

@@ -1,6 +1,7 @@
 //! The binary, driven from outside. One file for each feature.
 
 mod architecture;
+mod broken_scripts;
 mod compare;
 mod conditions;
 mod console;
@@ -16,6 +17,7 @@ mod graphwalker;
 mod imported_results;
 mod interruptions;
 mod kits;
+mod late_results;
 mod listing;
 mod loading;
 mod machine_faults;

@@ -126,7 +126,7 @@ fn a_status_is_a_result_a_signal_or_a_failed_start() {
         .is("folder/1", Verdict::Error, "cannot run in the folder")
         .is("orphan/1", Verdict::Error, "its interpreter /absent was not found")
         .is("by-env/1", Verdict::Error, "its interpreter absent was not found")
-        .is("typo/1", Verdict::Error, "a command was not found")
+        .is("typo/1", Verdict::Error, "no-such-command: command not found")
         .is("parricide/1", Verdict::Error, "its result is unknown");
     assert_eq!(steps.stderr("crash/1"), "");
     workspace.await_rig_at_rest();

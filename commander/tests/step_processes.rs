@@ -196,3 +196,20 @@ fn each_cause_of_a_failed_start_is_named() {
         steps.is(&format!("A/{}", index + 1), Verdict::Error, cause);
     }
 }
+
+#[test]
+fn a_kernel_that_lists_no_children_is_refused_before_any_step() {
+    let hide_children = r#"
+        #include <errno.h>
+        #include <fcntl.h>
+        #include <string.h>
+        int open64(const char *path, int flags, int mode) {
+            if (strstr(path, "/children") == NULL) return openat(AT_FDCWD, path, flags, mode);
+            errno = ENOENT;
+            return -1;
+        }"#;
+    let workspace = case("<step run='touch ran'/>").file("hide.c", hide_children);
+    let run = workspace.run_after("cc -shared -fPIC hide.c -o hide.so && export LD_PRELOAD=$PWD/hide.so");
+    run.exits(2).says("CONFIG_PROC_CHILDREN");
+    assert!(!workspace.path("ran").exists());
+}

@@ -5,6 +5,8 @@
 hold() {
     check_tools
     cd "${TMPDIR:-/tmp}" || exit
+    # PYTHONPATH has no way to name a folder with a colon in its path.
+    case $PWD in *:*) cd /tmp || exit ;; esac
     root=$PWD/$1
     if [ "$2" = first ]; then
         mkdir -m 700 "$root" || exit

@@ -20,9 +20,12 @@ supervise() {
     echo "$! $since $$" >"$files.watcher"
     # The driver must ignore no signal, so it runs in the foreground and they are caught meanwhile.
     trap : HUP INT QUIT TERM USR1 USR2
+    read -r commander_began _ </proc/uptime
     (become "$@")
     commander_status=$?
     trap '' HUP INT QUIT TERM USR1 USR2
+    look_at_clock
+    report lasted $((now - ${commander_began%.*}${commander_began#*.}))
     conclude "$commander_status" "$1"
     wait $!
 }
@@ -77,6 +80,8 @@ enter() {
     cd "$case_folder" || return
     CDPATH='' cd "$folder" || return
     commander_trouble="cannot set its environment or store its input"
+    # Inherited, it would turn off every `assert` unseen. The step's own is set next.
+    unset PYTHONOPTIMIZE
     surround || return
     export COMMANDER_TREE="$commander_mark"
     unset COMMANDER

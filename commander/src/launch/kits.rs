@@ -3,12 +3,14 @@
 //! They are kept between runs, in a temporary folder named after the user and their content. That makes
 //! a run cheaper, keeps Python's compiled files, and leaves them to drivers that outlive their run.
 
+use std::cell::Cell;
 use std::ffi::OsString;
 use std::fs::{self, DirBuilder, Permissions};
 use std::hash::BuildHasher;
 use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 use tempfile::{NamedTempFile, TempDir};
 
 macro_rules! built_in {
@@ -19,6 +21,7 @@ macro_rules! built_in {
 
 /// Each file's path within the kits' folder, and its content.
 pub const FILES: &[(&str, &[u8])] = built_in![
+    "shell" / "shell_step.sh",
     "shell" / "testcommander.sh",
     "python" / "testcommander/__init__.py",
     "python" / "testcommander/py.typed",
@@ -36,16 +39,22 @@ pub const PYTHON_STARTER: &str = "testcommander_runner/start.py";
 /// Others may read, so that a step can change user, but never write.
 const FOLDER_MODE: u32 = 0o755;
 const FILE_MODE: u32 = 0o644;
+/// Looking at every file before every step would slow a run of short steps.
+const CHECK_INTERVAL: Duration = Duration::from_secs(1);
 
 pub struct Kits {
     folder: PathBuf,
     /// For this run alone, when somebody else has taken the usual name.
     _substitute: Option<TempDir>,
+    last_checked: Cell<Instant>,
 }
 
 impl Kits {
     pub fn unpack() -> io::Result<Self> {
         let parent = std::path::absolute(std::env::temp_dir())?;
+        // `PYTHONPATH` has no way to name a folder with a colon in its path.
+        let parent =
+            if parent.as_os_str().as_encoded_bytes().contains(&b':') { "/tmp".into() } else { parent };
         Self::unpack_in(&parent).map_err(|cause| {
             let folder = parent.display();
             io::Error::new(
@@ -59,23 +68,31 @@ impl Kits {
         let user = rustix::process::geteuid().as_raw();
         let content = foldhash::quality::FixedState::default().hash_one(FILES);
         let usual = parent.join(format!("commander-kits-{user}-{content:016x}"));
-        // Whether it was there or not, only what it is now matters.
-        let _ = DirBuilder::new().mode(FOLDER_MODE).create(&usual);
-        let is_ours =
-            |found: fs::Metadata| found.is_dir() && found.uid() == user && found.mode() & 0o022 == 0;
-        let substitute = match fs::symlink_metadata(&usual).is_ok_and(is_ours) {
+        let substitute = match make_own_folder(&usual) {
             true => None,
             false => Some(private_folder(parent)?),
         };
         let folder = substitute.as_ref().map_or(usual, |substitute| substitute.path().into());
-        // Each is checked, because temporary folders are cleaned file by file.
-        for (name, content) in FILES {
-            let path = folder.join(name);
-            if !fs::metadata(&path).is_ok_and(|found| found.len() == content.len() as u64) {
-                write_whole(&path, content)?;
-            }
+        write_missing_files(&folder)?;
+        Ok(Self { folder, _substitute: substitute, last_checked: Cell::new(Instant::now()) })
+    }
+
+    /// Puts back what has been deleted during the run. A driver that lacks its kit would end with a
+    /// status that looks like a result.
+    pub fn restore(&self) -> io::Result<()> {
+        if self.last_checked.get().elapsed() < CHECK_INTERVAL && self.shell().exists() {
+            return Ok(());
         }
-        Ok(Self { folder, _substitute: substitute })
+        let restored = match make_own_folder(&self.folder) {
+            true => write_missing_files(&self.folder),
+            false => Err(io::Error::other("it cannot be made, or is no longer this user's alone")),
+        };
+        restored.inspect(|()| self.last_checked.set(Instant::now())).map_err(|cause| {
+            io::Error::new(
+                cause.kind(),
+                format!("cannot put the kits back in {}: {cause}", self.folder.display()),
+            )
+        })
     }
 
     pub fn shell(&self) -> PathBuf {
@@ -95,6 +112,26 @@ impl Kits {
         path.push(&self.folder);
         path
     }
+}
+
+/// Says whether the folder is now there, and only this user can write to it.
+fn make_own_folder(folder: &Path) -> bool {
+    // Whether it was there or not, only what it is now matters.
+    let _ = DirBuilder::new().mode(FOLDER_MODE).create(folder);
+    let user = rustix::process::geteuid().as_raw();
+    fs::symlink_metadata(folder)
+        .is_ok_and(|found| found.is_dir() && found.uid() == user && found.mode() & 0o022 == 0)
+}
+
+/// Each is checked, because temporary folders are cleaned file by file.
+fn write_missing_files(folder: &Path) -> io::Result<()> {
+    for (name, content) in FILES {
+        let path = folder.join(name);
+        if !fs::metadata(&path).is_ok_and(|found| found.len() == content.len() as u64) {
+            write_whole(&path, content)?;
+        }
+    }
+    Ok(())
 }
 
 fn private_folder(parent: &Path) -> io::Result<TempDir> {

@@ -5,11 +5,17 @@ use super::python;
 use super::remote::{Berth, Hosts};
 use super::request::{Program, Request};
 use super::running::{Kind, Running};
-use super::shell::{SHELL, SHELL_PREFIX};
+use super::shell::{SCRIPT_PATH, SHELL, SHELL_PREFIX};
 use crate::process::{self, Command, Job, Pool};
 use std::ffi::OsString;
 use std::io;
 use std::path::PathBuf;
+
+/// Inherited, these would turn checks off unseen: Python's `assert`, or with `noexec` a whole bash script.
+/// A step that wants one has it in its `env`.
+const NOT_INHERITED: [&str; 3] = ["BASHOPTS", "PYTHONOPTIMIZE", "SHELLOPTS"];
+/// An exported function of one of these names would decide scripts' checks. Others, such as `module`, are kept.
+const JUDGING_BUILTINS: [&str; 8] = ["[", "exit", "false", "return", "set", "source", "test", "true"];
 
 pub struct Launcher {
     pub hosts: Hosts,
@@ -22,6 +28,10 @@ pub struct Launcher {
 impl Launcher {
     /// Forks the first keeper, so it must be called before any thread is started or much is loaded.
     pub fn new() -> io::Result<Self> {
+        NOT_INHERITED.into_iter().for_each(process::remove_from_environment);
+        for name in JUDGING_BUILTINS {
+            process::remove_from_environment(&format!("BASH_FUNC_{name}%%"));
+        }
         let pool = Pool::new()?;
         Ok(Self {
             hosts: Hosts::new(pool.clone()),
@@ -40,7 +50,8 @@ impl Launcher {
 
     /// May return before the process exists; a failed start then comes from `wait` as `Ending::Broken`.
     pub async fn start(&self, request: Request) -> Result<Running, String> {
-        let kind = Kind::of(&request);
+        self.kits.restore().map_err(|cause| cause.to_string())?;
+        let kind = Kind::of(&request, SCRIPT_PATH.as_ref());
         let mut job = Job {
             command: self.surroundings(request.dir, request.env),
             fork_server: None,
@@ -57,7 +68,8 @@ impl Launcher {
             Program::Command(arguments) => job.command.arguments = arguments,
             Program::Shell(script) => {
                 // A file, because an argument is limited in size and standard input is the step's.
-                job.command.arguments = SHELL.into_iter().chain(["/dev/fd/3"]).map(OsString::from).collect();
+                job.command.arguments = SHELL.into_iter().chain([SCRIPT_PATH]).map(OsString::from).collect();
+                job.note_variable = Some("COMMANDER_NOTE".into());
                 script_text = Some([SHELL_PREFIX, &script].concat().into_bytes());
             }
             Program::Python { script, args, interpreter, preload, warm } => {
@@ -103,7 +115,8 @@ pub fn start_remote(
     detach: bool,
     is_result: impl Fn(i64) -> bool + 'static,
 ) -> Result<Running, String> {
-    Ok(Running::on_host(berth.start(request, detach)?, Box::new(is_result), Kind::of(request)))
+    let kind = Kind::of(request, &berth.file("sh"));
+    Ok(Running::on_host(berth.start(request, detach)?, Box::new(is_result), kind))
 }
 
 /// Whether any step still lives of a launcher that was given this [`Launcher::lease`].

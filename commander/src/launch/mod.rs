@@ -14,3 +14,4 @@ pub use kits::Kits;
 pub use launcher::{Launcher, is_leased, start_remote};
 pub use request::{Program, Request};
 pub use running::{Leftovers, Running};
+pub use shell::syntax_errors;

@@ -5,6 +5,7 @@ use super::{python, remote, shell};
 use crate::process::{self, Ending, Exit};
 use std::ffi::OsString;
 use std::ops::RangeInclusive;
+use std::path::Path;
 use std::sync::Arc;
 use variable_service::Secrets;
 
@@ -13,15 +14,16 @@ const SIGNAL_STATUSES: RangeInclusive<i64> = 129..=192;
 
 pub(super) enum Kind {
     Command,
-    Shell(String),
+    Shell(shell::Script),
     Python { interpreter: OsString, secrets: Arc<Secrets> },
 }
 
 impl Kind {
-    pub fn of(request: &Request) -> Self {
+    /// `script_path` is where bash reads the script, if the request is for one.
+    pub fn of(request: &Request, script_path: &Path) -> Self {
         match &request.program {
             Program::Command(_) => Self::Command,
-            Program::Shell(script) => Self::Shell(script.clone()),
+            Program::Shell(script) => Self::Shell(shell::Script::new(script, script_path, request)),
             Program::Python { interpreter, .. } => Self::Python {
                 interpreter: interpreter.clone().unwrap_or_else(|| python::DEFAULT.into()),
                 secrets: request.secrets.clone(),
@@ -41,15 +43,16 @@ enum Process {
 pub struct Running {
     process: Process,
     kind: Kind,
+    is_broken_script: bool,
 }
 
 impl Running {
     pub(super) fn here(process: process::Running, kind: Kind) -> Self {
-        Self { process: Process::Here(Box::new(process)), kind }
+        Self { process: Process::Here(Box::new(process)), kind, is_broken_script: false }
     }
 
     pub(super) fn on_host(process: remote::Running, is_result: IsResult, kind: Kind) -> Self {
-        Self { process: Process::OnHost(process, is_result), kind }
+        Self { process: Process::OnHost(process, is_result), kind, is_broken_script: false }
     }
 
     /// Waits until the step's own process has ended and all that it wrote is in the logs; after
@@ -67,14 +70,25 @@ impl Running {
                 }
             }
         };
+        if let Kind::Shell(script) = &mut self.kind
+            && !matches!(exit.ending, Ending::Broken(_))
+            && let Some(fault) = script.fault(&exit).await
+        {
+            self.is_broken_script = true;
+            return Exit { ending: Ending::Broken(fault), ..exit };
+        }
         let ending = match (&self.kind, exit.ending) {
-            (Kind::Shell(script), Ending::Code(status)) => shell::ending(status, script),
             (Kind::Python { interpreter, secrets }, Ending::Code(status)) => {
                 python::ending(status, &secrets.mask(&exit.note), interpreter)
             }
             (_, ending) => ending,
         };
         Exit { ending, ..exit }
+    }
+
+    /// After `wait`: whether it is a `<shell>` script that was found to be broken, however it ended.
+    pub fn is_broken_script(&self) -> bool {
+        self.is_broken_script
     }
 
     /// Sends SIGTERM to the whole tree, and SIGKILL after 5 s.

@@ -102,6 +102,8 @@ pub struct Exit {
     pub ending: Ending,
     /// It had ended before any signal of ours reached it.
     pub was_unprompted: bool,
+    /// How long its own process ran, measured beside it, so that a commander that was held up does not add to it.
+    pub lasted: Option<Duration>,
     pub cpu: Duration,
     pub max_rss: u64,
     pub stdout_bytes: u64,
@@ -118,6 +120,7 @@ impl From<Ending> for Exit {
         Self {
             ending,
             was_unprompted: false,
+            lasted: None,
             cpu: Duration::ZERO,
             max_rss: 0,
             stdout_bytes: 0,

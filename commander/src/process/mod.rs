@@ -27,4 +27,4 @@ pub use messages::{Command, Ending, Exit, ForkServer, Job};
 pub use output::Log;
 pub use pool::Pool;
 pub use running::{Leftovers, Running};
-pub use system::{is_signal_ignored, login_name, suspend};
+pub use system::{is_signal_ignored, login_name, remove_from_environment, suspend};

@@ -1,7 +1,7 @@
 //! The commander's keepers: starting them, reaching them and reusing them.
 
 use super::messages::{self, Order, Reply};
-use super::{keeper, system};
+use super::{keeper, system, tree};
 use rustix::io::Errno;
 use rustix::net::RecvFlags;
 use rustix::process::{Pid, WaitOptions};
@@ -35,6 +35,7 @@ struct Keepers {
 impl Pool {
     /// Forks the first keeper, so it must be called before any thread is started or much is loaded.
     pub fn new() -> io::Result<Self> {
+        tree::require_lists_of_children()?;
         let mut keepers = Keepers::default();
         let first = keepers.start_one(keeper::fork)?;
         keepers.idle.push(first);

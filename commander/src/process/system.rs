@@ -63,6 +63,12 @@ pub fn login_name() -> Option<String> {
     })
 }
 
+/// Keeps a variable from every process that is started from now on. Only for a process with one thread.
+pub fn remove_from_environment(name: &str) {
+    // SAFETY: with one thread, nothing reads the environment meanwhile.
+    unsafe { std::env::remove_var(name) };
+}
+
 /// Closes all but the standard streams. Only for the start of a keeper.
 pub fn close_inherited_descriptors() {
     // SAFETY: a keeper never returns to the code that may own descriptors above 2.

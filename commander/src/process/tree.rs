@@ -7,7 +7,7 @@ use super::system::{self, ChildNews};
 use rustix::fs::{Dir, Mode, OFlags};
 use rustix::process::{self, Pid, Signal};
 use std::fs::{self, File};
-use std::io::Read;
+use std::io::{self, Read};
 use std::os::fd::OwnedFd;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -16,6 +16,7 @@ use std::time::{Duration, Instant};
 pub const KILL_LIMIT: Duration = Duration::from_secs(3);
 /// Deeper processes are reached when their ancestors have ended.
 const DEPTH_LIMIT: usize = 200;
+const OWN_CHILDREN: &str = "/proc/thread-self/children";
 const FOLDER: OFlags = OFlags::DIRECTORY.union(OFlags::CLOEXEC);
 
 pub struct Process {
@@ -128,9 +129,17 @@ fn parse_pids(list: &[u8]) -> Vec<Pid> {
     String::from_utf8_lossy(list).split_whitespace().filter_map(parse_pid).collect()
 }
 
+/// Without these lists every tree would seem empty, and a step that was to be ended would run on.
+pub fn require_lists_of_children() -> io::Result<()> {
+    fs::read(OWN_CHILDREN).map(drop).map_err(|cause| {
+        let needs = "ending a step's processes needs /proc, and a kernel built with CONFIG_PROC_CHILDREN";
+        io::Error::new(cause.kind(), format!("{needs}, but {OWN_CHILDREN} cannot be read: {cause}"))
+    })
+}
+
 /// This process's children but those to be spared, newest first.
 pub fn own_children(spared: &[Pid]) -> Vec<Pid> {
-    let list = fs::read("/proc/thread-self/children").unwrap_or_default();
+    let list = fs::read(OWN_CHILDREN).unwrap_or_default();
     parse_pids(&list).into_iter().rev().filter(|pid| !spared.contains(pid)).collect()
 }
 

@@ -46,6 +46,7 @@ pub struct Watch<'a> {
     stdout: Stream,
     stderr: Stream,
     phase: Phase,
+    started: Instant,
     commander: Commander,
     stop: Option<Stop>,
     has_children: bool,
@@ -74,6 +75,7 @@ impl<'a> Watch<'a> {
             stderr: Stream::new(stderr, std::mem::take(&mut job.stderr).into(), &job.secrets, 0),
             job,
             phase: Phase::Running(main),
+            started: Instant::now(),
             commander: Commander::Listening,
             stop: None,
             has_children: true,
@@ -215,8 +217,12 @@ impl<'a> Watch<'a> {
         if let Some(MainProcess { pid, forker: Some(forker) }) = self.main()
             && let Some(exit) = self.state.forkers.exit_of(forker, pid)
         {
-            self.phase = Phase::Ended(exit);
+            self.note_exit(exit);
         }
+    }
+
+    fn note_exit(&mut self, exit: Exit) {
+        self.phase = Phase::Ended(Exit { lasted: Some(self.started.elapsed()), ..exit });
     }
 
     fn reap(&mut self) {
@@ -233,7 +239,7 @@ impl<'a> Watch<'a> {
 
     fn note_end(&mut self, pid: Pid, exit: Exit) {
         if self.main().is_some_and(|main| main.pid == pid) {
-            self.phase = Phase::Ended(exit);
+            self.note_exit(exit);
         } else if self.main().is_some_and(|main| main.forker == Some(pid)) {
             self.hear_forker();
             // Its child is ours now, unless it was reaped and its result went with the server.
@@ -292,6 +298,8 @@ impl<'a> Watch<'a> {
         let exit = self.take_exit();
         if exit.is_none() {
             self.remarks.extend(self.log_error());
+            // What the job left running may have added to the note, which the next job must find empty.
+            self.state.take_note();
         }
         let has_grown = self.stdout.log.bytes.min(self.job.keep_stdout as u64) > KEPT_OUTPUT_LIMIT;
         let keeper_is_reusable =

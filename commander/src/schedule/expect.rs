@@ -17,7 +17,11 @@ enum Item {
 
 impl Expect {
     pub fn accepts_code(&self, code: i64) -> bool {
-        self.lists_code(code) || (code != 0 && self.0.contains(&Item::Nonzero))
+        self.lists_code(code) || (code != 0 && self.has_nonzero() && breakage(code).is_none())
+    }
+
+    pub fn has_nonzero(&self) -> bool {
+        self.0.contains(&Item::Nonzero)
     }
 
     pub fn accepts_signal(&self, signal: i32) -> bool {
@@ -71,6 +75,23 @@ impl fmt::Display for Expect {
             }?;
         }
         Ok(())
+    }
+}
+
+pub fn is_crash(signal: i32) -> bool {
+    [libc::SIGSEGV, libc::SIGABRT, libc::SIGBUS, libc::SIGILL, libc::SIGFPE].contains(&signal)
+}
+
+/// What a shell means by this code, if that is a command which gave no answer. Any program may be a
+/// script or a wrapper that passes such a code on, so `nonzero` never stands for one.
+pub fn breakage(code: i64) -> Option<String> {
+    match code {
+        126 => Some("a command that could not be run".into()),
+        127 => Some("a command that was not found".into()),
+        129..=192 if is_crash(code as i32 - 128) => {
+            Some(format!("a command that was killed by {}", signal_name(code as i32 - 128)))
+        }
+        _ => None,
     }
 }
 

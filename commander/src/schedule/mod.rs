@@ -19,7 +19,7 @@ pub use declarations::{
     Parameter, Phase, Variable,
 };
 pub use describe::quote;
-pub use expect::{Expect, signal_name};
+pub use expect::{Expect, breakage, is_crash, signal_name};
 pub use late::{FromAttribute, Late, Unresolved};
 pub use monitor::{Filter, Monitor, MonitorKind, Role, Stage, THIS_WRITE};
 pub use pattern::{Pattern, ValuePattern};

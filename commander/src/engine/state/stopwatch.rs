@@ -9,6 +9,7 @@ pub struct Stopwatch {
     running_since: Cell<Instant>,
     pauses: Cell<u32>,
     restarted: Notify,
+    ran_out_at: Cell<Option<Duration>>,
 }
 
 pub struct Paused<'a>(&'a Stopwatch);
@@ -16,7 +17,13 @@ pub struct Paused<'a>(&'a Stopwatch);
 impl Stopwatch {
     pub fn start() -> Self {
         let running_since = Cell::new(Instant::now());
-        Self { counted: Cell::default(), running_since, pauses: Cell::new(0), restarted: Notify::new() }
+        Self {
+            counted: Cell::default(),
+            running_since,
+            pauses: Cell::new(0),
+            restarted: Notify::new(),
+            ran_out_at: Cell::new(None),
+        }
     }
 
     pub fn elapsed(&self) -> Duration {
@@ -30,6 +37,18 @@ impl Stopwatch {
         self.counted.set(self.elapsed());
         self.pauses.set(self.pauses.get() + 1);
         Paused(self)
+    }
+
+    /// As [`Self::after`], for the time limit of the case.
+    pub async fn run_out(&self, limit: Duration) {
+        let end = self.elapsed().saturating_add(limit);
+        self.after(limit).await;
+        self.ran_out_at.set(Some(end));
+    }
+
+    /// The reading at which the case's time was up, once that has passed.
+    pub fn ran_out_at(&self) -> Option<Duration> {
+        self.ran_out_at.get()
     }
 
     /// Completes once this much more time has counted, from the call.

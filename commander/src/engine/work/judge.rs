@@ -4,7 +4,7 @@ use super::output::Printed;
 use crate::engine::state::recorder::seconds;
 use crate::launch::{Ending, Exit};
 use crate::record::{ProcessOutcome, Skip, StepOutcome, Verdict};
-use crate::schedule::{Code, CodeVerdict, Expect, Pattern, signal_name};
+use crate::schedule::{Code, CodeVerdict, Expect, Pattern, breakage, signal_name};
 use std::borrow::Cow;
 
 pub struct Criteria<'a> {
@@ -88,7 +88,7 @@ impl Criteria<'_> {
             && let signal = (code - 128) as i32
             && self.is_shell
             && !expect.lists_code(code)
-            && (expect.accepts_signal(signal) || (expect.accepts_code(code) && is_crash(signal)))
+            && expect.accepts_signal(signal)
         {
             return self.judge_ending(&Ending::Signal(signal));
         }
@@ -108,23 +108,35 @@ impl Criteria<'_> {
                         StepOutcome::because(Verdict::Error, format!("result {actual}"))
                     }
                     None if expect.accepts_code(code) => StepOutcome::of(Verdict::Passed),
-                    None => {
-                        StepOutcome::because(Verdict::Failed, format!("result {actual}, expected {expected}"))
-                    }
+                    None => match breakage(code).filter(|_| self.mentions_nonzero()) {
+                        Some(meaning) => StepOutcome::because(
+                            Verdict::Error,
+                            format!(
+                                "result {actual} is a shell's code for {meaning}, which `nonzero` does not accept; \
+                                 if it is a result here, list it, as in expect=\"nonzero,{code}\""
+                            ),
+                        ),
+                        None => StepOutcome::because(
+                            Verdict::Failed,
+                            format!("result {actual}, expected {expected}"),
+                        ),
+                    },
                 }
             }
         };
         StepOutcome { expected: Some(expected), actual: Some(actual), ..outcome }
     }
 
+    /// In `expect`, or in a `<code>` that gives a verdict.
+    fn mentions_nonzero(&self) -> bool {
+        let deciding = self.codes.iter().filter(|named| named.verdict.is_some()).map(|named| &named.value);
+        self.expect.iter().chain(deciding).any(Expect::has_nonzero)
+    }
+
     fn named(&self, code: i64) -> Option<&Code> {
         let outright = self.codes.iter().find(|named| named.value.lists_code(code));
         outright.or_else(|| self.codes.iter().find(|named| named.value.accepts_code(code)))
     }
-}
-
-pub fn is_crash(signal: i32) -> bool {
-    [libc::SIGSEGV, libc::SIGABRT, libc::SIGBUS, libc::SIGILL, libc::SIGFPE].contains(&signal)
 }
 
 pub fn usage(exit: &Exit) -> ProcessOutcome {

@@ -2,6 +2,7 @@
 
 pub mod command;
 pub mod conditions;
+pub mod ending;
 pub mod imported;
 pub mod judge;
 pub mod output;

@@ -1,6 +1,7 @@
 //! Runs a process step to its end, or ends it.
 
 use super::command::{Command, Invocation};
+use super::ending::await_end;
 use super::imported::Awaited;
 use super::judge::usage;
 use super::output::Printed;
@@ -11,7 +12,6 @@ use crate::engine::state::run::Run;
 use crate::launch::remote::Berth;
 use crate::launch::{Ending, Exit, Request, Running, start_remote};
 use crate::record::{Phase, StepInfo, StepKind, StepOutcome, Verdict};
-use humantime::format_duration;
 use variable_service::MAX_VALUE;
 
 const NOWHERE: &str = "/dev/null";
@@ -71,18 +71,7 @@ async fn run_at(
         Err(why) => return StepOutcome::because(Verdict::Error, why),
     };
     run.case_folders.prepare_upcoming();
-    let ended = tokio::select! {
-        biased;
-        exit = running.wait() => Ok(exit),
-        cause = frame.halt.triggered() => Err(cause.into()),
-        () = attempt.stopwatch.after(limit) => {
-            Err(StepOutcome::because(Verdict::Timeout, format!("still running after {}", format_duration(limit))))
-        }
-    };
-    let (mut exit, interruption) = match ended {
-        Ok(exit) => (exit, None),
-        Err(outcome) => (end_tree(run, &mut running).await, Some(outcome)),
-    };
+    let (mut exit, interruption) = await_end(frame, &mut running, limit).await;
     let printed = Printed::new(&logs, &mut exit);
     if logs.stdout.as_os_str() == NOWHERE {
         exit.stdout_bytes = 0;
@@ -167,16 +156,6 @@ pub async fn launch(
         }
         None => run.launcher.start(request).await,
     }
-}
-
-/// Gives the tree its grace period, unless the run is being abandoned.
-pub async fn end_tree(run: &Run, running: &mut Running) -> Exit {
-    running.terminate();
-    if let Ok(exit) = run.abandoning.unless_triggered(running.wait()).await {
-        return exit;
-    }
-    running.kill();
-    running.wait().await
 }
 
 /// Adds what the process used. A step whose output was lost cannot pass, and the run stops.

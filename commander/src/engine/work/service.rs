@@ -1,8 +1,9 @@
 //! Background processes: starting one, noticing its death, and stopping it.
 
 use super::command::Command;
-use super::judge::{Criteria, is_crash};
-use super::process::{conclude, end_tree, launch};
+use super::ending::end_tree;
+use super::judge::Criteria;
+use super::process::{conclude, launch};
 use super::readiness::{Readiness, port_in_use, until_ready};
 use super::remote;
 use crate::engine::state::attempt::Attempt;
@@ -11,6 +12,7 @@ use crate::engine::state::logs::Logs;
 use crate::engine::state::run::Run;
 use crate::launch::{Ending, Exit, Running};
 use crate::record::{Cause, Event, Phase, StepInfo, StepKey, StepOutcome, Verdict};
+use crate::schedule::is_crash;
 use futures_util::future::{OptionFuture, join};
 use std::rc::Rc;
 use std::time::Duration;

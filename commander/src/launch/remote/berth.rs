@@ -19,6 +19,8 @@ pub struct Berth {
     session: Session,
     stderr: PipeReader,
     driver_files: Vec<PathBuf>,
+    /// Tells this step's reports and files from all others.
+    mark: String,
 }
 
 impl Berth {
@@ -28,13 +30,18 @@ impl Berth {
         visit.send_changes().await?;
         let (stderr, far_stderr) = io::pipe().map_err(|cause| format!("cannot start a process: {cause}"))?;
         let session = visit.site.link.open_session(far_stderr.as_fd()).await?;
-        Ok(Self { visit, session, stderr, driver_files: driver_files.into() })
+        Ok(Self { visit, session, stderr, driver_files: driver_files.into(), mark: script::unique() })
+    }
+
+    /// The path on the host of one of the step's own files.
+    pub(in crate::launch) fn file(&self, ending: &str) -> PathBuf {
+        self.visit.site.root.join(format!("steps/{}.{ending}", self.mark))
     }
 
     /// The request's `dir` is relative to the case folder. `detach` readies it to outlive the connection.
     pub(in crate::launch) fn start(self, request: &Request, detach: bool) -> Result<Running, String> {
-        let (mark, visit) = (script::unique(), &self.visit);
-        let file = |ending: &str| visit.site.root.join(format!("steps/{mark}.{ending}")).into_os_string();
+        let (mark, visit) = (self.mark.clone(), &self.visit);
+        let file = |ending: &str| self.file(ending).into_os_string();
         let mut script = self.surroundings(Script::of(script::STEP).code("surround() {\n"), request)?;
         if let Some(stdin) = &request.stdin {
             script = script.store(visit.translate(OsStr::from_bytes(stdin)).as_bytes(), file("in"))?;
@@ -50,6 +57,7 @@ impl Berth {
         match &request.program {
             Program::Command(command) => words.extend(command.iter().map(|word| self.word(word))),
             Program::Shell(text) => {
+                script = script.code("export COMMANDER_NOTE=").word(file("note"))?.code("\n");
                 script = script.store([SHELL_PREFIX, text].concat().as_bytes(), file("sh"))?;
                 words.extend(SHELL.map(OsString::from).into_iter().chain([file("sh")]));
             }

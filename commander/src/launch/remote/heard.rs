@@ -13,6 +13,7 @@ pub struct Heard {
     unstarted: Option<String>,
     /// What the starter of a Python driver has to add to the status.
     pub note: Vec<u8>,
+    pub lasted: Option<Duration>,
     pub cpu: Duration,
     /// Its own process was still alive when it was about to be signalled.
     pub was_prompted: bool,
@@ -33,6 +34,10 @@ impl Heard {
             b"files" => self.has_files = true,
             b"prompted" => self.was_prompted = true,
             b"times" => self.cpu = total_time(&String::from_utf8_lossy(rest)).unwrap_or_default(),
+            b"lasted" => {
+                let hundredths = str::from_utf8(rest).ok().and_then(|number| number.parse::<u32>().ok());
+                self.lasted = hundredths.map(|hundredths| Duration::from_millis(10) * hundredths);
+            }
             b"left" => self.left.push(format!("{:.NAME_LIMIT$} (on {host})", text())),
             b"unstarted" => self.unstarted = Some(format!("on {host}, {}", text())),
             b"ended" => {

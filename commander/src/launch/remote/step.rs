@@ -240,6 +240,7 @@ impl Follower {
         }
         let exit = Exit {
             was_unprompted: !self.heard.was_prompted,
+            lasted: self.heard.lasted,
             cpu: self.heard.cpu,
             stdout_bytes: stdout.bytes,
             stderr_bytes: stderr.bytes,

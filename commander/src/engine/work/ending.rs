@@ -1,0 +1,68 @@
+//! Waits for a process to end, or ends it, and decides whether it ended in time.
+//!
+//! The commander may hear of an end long after it came, as when it was suspended. So a process is judged
+//! by how long it ran, and not by whether its end or its timer was noticed first.
+
+use crate::engine::state::frame::Frame;
+use crate::engine::state::run::Run;
+use crate::launch::{Exit, Running};
+use crate::record::{StepOutcome, Verdict};
+use humantime::format_duration;
+use std::time::{Duration, Instant};
+
+/// A timer that is later than this shows that the commander was not running.
+const LATE: Duration = Duration::from_millis(250);
+/// How long a result that may be waiting is then given to arrive. Ending the tree at once would also end
+/// what a step that finished in time has left running for later steps.
+const CATCHING_UP: Duration = Duration::from_secs(1);
+
+/// Also gives the step's outcome if that is decided by a time limit or a halt, and not by its exit.
+pub async fn await_end(
+    frame: &Frame<'_>,
+    running: &mut Running,
+    limit: Duration,
+) -> (Exit, Option<StepOutcome>) {
+    let stopwatch = &frame.attempt.stopwatch;
+    let (start, started) = (stopwatch.elapsed(), Instant::now());
+    let own_timeout =
+        || StepOutcome::because(Verdict::Timeout, format!("still running after {}", format_duration(limit)));
+    let (mut exit, mut interruption) = tokio::select! {
+        biased;
+        exit = running.wait() => (Some(exit), None),
+        cause = frame.halt.triggered() => (None, Some(StepOutcome::from(cause))),
+        () = stopwatch.after(limit) => (None, Some(own_timeout())),
+    };
+    // The stopwatch stands still while an operator is being asked, but the process runs on.
+    let paused = started.elapsed().saturating_sub(stopwatch.elapsed().saturating_sub(start));
+    let case_timeout = frame.halt.cause().filter(|cause| cause.verdict == Verdict::Timeout);
+    let case_timeout = stopwatch.ran_out_at().map(|end| end.saturating_sub(start)).zip(case_timeout);
+    let case_timeout = case_timeout.filter(|(left, _)| *left < limit);
+    let allowed = case_timeout.map_or(limit, |(left, _)| left).saturating_add(paused);
+    let is_timeout = interruption.as_ref().is_some_and(|outcome| outcome.verdict == Verdict::Timeout);
+    if is_timeout && started.elapsed() > allowed.saturating_add(LATE) {
+        exit = tokio::time::timeout(CATCHING_UP, running.wait()).await.ok();
+    }
+    let is_overdue = |exit: &Exit| exit.lasted.is_some_and(|lasted| lasted > allowed);
+    let exit = match exit {
+        Some(exit) if !is_overdue(&exit) => return (exit, None),
+        _ => end_tree(frame.run, running).await,
+    };
+    if is_timeout || interruption.is_none() {
+        let ended_in_time = exit.was_unprompted && exit.lasted.is_some() && !is_overdue(&exit);
+        // A broken script that hangs is no more an answer than one that ends.
+        let is_judged_by_exit = ended_in_time || running.is_broken_script();
+        interruption =
+            (!is_judged_by_exit).then(|| case_timeout.map_or_else(own_timeout, |(_, cause)| cause.into()));
+    }
+    (exit, interruption)
+}
+
+/// Gives the tree its grace period, unless the run is being abandoned.
+pub async fn end_tree(run: &Run, running: &mut Running) -> Exit {
+    running.terminate();
+    if let Ok(exit) = run.abandoning.unless_triggered(running.wait()).await {
+        return exit;
+    }
+    running.kill();
+    running.wait().await
+}

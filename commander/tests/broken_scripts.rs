@@ -29,6 +29,9 @@ const BROKEN: &[(&str, &str)] = &[
     ("seq 100000 >&2\nx=$((1/0))\ntrue", "division by 0"),
     ("true\n[[ a == b && ]]\nfalse", "cannot parse line 2"),
     ("true\nfor ((i=0; i<3; i++); do :; done\nfalse", "cannot parse line 2"),
+    ("true\n[[ a b ]]\nfalse", "line 2"),
+    ("true\n[[ ( a ]]\nfalse", "line 2"),
+    ("true\n[[ && a ]]\nfalse", "line 2"),
     ("exec 2>/dev/null\n[[ a b ]]\nfalse", "cannot parse line 2"),
 ];
 

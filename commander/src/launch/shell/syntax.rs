@@ -21,19 +21,35 @@ const CLOSING: &str = "\n\n#' ;;; \" ;;; ` ;;; } ;;; ] ;;; )) ;;;\n}; done; fi\n
 pub fn may_hide_an_error(script: &str) -> bool {
     let has_counting_loop =
         script.match_indices("((").any(|(at, _)| script[..at].trim_end().ends_with("for"));
-    script.contains("[[") || has_counting_loop || may_leave_a_here_document_open(script)
+    has_counting_loop || may_hide_an_error_in_brackets(script) || may_leave_a_here_document_open(script)
+}
+
+/// Bash says nothing when it finds `]]` in place of an operand. Other mistakes between the brackets have
+/// a message, unless `exec` has sent it elsewhere.
+fn may_hide_an_error_in_brackets(script: &str) -> bool {
+    let lacks_operand = |(at, _)| {
+        let before: &str = &script[..at];
+        before.trim_end_matches([' ', '\t']).ends_with(['[', '(', '!', '&', '|', '\n'])
+    };
+    script.contains("[[") && (script.contains("exec") || script.match_indices("]]").any(lacks_operand))
 }
 
 /// Bash would take the rest of the script for its text, and only warn. This spares most scripts the question.
 fn may_leave_a_here_document_open(script: &str) -> bool {
-    let after_each = script.match_indices("<<").map(|(at, sign)| &script[at + sign.len()..]);
+    let is_shift = |at: usize| {
+        let line = script[..at].rsplit('\n').next().unwrap_or_default();
+        line.rsplit_once("$((").is_some_and(|(_, sum)| !sum.contains([')', '\'', '"']))
+    };
+    let signs = script.match_indices("<<").filter(|&(at, _)| !is_shift(at));
+    let after_each = signs.map(|(at, sign)| &script[at + sign.len()..]);
     after_each.filter(|rest| !rest.starts_with('<')).any(|rest| {
         let from_word = rest.trim_start_matches(['-', ' ', '\'', '"', '\\']);
         let word = from_word.split(|letter| " \t\n'\";|&<>)".contains(letter)).next().unwrap_or_default();
         // Inside `$(…)`, the bracket may follow on the same line.
         let ends_it =
             |line: &str| line.strip_prefix(word).is_some_and(|more| more.is_empty() || more.starts_with(')'));
-        word.is_empty() || !rest.lines().skip(1).any(ends_it)
+        let margin: &[char] = if rest.starts_with('-') { &['\t'] } else { &[] };
+        word.is_empty() || !rest.lines().skip(1).any(|line| ends_it(line.trim_start_matches(margin)))
     })
 }
 
@@ -163,6 +179,20 @@ mod tests {
             let together = syntax_errors(&[&scripts[0], &scripts[1]]).unwrap();
             assert_eq!(together, alone.collect::<Vec<_>>(), "{scripts:?}");
         }
+    }
+
+    #[test]
+    fn no_mistake_at_which_bash_is_silent_is_spared_the_question() {
+        let words = ["a", "a", "==", "=~", "-n", "<", "&&", "||", "!", "(", ")", "\n", "# c\n", "\\\n"];
+        let mut random = StdRng::seed_from_u64(14);
+        for _ in 0..400 {
+            let inside = (0..random.random_range(0..5)).map(|_| *words.choose(&mut random).unwrap());
+            let script = format!("[[ {} ]]", inside.collect::<Vec<_>>().join(" "));
+            // Both a message and the last line hold this name.
+            let is_silent = !echo_and_parse(&script).unwrap().contains(PARSER_NAME);
+            assert!(!is_silent || may_hide_an_error(&script), "{script}");
+        }
+        assert!(!may_hide_an_error("[[ $a == b && ( -n $c ) ]]"));
     }
 
     #[test]

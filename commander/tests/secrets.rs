@@ -306,3 +306,29 @@ fn a_missed_teardown_has_its_cases_own_values_and_never_a_starting_value_in_thei
         .says("stay in any file");
     assert_eq!(workspace.trail(), "waiting own-other");
 }
+
+#[test]
+fn what_a_schedule_or_a_table_gives_to_a_secret_is_masked_from_the_start() {
+    let login = r#"<block name="login"><param name="word"/><param name="spare" default="Tr0ub4dor-default"/>
+        <set variable="s" value="${word}"/><set variable="s" value="${spare}"/></block>"#;
+    for (declarations, attributes, steps) in [
+        ("", "", r#"<set variable="s" value="Tr0ub4dor-literal"/>"#),
+        ("", "", r#"<sequence if="false"><set variable="s" value="Tr0ub4dor&amp;unused"/></sequence>"#),
+        ("", "data='t.csv'", r#"<set variable="s" value="${pw}"/>"#),
+        ("", "data='t.csv'", r#"<set variable="s" value="${id}:${pw}:${other}"/>"#),
+        ("", "data='t.csv'", r#"<set variable="s" to="pw"/>"#),
+        (login, "", r#"<call block="login" word="Tr0ub4dor-argument"/>"#),
+        (login, "data='t.csv'", r#"<call block="login" word="Bearer ${pw}"/>"#),
+    ] {
+        let workspace = Workspace::with_schedule(&format!(
+            r#"<variable name="s" secret="true"/><variable name="other" value="1"/>{declarations}
+            <case id="A" {attributes}>{steps}<step run="true"/></case>"#
+        ))
+        .file("t.csv", "id,pw\nfirst-row,Tr0ub4dor-one\nsecond-row,Tr0ub4dor-two\n");
+        workspace.run(&[]).exits(0);
+        let search =
+            std::process::Command::new("grep").args(["-r", "Tr0ub4dor"]).arg(workspace.path("out")).output();
+        crate::support::Finished::from(search.unwrap()).exits(1);
+        assert!(attributes.is_empty() || workspace.read("out/inputs/t.csv").contains("first-row,***"));
+    }
+}

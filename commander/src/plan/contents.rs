@@ -40,16 +40,6 @@ impl Plan {
         let secret = declared.filter(|variable| self.is_secret(&variable.name));
         Secrets::new(secret.filter_map(|variable| Some(variable.value.clone()?.into_bytes())).collect())
     }
-
-    /// For showing a plan that will not be run, since a table may repeat a secret.
-    pub fn mask_rows(&mut self) {
-        let secrets = self.starting_secrets();
-        for case in self.cases.iter_mut().filter(|_| !secrets.is_empty()) {
-            for text in case.parameters.iter_mut().map(|(_, cell)| cell).chain(&mut case.name) {
-                *text = secrets.mask_text(text).into_owned();
-            }
-        }
-    }
 }
 
 #[derive(Debug, Default)]

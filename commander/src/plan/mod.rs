@@ -14,6 +14,7 @@ mod monitors;
 mod needs;
 mod outline;
 mod references;
+mod secrets;
 mod selection;
 mod variables;
 

@@ -57,6 +57,10 @@ impl Log {
         line.encode(&mut self.tail);
     }
 
+    pub fn written(&self) -> u64 {
+        self.written
+    }
+
     /// The position of the next line, from which somebody may later read.
     pub fn bookmark(&mut self) -> u64 {
         self.has_bookmarks = true;

@@ -59,6 +59,11 @@ impl Store {
         self.core.lock().vault.guard(glob);
     }
 
+    /// The value joins [`Store::secrets`] before it is written. One past the limit is refused when it is.
+    pub fn expect_secret(&self, value: &[u8]) {
+        let _ = self.core.lock().vault.learn(value);
+    }
+
     pub fn is_secret(&self, name: &str) -> bool {
         self.core.lock().vault.guards(name)
     }
@@ -135,6 +140,11 @@ impl Store {
         let place = self.core.lock().note(mark);
         self.flush();
         place
+    }
+
+    /// How many bytes of the trace its file has been given.
+    pub fn trace_length(&self) -> u64 {
+        self.core.lock().log.written()
     }
 
     pub fn mark(&self) -> Mark {

@@ -34,7 +34,11 @@ impl Vault {
 
     /// Learns the value, if it is being written to a secret name.
     pub fn admit(&mut self, name: &str, value: &[u8]) -> Result<(), LimitError> {
-        if !self.guarded.contains(name) || value.is_empty() || self.known.contains(value) {
+        if self.guarded.contains(name) { self.learn(value) } else { Ok(()) }
+    }
+
+    pub fn learn(&mut self, value: &[u8]) -> Result<(), LimitError> {
+        if value.is_empty() || self.known.contains(value) {
             return Ok(());
         }
         if self.known_bytes + value.len() > MAX_ALL_SECRETS {

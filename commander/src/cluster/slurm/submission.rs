@@ -38,7 +38,7 @@ impl Submission<'_> {
 
     fn start(&self, folder: &RunFolder, journal: Journal, inbox: Inbox) -> Result<Supervision, String> {
         let (count, secrets, clock) =
-            (self.division.count(), self.plan.starting_secrets(), Clock::starting_at(Duration::ZERO));
+            (self.division.count(), self.plan.known_secrets(), Clock::starting_at(Duration::ZERO));
         let mut header = describe_run(
             self.plan,
             self.labels.clone(),

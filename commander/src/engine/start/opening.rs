@@ -146,6 +146,7 @@ fn declare_variables(plan: &Plan, store: &Store) {
             let _ = store.root().set(&variable.name, value.clone().into(), STARTING_WRITER);
         }
     }
+    plan.known_secrets().values().for_each(|value| store.expect_secret(value));
 }
 
 fn serve(folder: &RunFolder, store: &Store) -> io::Result<Server> {

@@ -1,0 +1,132 @@
+//! Finds the values that `<set>` will give to secret variables, where they stand in a schedule or a table.
+//!
+//! They must be known from the start, since the inputs are copied and the rows recorded before any step runs.
+
+use super::contents::{Plan, Schedule};
+use crate::expression::Expression;
+use crate::schedule::{Action, Assigned, Step, Template, all_steps};
+use bytes::Bytes;
+use indexmap::IndexSet;
+use variable_service::Secrets;
+
+/// What can be told of a value before the run.
+#[derive(Clone, Default)]
+struct Foreseen {
+    /// It is unknown if a variable goes into it.
+    whole: Option<Bytes>,
+    /// The cells and arguments that go into it.
+    parts: Vec<Bytes>,
+}
+
+type Parameters<'a> = [(&'a str, Foreseen)];
+
+struct Search<'a> {
+    plan: &'a Plan,
+    /// The blocks that are being called, since a name that is filled in could lead in a circle.
+    calling: Vec<&'a str>,
+    wholes: IndexSet<Bytes>,
+    parts: IndexSet<Bytes>,
+}
+
+impl Plan {
+    /// The starting values of secrets, and those that the inputs show they will be given.
+    pub fn known_secrets(&self) -> Secrets {
+        let mut search =
+            Search { plan: self, calling: Vec::new(), wholes: IndexSet::new(), parts: IndexSet::new() };
+        if self.has_secrets() {
+            search.everything();
+        }
+        // A short part of a secret cannot be told from a measurement.
+        let (parts, _) = Secrets::new(search.parts.into_iter().map(Vec::from).collect()).distinct_and_short();
+        let mut values: IndexSet<Vec<u8>> = self.starting_secrets().values().map(|it| it.to_vec()).collect();
+        values.extend(search.wholes.into_iter().map(Vec::from));
+        values.extend(parts.values().map(|part| part.to_vec()));
+        Secrets::new(values.into_iter().collect())
+    }
+
+    /// For showing a plan that will not be run, since a table may repeat a secret.
+    pub fn mask_rows(&mut self) {
+        let secrets = self.known_secrets();
+        for case in self.cases.iter_mut().filter(|_| !secrets.is_empty()) {
+            for text in case.parameters.iter_mut().map(|(_, cell)| cell).chain(&mut case.name) {
+                *text = secrets.mask_text(text).into_owned();
+            }
+        }
+    }
+}
+
+impl<'a> Search<'a> {
+    fn everything(&mut self) {
+        let plan = self.plan;
+        for schedule in &plan.schedules {
+            schedule.fixture.parts().into_iter().for_each(|steps| self.steps(schedule, steps, &[]));
+        }
+        for case in &plan.cases {
+            let cells = case.parameters.iter().map(|(name, cell)| {
+                let cell = Bytes::from(cell.clone());
+                // A row's id is public, even if a secret is made from it.
+                let parts = if name.eq_ignore_ascii_case("id") { Vec::new() } else { vec![cell.clone()] };
+                (&**name, Foreseen { whole: Some(cell), parts })
+            });
+            let (row, schedule): (Vec<_>, _) = (cells.collect(), &plan.schedules[case.schedule]);
+            for steps in schedule.each_case.parts().into_iter().chain(case.written.parts()) {
+                self.steps(schedule, steps, &row);
+            }
+        }
+    }
+
+    fn steps(&mut self, schedule: &'a Schedule, steps: &'a [Step], parameters: &Parameters) {
+        for step in all_steps(steps) {
+            if let Action::Set { variable, value } = &step.action
+                && name_in(variable, parameters).is_some_and(|name| self.plan.is_secret(&name))
+            {
+                let Foreseen { whole, parts } = match value {
+                    Assigned::Text(template) => foresee(template, parameters),
+                    Assigned::Computed(expression) => foresee_computed(expression, parameters),
+                };
+                self.wholes.extend(whole.filter(|whole| !whole.is_empty()));
+                self.parts.extend(parts);
+            }
+            if let Action::Call { block, arguments } = &step.action
+                && let Some(block) = name_in(block, parameters).and_then(|name| schedule.blocks.get(&name))
+                && !self.calling.contains(&block.name.as_str())
+            {
+                let mut given: Vec<_> = arguments
+                    .iter()
+                    .map(|(name, value)| (name.as_str(), foresee(value, parameters)))
+                    .collect();
+                for parameter in &block.parameters {
+                    let default = parameter.default.as_ref().map(|value| foresee(value, &given));
+                    given.extend(default.map(|value| (parameter.name.as_str(), value)));
+                }
+                given.iter_mut().for_each(|(_, value)| value.parts.extend(value.whole.clone()));
+                self.calling.push(&block.name);
+                self.steps(schedule, &block.steps, &given);
+                self.calling.pop();
+            }
+        }
+    }
+}
+
+/// The first of that name, so an argument comes before its default.
+fn parameter<'a>(parameters: &'a Parameters, name: &str) -> Option<&'a Foreseen> {
+    parameters.iter().find(|(own, _)| *own == name).map(|(_, value)| value)
+}
+
+fn parts_of<'a>(names: impl Iterator<Item = &'a str>, parameters: &Parameters) -> Vec<Bytes> {
+    let parts = names.filter_map(|name| parameter(parameters, name)).flat_map(|value| value.parts.clone());
+    parts.collect::<IndexSet<_>>().into_iter().collect()
+}
+
+fn foresee(template: &Template, parameters: &Parameters) -> Foreseen {
+    let whole = template.fill(&|name| parameter(parameters, name)?.whole.clone()).ok().map(Bytes::from);
+    Foreseen { whole, parts: parts_of(template.names(), parameters) }
+}
+
+fn foresee_computed(expression: &Expression, parameters: &Parameters) -> Foreseen {
+    Foreseen { whole: None, parts: parts_of(expression.names().iter().map(|name| &*name.text), parameters) }
+}
+
+fn name_in(template: &Template, parameters: &Parameters) -> Option<String> {
+    String::from_utf8(foresee(template, parameters).whole?.into()).ok()
+}

@@ -1,6 +1,7 @@
 //! The machine lets the commander down. It must say so, fail, and still tear down.
 
-use crate::support::{BINARY, Finished, Workspace};
+use crate::support::{BINARY, Finished, Workspace, eventually};
+use std::io::Write;
 use std::process::{Command, Stdio};
 
 fn with_teardowns(steps: &str) -> Workspace {
@@ -76,6 +77,74 @@ fn a_run_whose_folder_is_removed_under_it_fails_and_tears_down() {
     let workspace = with_teardowns(r#"<shell>rm -r "$COMMANDER_RUN_DIR"</shell>"#);
     workspace.run(&[]).exits(1).says("cannot write the journal: it has been deleted");
     assert_eq!(workspace.trail(), "inner outer");
+}
+
+#[test]
+fn evidence_that_goes_missing_during_a_run_fails_it() {
+    let run = |damage: &str| {
+        let workspace = Workspace::with_schedule(&format!(
+            r#"<case id="A"><shell>echo printed; var_set a 1; echo kept >"$COMMANDER_CASE_DIR/dump"</shell></case>
+            <case id="B"><shell>echo own; cd "$COMMANDER_RUN_DIR"; {damage}</shell><shell>var_set a 2</shell></case>"#
+        ));
+        workspace.run(&[])
+    };
+    run(r#"cp -r cases/*-A logs inputs *.jsonl "$COMMANDER_CASE_DIR"; rm "$COMMANDER_CASE_DIR/journal.jsonl""#).exits(0);
+    for (damage, told) in [
+        (": >journal.jsonl", "journal: another program has changed it"),
+        ("echo >>journal.jsonl", "journal: another program has changed it"),
+        ("mv journal.jsonl old; cp old journal.jsonl", "journal: it has been moved or replaced"),
+        ("rm variables.jsonl", "variables.jsonl was removed"),
+        (": >variables.jsonl", "variables.jsonl was removed"),
+        ("mv variables.jsonl old; seq 1000 >variables.jsonl", "variables.jsonl was removed"),
+        ("rm -r inputs", "during the run: inputs/schedule.xml"),
+        (": >inputs/schedule.xml", "during the run: inputs/schedule.xml"),
+        ("rm logs/*-A.*", "-A.1.stdout.txt"),
+        ("truncate -s 1 logs/*-A.*", "-A.1.stdout.txt"),
+        ("until rm logs/*-B.* 2>/dev/null; do sleep 0.01; done", "-B.1.stdout.txt"),
+        ("rm -r cases/*-A", "-A/dump"),
+        ("truncate -s 1 cases/*-A/dump", "-A/dump"),
+    ] {
+        run(damage).exits(1).says(told);
+    }
+}
+
+#[test]
+fn a_run_stops_once_its_trace_is_lost() {
+    let workspace = with_teardowns(r#"<shell>rm "$COMMANDER_RUN_DIR/variables.jsonl"; sleep 600</shell>"#);
+    workspace.run(&[]).exits(1).says("variables.jsonl was removed");
+    assert_eq!(workspace.trail(), "inner outer");
+}
+
+#[test]
+fn a_folder_whose_name_is_not_utf8_is_run_in_and_resumed() {
+    let workspace = Workspace::with_schedule(
+        r#"<driver name="d" python="d.py"/><case id="A"><step driver="d" args="${here}/d.py"/></case>"#,
+    )
+    .file("d.py", "import sys\nopen(sys.argv[1]).close()");
+    let run = r#"set -e; folder=Pr$'\xfc'fstand; mkdir "$folder"; mv schedule.xml d.py "$folder"; cd "$folder"
+        "$0" run schedule.xml --out out --format json; "$0" resume out; "$0" report out
+        "$0" run schedule.xml --shard 1/1 --out "$PWD/shard"; "$0" merge "$PWD/shard" --out ../out"#;
+    script(&workspace, &["env"], run).exits(0);
+    assert_eq!(workspace.report().cases(), "A=passed");
+}
+
+#[test]
+fn output_waits_for_a_slow_reader_of_a_pipe_that_does_not_block() {
+    let workspace = Workspace::with_schedule(r#"<case id="A"><step run="seq 30000"/></case>"#);
+    for (index, (format, end)) in [("text", "PASSED"), ("json", r#""passed""#)].into_iter().enumerate() {
+        let (reader, mut writer) = std::io::pipe().unwrap();
+        rustix::io::ioctl_fionbio(&writer, true).unwrap();
+        while writer.write(&[b'\n'; 4096]).is_ok() {}
+        let out = format!("out{index}");
+        let mut command =
+            workspace.command(&["run", "schedule.xml", "-v", "--out", &out, "--format", format]);
+        let mut child = command.stderr(writer.try_clone().unwrap()).stdout(writer).spawn().unwrap();
+        drop(command);
+        eventually("the run has ended", || workspace.path(&format!("{out}/report.xml")).exists());
+        let shown = std::io::read_to_string(reader).unwrap();
+        assert!(child.wait().unwrap().success());
+        assert_eq!((shown.matches("A/1 | ").count(), shown.contains(end)), (30000, true));
+    }
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! How a subcommand ends, and the exit code for it.
 
+use crate::console::streams::{self, Blocking};
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -27,7 +28,7 @@ pub struct Refusal(String);
 impl Refusal {
     pub fn tell(&self) {
         // With standard error gone too, the exit code is all that is left to say it with.
-        let _ = writeln!(anstream::stderr(), "error: {}", self.0.trim_end());
+        let _ = writeln!(streams::stderr(), "error: {}", self.0.trim_end());
     }
 }
 
@@ -39,12 +40,12 @@ impl<E: Display> From<E> for Refusal {
 
 /// Writes a command's results to standard output. A reader that has left, as `head` does, is no fault.
 pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Refusal> {
-    unless_unread(write_to(anstream::stdout().lock(), write))
+    unless_unread(write_to(streams::stdout(), write))
 }
 
 /// Like [`print`], for data: escape sequences and bytes that are not text pass unchanged.
 pub fn print_bytes(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Refusal> {
-    unless_unread(write_to(io::stdout().lock(), write))
+    unless_unread(write_to(Blocking(io::stdout().lock()), write))
 }
 
 pub fn print_json(value: &impl serde::Serialize) -> Result<(), Refusal> {

@@ -4,7 +4,7 @@ use super::conduct::{self, Watching};
 use super::outcome::{Outcome, Refusal};
 use crate::cluster::Division;
 use crate::cluster::slurm::{SbatchOptions, Submission};
-use crate::console::Progress;
+use crate::console::{Progress, streams};
 use crate::engine::Choice;
 use crate::plan::Plan;
 use crate::record::{Results, RunFolder, Shard};
@@ -67,7 +67,7 @@ pub fn divide<'a>(
     let earlier = balance.map(|run| earlier_run(run, plan)).transpose()?;
     let division = Division::new(plan, choice, count, earlier.as_ref());
     if let Some(shortfall) = division.shortfall() {
-        let _ = writeln!(anstream::stderr(), "note: {shortfall}");
+        let _ = writeln!(streams::stderr(), "note: {shortfall}");
     }
     Ok(division)
 }

@@ -2,6 +2,7 @@
 
 use super::format::Format;
 use super::outcome::{write_json, write_to};
+use crate::console::streams::{self, Blocking};
 use crate::record::{Results, RunFolder};
 use crate::report;
 use std::io;
@@ -16,12 +17,10 @@ pub struct Summary {
 impl Summary {
     pub fn print(self, folder: &RunFolder, results: &Results) -> io::Result<()> {
         match self.format {
-            Format::Text => {
-                write_to(anstream::stdout().lock(), |out| report::summary::write(out, folder, results))
-            }
-            Format::Json => {
-                write_to(io::stdout().lock(), |out| write_json(out, &report::Overview::of(folder, results)))
-            }
+            Format::Text => write_to(streams::stdout(), |out| report::summary::write(out, folder, results)),
+            Format::Json => write_to(Blocking(io::stdout().lock()), |out| {
+                write_json(out, &report::Overview::of(folder, results))
+            }),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use super::format::Format;
 use super::outcome::{self, Finding, Outcome, Refusal};
+use crate::console::streams;
 use crate::input::{self, printable_bytes};
 use crate::launch::Kits;
 use crate::record::RunFolder;
@@ -160,7 +161,7 @@ fn print_value(value: &[u8], ending: &str) -> Outcome {
 
 fn no_value(message: &str, reason: Option<String>) -> Outcome {
     let reason = reason.map(|reason| format!(": {reason}")).unwrap_or_default();
-    writeln!(anstream::stderr(), "{message}{reason}")?;
+    writeln!(streams::stderr(), "{message}{reason}")?;
     Ok(Finding::NotAsExpected)
 }
 

@@ -4,12 +4,14 @@ mod card;
 mod keyboard;
 mod lines;
 mod live_output;
+mod long_running;
 mod news;
 mod plain;
 mod progress;
 mod reading;
 mod screen;
 mod station;
+pub mod streams;
 
 pub use progress::Progress;
 pub use reading::Reading;

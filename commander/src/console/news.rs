@@ -1,5 +1,6 @@
 //! What every display tells of a run: a line for each case as it is decided, and the count so far.
 
+use super::streams;
 use crate::input::printable;
 use crate::record::{CaseResult, OperatorAction, Results, Timed, Verdict};
 use crate::report::{terminal, text};
@@ -67,5 +68,5 @@ pub fn receipt(action: &Timed<OperatorAction>) -> Option<String> {
 
 pub fn say(text: &str) {
     // Nobody may be reading any more, and the run and its record go on regardless.
-    let _ = anstream::stderr().lock().write_all(text.as_bytes());
+    let _ = streams::stderr().write_all(text.as_bytes());
 }

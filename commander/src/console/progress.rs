@@ -1,16 +1,16 @@
 //! The thread that shows a run. Without an operator it prints the news, under a bar where there is a terminal.
 
 use super::live_output::LiveOutput;
+use super::long_running::{LongRunning, describe};
 use super::news::{News, Tally, say};
 use crate::engine::SharedResults;
-use crate::input::printable;
-use crate::record::{Results, RunFolder, StepResult};
+use crate::record::{Results, RunFolder};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::fmt::Write as _;
 use std::io;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 const REFRESH: Duration = Duration::from_millis(80);
 const BAR: &str = "{elapsed:>4} [{bar:24}] {pos}/{len} {wide_msg}";
@@ -56,10 +56,14 @@ fn show(results: &SharedResults, mut news: News, mut output: Option<LiveOutput>,
             bar.suspend(|| say(text));
         }
     };
+    let mut long_running = LongRunning::default();
     loop {
         let over = is_over();
         let so_far = results.lock();
-        let lines = news.lines(&so_far);
+        let mut lines = news.lines(&so_far);
+        if bar.is_hidden() && !over {
+            lines += &long_running.lines(&so_far, Instant::now());
+        }
         output.iter_mut().for_each(|output| output.take_note(&so_far));
         let status = (!bar.is_hidden() && !over).then(|| status(&so_far));
         drop(so_far);
@@ -79,10 +83,9 @@ fn show(results: &SharedResults, mut news: News, mut output: Option<LiveOutput>,
 fn status(results: &Results) -> (u64, u64, String) {
     let Tally { cases, decided, failing } = Tally::of(results);
     let mut message = if failing > 0 { format!("{failing} failing  ") } else { String::new() };
-    if let Some(StepResult { info: step, outcome, .. }) = results.foremost_step() {
-        outcome.observed.iter().for_each(|seen| _ = write!(message, "{} open  ", seen.open));
-        let doing = step.name.as_deref().unwrap_or(&step.action).lines().next().unwrap_or_default();
-        let _ = write!(message, "{} {} {}", printable(&step.id), step.kind.name(), printable(doing));
+    if let Some(step) = results.foremost_step() {
+        step.outcome.observed.iter().for_each(|seen| _ = write!(message, "{} open  ", seen.open));
+        message += &describe(step);
     }
     (decided as u64, cases as u64, message)
 }

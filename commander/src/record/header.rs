@@ -1,6 +1,6 @@
 //! The journal's first line: what was run, where, and how.
 
-use super::is_default;
+use super::{is_default, paths};
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -51,6 +51,7 @@ pub struct RuleInfo {
 /// A schedule, table or expectations file as it was read.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct InputInfo {
+    #[serde(with = "paths::one")]
     pub path: PathBuf,
     pub sha256: String,
     /// Its copy, relative to the run folder.
@@ -60,10 +61,11 @@ pub struct InputInfo {
 /// What it takes to load the same plan and go on with it. Paths are absolute.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Invocation {
+    #[serde(with = "paths::list")]
     pub schedules: Vec<PathBuf>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub settings: Vec<Setting>,
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default, skip_serializing_if = "is_default", with = "paths::optional")]
     pub expectations: Option<PathBuf>,
     pub jobs: usize,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -80,7 +82,7 @@ pub struct Invocation {
     #[serde(default, skip_serializing_if = "is_default")]
     pub merged: Option<u32>,
     /// The recording that `observe` judged.
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default, skip_serializing_if = "is_default", with = "paths::optional")]
     pub trace: Option<PathBuf>,
 }
 

@@ -5,13 +5,14 @@ use std::fs::{File, TryLockError};
 use std::io::{self, BufRead, BufReader, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
 use std::thread::{self, Thread};
 use std::time::Duration;
 
 /// Half of the second within which an event must reach the disk.
 const SYNC_INTERVAL: Duration = Duration::from_millis(500);
+const DELETED: &str = "it has been deleted";
 
 #[derive(Debug, thiserror::Error)]
 pub enum JournalError {
@@ -36,6 +37,9 @@ pub struct Journal {
 
 struct Disk {
     file: File,
+    path: PathBuf,
+    /// What the file's length must be, since nobody else may write to it.
+    length: AtomicU64,
     unsynced: AtomicBool,
     /// After a failed write the file may end in half a line, so nothing more is added.
     failure: OnceLock<io::Error>,
@@ -45,7 +49,7 @@ impl Journal {
     pub fn create(path: &Path) -> io::Result<Self> {
         let file = File::options().append(true).create_new(true).open(path)?;
         file.lock()?;
-        Self::over(file)
+        Self::over(file, path)
     }
 
     /// Takes over the journal of a run that is no longer alive, giving each entry to `take`.
@@ -59,15 +63,17 @@ impl Journal {
         let whole_lines = read_entries(path, take)?;
         // New events must not be joined to a torn last line.
         file.set_len(whole_lines).map_err(unreadable)?;
-        Self::over(file).map_err(unreadable)
+        Self::over(file, path).map_err(unreadable)
     }
 
     pub fn is_being_written(path: &Path) -> bool {
         File::open(path).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
-    fn over(file: File) -> io::Result<Self> {
-        let disk = Arc::new(Disk { file, unsynced: AtomicBool::new(false), failure: OnceLock::new() });
+    fn over(file: File, path: &Path) -> io::Result<Self> {
+        let (path, length) = (path.into(), file.metadata()?.len().into());
+        let disk =
+            Arc::new(Disk { file, path, length, unsynced: AtomicBool::new(false), failure: OnceLock::new() });
         let watched = Arc::downgrade(&disk);
         let syncer = thread::Builder::new().name("journal".into()).spawn(move || sync_regularly(&watched))?;
         Ok(Self { disk, pending: Vec::new(), syncer: syncer.thread().clone() })
@@ -91,6 +97,12 @@ impl Journal {
         self.disk.failure.get().map_or(Ok(()), Err)
     }
 
+    /// Fails if the file no longer has its name. That is also looked at whenever it is synced in the background.
+    pub fn check_in_place(&mut self) -> Result<(), &io::Error> {
+        self.disk.note(self.disk.check_in_place());
+        self.flush()
+    }
+
     /// Gives a `sync` that follows a head start.
     pub fn begin_sync(&self) {
         self.syncer.unpark();
@@ -108,8 +120,22 @@ impl Journal {
 impl Disk {
     fn write(&self, lines: &[u8]) -> io::Result<()> {
         (&self.file).write_all(lines)?;
-        // Writing to a deleted file goes on without any error, and keeps nothing.
-        if self.file.metadata()?.nlink() == 0 { Err(io::Error::other("it has been deleted")) } else { Ok(()) }
+        let length = self.length.fetch_add(lines.len() as u64, Ordering::Relaxed) + lines.len() as u64;
+        // Writing to a file that was deleted or emptied goes on without any error.
+        match self.file.metadata()? {
+            own if own.nlink() == 0 => Err(io::Error::other(DELETED)),
+            own if own.len() != length => Err(io::Error::other("another program has changed it")),
+            _ => Ok(()),
+        }
+    }
+
+    fn check_in_place(&self) -> io::Result<()> {
+        let named = self.path.metadata().ok().map(|named| named.ino());
+        match self.file.metadata()? {
+            own if own.nlink() == 0 => Err(io::Error::other(DELETED)),
+            own if named == Some(own.ino()) => Ok(()),
+            _ => Err(io::Error::other("it has been moved or replaced")),
+        }
     }
 
     fn note(&self, outcome: io::Result<()>) {
@@ -124,7 +150,7 @@ fn sync_regularly(disk: &Weak<Disk>) {
         thread::park_timeout(SYNC_INTERVAL);
         let Some(disk) = disk.upgrade() else { return };
         if disk.unsynced.swap(false, Ordering::Acquire) {
-            disk.note(disk.file.sync_data());
+            disk.note(disk.file.sync_data().and_then(|()| disk.check_in_place()));
         }
     }
 }

@@ -9,6 +9,7 @@ mod journal;
 mod masking;
 mod observed;
 mod owner;
+mod paths;
 mod results;
 mod rules;
 mod step;

@@ -100,6 +100,8 @@ impl Workspace {
             .current_dir(self.0.path())
             .env("COMMANDER_RESOURCES", self.path("resources"))
             .env_remove("COMMANDER_VARS")
+            // It would hide output that is lost in a buffer.
+            .env_remove("PYTHONUNBUFFERED")
             .stdin(Stdio::null());
         command
     }
@@ -118,6 +120,7 @@ impl Workspace {
         let script = format!("{line}\nexec \"$0\" run schedule.xml --out out");
         let mut shell = Command::new("bash");
         shell.args(["-c", &script, BINARY]).current_dir(self.0.path()).stdin(Stdio::null());
+        shell.env_remove("PYTHONUNBUFFERED");
         shell.env("COMMANDER_RESOURCES", self.path("resources")).output().unwrap().into()
     }
 }

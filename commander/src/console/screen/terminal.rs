@@ -1,5 +1,6 @@
 //! Takes the terminal for the full screen, and gives it back at the end, on Ctrl-Z and on a panic.
 
+use crate::console::streams::Blocking;
 use ratatui::backend::CrosstermBackend;
 use ratatui::crossterm::event::{DisableBracketedPaste, EnableBracketedPaste};
 use ratatui::crossterm::terminal::{Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen};
@@ -98,7 +99,7 @@ impl Write for Frames {
     fn flush(&mut self) -> io::Result<()> {
         let (frame, possession) = (std::mem::take(&mut self.0), possession());
         if let Possession::Held(_) = *possession {
-            let _ = io::stderr().write_all(&frame);
+            let _ = Blocking(io::stderr()).write_all(&frame);
         }
         Ok(())
     }

@@ -5,6 +5,7 @@ use crate::engine::monitors::of_run::Monitors;
 use crate::engine::operator::presence::Operator;
 use crate::engine::operator::prompt::Attendance;
 use crate::engine::state::actions::interject;
+use crate::engine::state::evidence::Evidence;
 use crate::engine::state::inbox::{Inbox, Message, Postbox, Stop};
 use crate::engine::state::recorder::{Clock, SharedResults};
 use crate::engine::state::run::Run;
@@ -79,6 +80,7 @@ impl Engine {
     pub async fn execute(self, attendance: Option<Attendance>) -> Ending {
         let Self { run, mut inbox, replayed } = self;
         let run = Rc::new(Run { operator: attendance.map(Operator::new), ..run });
+        let evidence = Evidence::of(&run);
         let schedules = async {
             for position in 0..run.plan.schedules.len() {
                 run_schedule(&run, position).await;
@@ -101,11 +103,14 @@ impl Engine {
             biased;
             () = messages => {}
             () = run.recorder.flushing(work) => {}
+            () = evidence.watch() => {}
         }
+        evidence.check();
         run.case_folders.remove_spares();
         mask_left_files(&run);
         run.variables.flush();
         let _ = std::fs::remove_file(run.folder.service_url());
+        run.recorder.check_journal_in_place();
         read_last_messages(&run, &mut inbox);
         run.recorder.emit(Event::RunFinished);
         read_last_messages(&run, &mut inbox);

@@ -27,6 +27,8 @@ pub struct CaseFolders {
     ready: RefCell<Option<PathBuf>>,
     /// The collected folders that were pinned.
     pinned: RefCell<HashSet<String>>,
+    /// The files in the other collected folders, each with the length that it had then.
+    left_files: RefCell<Vec<(String, u64)>>,
 }
 
 /// It is made when a step first needs it, and stays only if something is left in it.
@@ -64,6 +66,7 @@ impl CaseFolders {
             upcoming: Cell::default(),
             ready: RefCell::default(),
             pinned: RefCell::default(),
+            left_files: RefCell::default(),
         }
     }
 
@@ -133,9 +136,21 @@ impl CaseFolders {
             return Vec::new();
         }
         let (files, secrets) = (attachments(&self.root, &folder.relative), variables.secrets());
+        if !folder.pinned.get() {
+            let with_length = |file: &String| {
+                let found = self.root.join(file).symlink_metadata().ok()?;
+                let length = if found.is_dir() { 0 } else { found.len() };
+                (found.is_file() || found.is_dir()).then(|| (file.clone(), length))
+            };
+            self.left_files.borrow_mut().extend(files.iter().filter_map(with_length));
+        }
         let names_a_secret =
             |file: &String| secrets.are_in(file.trim_start_matches(&folder.relative).as_bytes());
         if files.iter().any(names_a_secret) { vec![format!("{}/", folder.relative)] } else { files }
+    }
+
+    pub fn take_left_files(&self) -> Vec<(String, u64)> {
+        self.left_files.take()
     }
 
     pub fn was_pinned(&self, relative: &str) -> bool {

@@ -3,6 +3,7 @@
 pub mod actions;
 pub mod attempt;
 pub mod driver_hashes;
+pub mod evidence;
 pub mod file_masking;
 pub mod first_writes;
 pub mod folders;

@@ -96,6 +96,10 @@ impl Recorder {
         self.check(self.journal.borrow_mut().sync());
     }
 
+    pub fn check_journal_in_place(&self) {
+        self.check(self.journal.borrow_mut().check_in_place());
+    }
+
     /// For the end of a run: the disk catches up while `meanwhile` runs.
     pub fn sync_during<T>(&self, meanwhile: impl FnOnce() -> T) -> (T, Result<(), String>) {
         self.journal.borrow().begin_sync();

@@ -98,6 +98,7 @@ impl Client {
     /// Subscribes to every later write to a matching name, with secrets masked.
     pub fn watch(mut self, pattern: &str) -> Result<Watch, Error> {
         self.mask_secrets()?;
+        self.call(&[b"CLIENT", b"NULL-DELETIONS"])?;
         self.call(&[b"PSUBSCRIBE", pattern.as_bytes()])?;
         Ok(Watch(self))
     }

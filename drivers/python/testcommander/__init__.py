@@ -131,6 +131,7 @@ class Watch:
 
     def __init__(self, url: str, pattern: str, timeout: "float | None") -> None:
         self._connection = _Connection(url)
+        self._connection.call("CLIENT", "NULL-DELETIONS")
         self._connection.call("PSUBSCRIBE", pattern)
         self._pattern = pattern
         self._timeout = timeout

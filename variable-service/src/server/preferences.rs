@@ -6,14 +6,12 @@ use crate::secrets::Secrets;
 use crate::store::Store;
 use std::borrow::Cow;
 
-/// Redis never sends a message without a value, and a subscriber crashes on one in these libraries.
-const LIBRARIES_WITHOUT_NULL_MESSAGES: [&[u8]; 3] = [b"node-redis", b"ioredis", b"go-redis"];
-
 #[derive(Default)]
 pub struct Preferences {
     name: String,
     masks_secrets: bool,
-    refuses_null_messages: bool,
+    /// Redis never sends a message without a value, and many libraries crash on one, so a client has to ask.
+    takes_null_messages: bool,
 }
 
 impl Preferences {
@@ -23,13 +21,13 @@ impl Preferences {
             (b"getname", []) if self.name.is_empty() => return Ok(Reply::Null),
             (b"getname", []) => return Ok(Reply::text(&self.name)),
             (b"setname", [name]) => self.set_name(name)?,
-            (b"setinfo", [attribute, library]) if attribute.eq_ignore_ascii_case(b"lib-name") => {
-                self.refuses_null_messages =
-                    LIBRARIES_WITHOUT_NULL_MESSAGES.iter().any(|name| library.starts_with(name));
-            }
             (b"setinfo", [_, _]) => (),
             (b"mask-secrets", []) => self.masks_secrets = true,
-            (known @ (b"id" | b"getname" | b"setname" | b"setinfo" | b"mask-secrets"), _) => {
+            (b"null-deletions", []) => self.takes_null_messages = true,
+            (
+                known @ (b"id" | b"getname" | b"setname" | b"setinfo" | b"mask-secrets" | b"null-deletions"),
+                _,
+            ) => {
                 return Err(wrong_count(&[b"client|", known].concat()));
             }
             _ => return Err(unknown("subcommand", subcommand)),
@@ -45,7 +43,7 @@ impl Preferences {
         if self.masks_secrets {
             mask(reply, &store.secrets());
         }
-        if self.refuses_null_messages
+        if !self.takes_null_messages
             && let Reply::Push(items) = reply
             && let Some(deletion @ Reply::Null) = items.last_mut()
         {

@@ -87,7 +87,7 @@ fn a_subscriber_gets_every_later_write_in_order() {
     for count in 1..=5000 {
         assert_eq!(subscriber.reply(), format!("*[pmessage tm.* tm.n {count}]"));
     }
-    assert_eq!(subscriber.reply(), "*[pmessage tm.* tm.n $-1]");
+    assert_eq!(subscriber.reply(), "*[pmessage tm.* tm.n ]");
     assert_eq!(subscriber.ask("PUNSUBSCRIBE"), "*[punsubscribe tm.* :0]");
     assert_eq!([subscriber.ask("SET tm.n 1"), subscriber.ask("PING")], ["+OK", "+PONG"]);
 }
@@ -161,13 +161,13 @@ fn a_refused_hello_changes_nothing_and_a_refused_exec_ends_its_transaction() {
 }
 
 #[test]
-fn a_deletion_is_an_empty_message_for_the_libraries_that_crash_on_null() {
+fn a_deletion_is_an_empty_message_unless_the_client_asks_for_null() {
     let service = Service::start();
-    for (library, deletion) in
-        [("redis-py", "$-1"), ("node-redis", ""), ("ioredis", ""), ("go-redis(,go1.24)", "")]
+    for (request, deletion) in
+        [("PING", ""), ("CLIENT SETINFO LIB-NAME redis-py", ""), ("CLIENT NULL-DELETIONS", "$-1")]
     {
         let mut subscriber = service.client();
-        subscriber.ask(&format!("CLIENT SETINFO LIB-NAME {library}"));
+        subscriber.ask(request);
         subscriber.ask("SUBSCRIBE x");
         service.client().begin("SET x 1\r\nDEL x");
         assert_eq!(

@@ -27,7 +27,7 @@ with client.pubsub() as subscriber:
     messages = [subscriber.get_message(timeout=60) for _ in range(2)]
     assert [(each["channel"], each["data"]) for each in messages] == [
         (b"tm.state", b"ON"),
-        (b"tm.state", None),
+        (b"tm.state", b""),
     ]
 
 

@@ -102,6 +102,106 @@ fn a_folder_gives_the_files_that_the_step_wrote_in_it() {
     assert_eq!(verdicts(&outcomes(&workspace.file("reports/old.xml", FAILING), 0)[0]), "passed passed");
 }
 
+/// The outcome of a script that has `a.xml`, `x[1].xml`, `ü/b.xml`, `ü/deep/c.XML` and `ü/deep/d.junit` to show.
+fn tree_with(script: &str, results: &str) -> (Workspace, StepOutcome) {
+    let workspace = with_steps(&format!(
+        r#"<shell results="{results}">mkdir -p new/ü/deep; cd new
+        for name in a.xml 'x[1].xml' ü/b.xml ü/deep/c.XML ü/deep/d.junit; do
+          sed "s|heats|$name|" ../passing.xml >"$name"
+        done; {script}</shell>"#
+    ));
+    workspace.run(&[]);
+    let outcome = workspace.results("out").steps.remove(0).outcome;
+    (workspace, outcome)
+}
+
+#[test]
+fn a_folder_is_read_to_any_depth_and_a_glob_as_in_a_shell_and_each_file_once() {
+    for (results, expected) in [
+        ("new", "a.xml x[1].xml ü/b.xml ü/deep/c.XML"),
+        (".", "a.xml x[1].xml ü/b.xml ü/deep/c.XML"),
+        ("new/*.xml", "a.xml x[1].xml"),
+        ("new/x[1].xml", "x[1].xml"),
+        ("new/x[1]*", "x[1].xml"),
+        ("new/?/b.xml", "ü/b.xml"),
+        ("**/*.junit", "ü/deep/d.junit"),
+        ("new/**/deep", "ü/deep/c.XML"),
+    ] {
+        let (_, outcome) = tree_with("ln -s a.xml same.xml; ln -s . ü/deep/round", results);
+        let names: Vec<&str> = outcome.tests.iter().map(|test| &*test.name).collect();
+        assert_eq!((outcome.verdict, names.join(" ")), (Verdict::Passed, expected.into()), "{results}");
+    }
+}
+
+#[test]
+fn beside_good_files_only_xml_of_another_kind_is_passed_over() {
+    for (script, results, verdict) in [
+        ("echo '&lt;coverage/>' >ü/e.xml", "new", Verdict::Passed),
+        ("echo '&lt;coverage/>' >e.xml", "new/e*", Verdict::Error),
+        ("cp ../failing.xml ü/deep/a.xml", "new", Verdict::Failed),
+        ("touch ü/e.xml", "new", Verdict::Error),
+        ("head -c 48 ../failing.xml >ü/e.xml", "new", Verdict::Error),
+        ("ln -s absent ü/e.xml", "new", Verdict::Error),
+        ("true", "new/TETS-*.xml", Verdict::Error),
+    ] {
+        assert_eq!(tree_with(script, results).1.verdict, verdict, "{script}");
+    }
+}
+
+#[test]
+fn files_of_one_name_each_have_their_copy() {
+    let (workspace, _) = tree_with("cp ../failing.xml ü/a.xml", "new/**/a.xml");
+    assert_eq!(copies(&workspace), [&PASSING.replace("heats", "a.xml"), FAILING]);
+}
+
+#[test]
+fn an_old_report_that_a_step_only_moves_is_stale() {
+    let workspace = with_steps(r#"<shell results="reports">cd reports; mkdir old; mv a.xml old</shell>"#);
+    assert!(
+        outcomes(&workspace.file("reports/a.xml", PASSING), 1)[0].message.as_ref().unwrap().contains("stale")
+    );
+}
+
+#[test]
+fn tests_that_a_file_of_totals_repeats_count_once() {
+    let suite = |cases: &[(&str, f32)]| {
+        let cases = cases.iter().map(|(name, time)| format!("<testcase name='{name}' time='{time}'/>"));
+        format!("<testsuite>{}</testsuite>", String::from_iter(cases))
+    };
+    let workspace = with_steps(r#"<step run="cp -R given new" results="new"/>"#)
+        .file("given/a.xml", suite(&[("a", 0.25)]))
+        .file("given/again.xml", suite(&[("a", 0.5)]))
+        .file("given/totals.xml", suite(&[("a", 0.25), ("b", 1.0)]));
+    assert_eq!(outcomes(&workspace, 0)[0].tests.len(), 3);
+}
+
+#[test]
+fn a_report_that_is_finished_just_after_the_step_is_read_whole_and_once() {
+    let workspace = with_steps(
+        r#"<shell results="${case.dir}">report=$COMMANDER_CASE_DIR/report.xml; head -c 48 failing.xml >"$report"
+        { until [ -d "$COMMANDER_CASE_DIR/results" ]; do sleep 0.01; done; cat failing.xml >"$report"; } &amp;</shell>"#,
+    );
+    assert_eq!(verdicts(&outcomes(&workspace, 1)[0]), "passed failed");
+}
+
+#[test]
+fn a_todo_of_node_that_fails_is_expected() {
+    let workspace = with_steps(
+        r#"<step run="node --test --test-reporter=junit --test-reporter-destination=new.xml t.mjs" results="new.xml"/>"#,
+    );
+    let probe = Command::new("node").arg("-e").arg("require('node:test/reporters').junit.name").output();
+    // An older Node.js has no JUnit reporter.
+    if !probe.is_ok_and(|output| output.status.success()) {
+        return;
+    }
+    workspace.write(
+        "t.mjs",
+        "import {describe, test} from 'node:test';
+         describe('heater', () => { test('heats', () => {}); test('trips', {todo: true}, () => { throw 1 }) })",
+    );
+    assert_eq!(verdicts(&outcomes(&workspace, 0)[0]), "passed xfail");
+}
+
 #[test]
 fn the_file_of_every_try_is_kept() {
     let workspace = with_steps(

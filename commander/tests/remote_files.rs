@@ -122,6 +122,32 @@ fn results_are_fetched_from_anywhere_on_the_host_and_stale_ones_refused() {
 }
 
 #[test]
+fn results_on_a_host_may_be_a_glob_or_lie_in_subfolders() {
+    let write = r#"mkdir -p 'a b/ü/deep'; cd 'a b'; ln -s . ü/round
+        echo "&lt;testsuite>&lt;testcase/>&lt;/testsuite>" | tee 'x[1].xml' ü/b.xml ü/deep/c.junit
+        echo '&lt;coverage/>' >ü/deep/other.xml; ln -s b.xml ü/same.xml"#;
+    let expected =
+        [("a b", 2), (".", 2), ("a b/x[1].xml", 1), ("a*/?/b.xml", 1), ("**/*.junit", 1), ("*/**", 2)];
+    let case = |id: &str, results: &str| {
+        format!(r#"<case id="{id}" host="rig"><shell results="{results}">{write}</shell></case>"#)
+    };
+    let cases =
+        expected.iter().enumerate().map(|(number, (results, _))| case(&format!("C{number}"), results));
+    let (workspace, _sshd) = Workspace::with_rig(&(String::from_iter(cases) + &case("F", "**/other.xml")));
+    workspace.run(&[]).exits(1);
+    let steps = workspace.steps();
+    for (number, (results, count)) in expected.into_iter().enumerate() {
+        let outcome = &steps.get(&format!("C{number}/1")).outcome;
+        assert_eq!(
+            (outcome.verdict, outcome.tests.len()),
+            (Verdict::Passed, count),
+            "{results}: {outcome:?}"
+        );
+    }
+    steps.is("F/1", Verdict::Error, "cannot take in its results rig:/");
+}
+
+#[test]
 fn a_step_may_follow_a_service_that_has_not_yet_made_the_case_folder() {
     let (workspace, _sshd) = Workspace::with_rig(
         r#"<case id="A"><service host="rig" run="sleep 100"/><step run="touch go"/></case>"#,

@@ -19,11 +19,21 @@ list_all() {
     ! printf '%s\n' "$complaints" | grep -v ': No such file or directory$' >&2
 }
 
-# list_results FOLDER NAME: that file, or the XML files in the folder of that name.
+# list_results FOLDER GLOB NAME: the files that the glob matches and, below the folders that it matches,
+# the XML files and those that the pattern NAME matches.
 list_results() {
     cd "$1" 2>/dev/null || return 0
-    for file in "./$2" "./$2"/*.[xX][mM][lL]; do
-        [ ! -f "$file" ] || stat -L -c "$entry" "$file" || return
+    IFS=
+    for top in $2; do
+        if [ -f "$top" ]; then
+            stat -L -c "$entry" "$top" || return
+        elif [ -d "$top" ]; then
+            { complaints=$(find -L "$top" -type f \( -name '*.[xX][mM][lL]' -o -name "$3" \) \
+                -exec stat -L -c "$entry" {} + 2>&1 >&3); } 3>&1 && continue
+            # Links that form a circle hide no file, and neither does a file that has vanished.
+            ! printf '%s\n' "$complaints" |
+                grep -v -i -e 'system loop' -e 'symbolic link' -e ': No such file or directory$' >&2 || return
+        fi
     done
 }
 

@@ -1,118 +1,202 @@
 //! `results=`: takes the tests in the JUnit files that a step wrote into its outcome.
 
 use crate::engine::state::frame::Frame;
-use crate::input::{Input, counted, junit, masked_file};
+use crate::input::junit::{self, FileVersion, Listing, Location, ReadError};
+use crate::input::{Input, counted, masked_file};
+use crate::launch::remote::Results;
 use crate::record::{ImportedTest, StepInfo, StepOutcome, Verdict};
+use foldhash::HashSet;
+use std::cmp::Reverse;
+use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
-use std::{fs, io};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 use variable_service::Secrets;
 
+/// The folder, within that of the case, that holds a copy of each file that was read.
+const COPIES: &str = "results";
 /// Two writes within one tick of the file system's clock bear the same time.
 const CLOCK_TICK: Duration = Duration::from_millis(20);
+/// How long a report is waited for after its step has ended. bats leaves its own to a process that outlives it.
+const LATE_REPORT: Duration = Duration::from_secs(2);
 /// In bytes. The copy of the file has the rest.
 const LONGEST_MESSAGE: usize = 1000;
 const LONGEST_DETAILS: usize = 8000;
 const MOST_NAMED: usize = 3;
 
-/// The file, or the folder of files, that a step is to write.
-pub struct Awaited {
-    path: PathBuf,
-    before: Vec<Version>,
+/// The JUnit files that a step is to write.
+pub struct Awaited(Arc<Search>);
+
+struct Search {
+    location: Location,
+    before: HashSet<FileVersion>,
 }
 
-/// A file as it stands. Comparing two of these needs no agreement between our clock and the file system's.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Version {
-    path: PathBuf,
-    inode: u64,
-    size: u64,
-    modified: Option<SystemTime>,
+/// The places that hold the commander's own files, which are no results even if they are JUnit.
+#[derive(Clone)]
+struct OwnFiles {
+    run_folder: PathBuf,
+    /// Where the copies are among the files that are searched. For a host, that is in the fetched tree.
+    copies: PathBuf,
+}
+
+/// All the tests that could be read, and the first reason why there are not more.
+pub struct Import {
+    tests: Vec<ImportedTest>,
+    trouble: Option<String>,
 }
 
 impl Awaited {
     /// Notes what is there before the step starts.
     pub async fn at(path: PathBuf) -> Self {
-        let before = versions(&path).unwrap_or_default();
-        let ages = before.iter().filter_map(|file| file.modified?.elapsed().ok());
+        let search = tokio::task::spawn_blocking(|| {
+            let location = Location::new(path);
+            let before = location.list(&|_, _| false).files.into_iter().map(|(_, version)| version).collect();
+            Search { location, before }
+        });
+        let search: Search = search.await.expect("listing files does not panic");
+        let ages = search.before.iter().filter_map(|file| file.modified?.elapsed().ok());
         if ages.min().is_some_and(|age| age < CLOCK_TICK) {
             tokio::time::sleep(CLOCK_TICK).await;
         }
-        Self { path, before }
+        Self(Arc::new(search))
     }
 
-    pub async fn judge(self, frame: &Frame<'_>, step: &StepInfo, outcome: StepOutcome) -> StepOutcome {
-        let copies = frame.run.folder.path().join(frame.attempt.folder.relative()).join("results");
-        let (number, secrets) = (step.key.0, frame.run.variables.secrets());
-        // A large file must not keep other cases, timeouts and signals waiting.
-        let import = tokio::task::spawn_blocking(move || self.import(&copies, number, &secrets)).await;
-        let (tests, trouble) = import.unwrap_or_else(|cause| (Vec::new(), Some(cause.to_string())));
-        weigh(outcome, tests, trouble)
+    pub async fn judge(
+        self,
+        frame: &Frame<'_>,
+        step: &StepInfo,
+        outcome: StepOutcome,
+        has_leftovers: bool,
+    ) -> StepOutcome {
+        let import = self.import(frame, step, has_leftovers && has_result(&outcome), None).await;
+        import.unwrap_or_else(Import::failed).weigh(outcome)
     }
 
-    /// All the tests that can be read, and the first reason why there are not more.
-    fn import(&self, copies: &Path, number: u32, secrets: &Secrets) -> (Vec<ImportedTest>, Option<String>) {
-        let files = match self.written() {
-            Ok(files) => files,
-            Err(why) => return (Vec::new(), Some(format!("its results {} {why}", self.path.display()))),
+    /// Reads the files. If they `may_be_late` and are not whole, it does so again for a while.
+    /// `Err` is a failure to fetch them.
+    pub async fn import(
+        self,
+        frame: &Frame<'_>,
+        step: &StepInfo,
+        may_be_late: bool,
+        mut on_host: Option<&mut Results>,
+    ) -> Result<Import, String> {
+        let case_folder = frame.attempt.folder.path();
+        let searched_case_folder = on_host.as_ref().map_or(case_folder, |results| &results.case_folder);
+        let own = OwnFiles {
+            run_folder: frame.run.folder.path().into(),
+            copies: searched_case_folder.join(COPIES),
         };
-        let (mut tests, mut trouble) = (Vec::new(), None);
-        for file in files {
-            let name = file.file_name().unwrap_or_default().to_string_lossy();
-            match read(&file, &copies.join(format!("{number:05}-{}", secrets.mask_text(&name))), secrets) {
-                Ok(found) => tests.extend(found),
-                Err(why) => {
-                    trouble =
-                        trouble.or(Some(format!("cannot take in its results {}: {why}", file.display())))
-                }
+        let (began, mut pause) = (Instant::now(), CLOCK_TICK);
+        loop {
+            if let Some(results) = &mut on_host {
+                frame.run.fetching(results.bring_back()).await.flatten()?;
             }
+            let (search, own, copies) = (self.0.clone(), own.clone(), case_folder.join(COPIES));
+            let (number, secrets) = (step.key.0, frame.run.variables.secrets());
+            // A large file must not keep other cases, timeouts and signals waiting.
+            let import =
+                tokio::task::spawn_blocking(move || search.import(&own, &copies, number, &secrets)).await;
+            let import = import.unwrap_or_else(|cause| Import::failed(cause.to_string()));
+            let may_mend = may_be_late && import.trouble.is_some();
+            let left = LATE_REPORT.saturating_sub(began.elapsed());
+            if !may_mend
+                || left.is_zero()
+                || frame.halt.unless_triggered(tokio::time::sleep(pause.min(left))).await.is_err()
+            {
+                return Ok(import);
+            }
+            pause *= 2;
         }
-        let empty = || format!("its results {} are empty: they hold no tests", self.path.display());
-        let trouble = trouble.or_else(|| tests.is_empty().then(empty));
-        (tests, trouble)
-    }
-
-    fn written(&self) -> Result<Vec<PathBuf>, String> {
-        let now = versions(&self.path).map_err(|cause| format!("are missing: {cause}"))?;
-        if now.is_empty() {
-            return Err("are missing: there is no XML file there".into());
-        }
-        let fresh = now.into_iter().filter(|file| self.before.binary_search(file).is_err());
-        let fresh: Vec<PathBuf> = fresh.map(|file| file.path).collect();
-        if fresh.is_empty() { Err("are stale: this step did not write them".into()) } else { Ok(fresh) }
     }
 }
 
-/// Of the file, or of the XML files in the folder; sorted.
-fn versions(path: &Path) -> io::Result<Vec<Version>> {
-    let mut paths = vec![path.to_owned()];
-    if fs::metadata(path)?.is_dir() {
-        paths = fs::read_dir(path)?.map(|entry| Ok(entry?.path())).collect::<io::Result<_>>()?;
-        paths.retain(|path| path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("xml")));
-        paths.sort();
+/// Only then do missing results change the step's verdict, and so are worth waiting for.
+pub fn has_result(outcome: &StepOutcome) -> bool {
+    matches!(outcome.verdict, Verdict::Passed | Verdict::Failed)
+}
+
+impl Search {
+    fn import(&self, own: &OwnFiles, copies: &Path, number: u32, secrets: &Secrets) -> Import {
+        let Listing { mut files, unreadable } = own.list_others(&self.location);
+        let cannot =
+            |path: &Path, why: String| format!("cannot take in its results {}: {why}", path.display());
+        let mut trouble = unreadable.map(|(path, cause)| cannot(&path, cause.to_string()));
+        let (is_missing, mut seen) = (files.is_empty(), HashSet::default());
+        files.retain(|(_, file)| !self.before.contains(file) && seen.insert(file.identity));
+        let (mut reports, mut foreign) = (Vec::new(), None);
+        for (path, _) in &files {
+            let name = self.location.name_of(path);
+            let copy = copies.join(format!("{number:05}-{}", secrets.mask_text(&name.to_string_lossy())));
+            match read(path, &copy, secrets) {
+                Ok(tests) => reports.push(tests),
+                Err(why @ ReadError::Foreign { .. }) => {
+                    foreign = foreign.or(Some(cannot(path, why.to_string())))
+                }
+                Err(ReadError::Broken(why)) => trouble = trouble.or(Some(cannot(path, why))),
+            }
+        }
+        let foreign = foreign.filter(|_| reports.is_empty());
+        let tests = without_repeats(reports);
+        let lack = match (is_missing, files.is_empty()) {
+            (true, _) => "missing: there is no XML file there",
+            (false, true) => "stale: this step did not write them",
+            (false, false) => "empty: they hold no tests",
+        };
+        let lack =
+            tests.is_empty().then(|| format!("its results {} are {lack}", self.location.path.display()));
+        Import { tests, trouble: trouble.or(foreign).or(lack) }
     }
-    let mut versions = Vec::new();
-    for path in paths {
-        let file = fs::metadata(&path)?;
-        if file.is_file() {
-            versions.push(Version {
-                path,
-                inode: file.ino(),
-                size: file.len(),
-                modified: file.modified().ok(),
-            });
+}
+
+impl OwnFiles {
+    fn list_others(&self, location: &Location) -> Listing {
+        let run_folder = fs::metadata(&self.run_folder).map(|found| (found.dev(), found.ino())).ok();
+        location.list(&|path, found| Some((found.dev(), found.ino())) == run_folder || self.is_copy(path))
+    }
+
+    /// A harness may write to the folder of the copies too, but not under a name that begins with a step's number.
+    fn is_copy(&self, path: &Path) -> bool {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let is_number = |text: &str| text.len() >= 5 && text.bytes().all(|byte| byte.is_ascii_digit());
+        path.parent() == Some(&*self.copies)
+            && name.split_once('-').is_some_and(|(number, _)| is_number(number))
+    }
+}
+
+/// Ant and TestNG write each test twice: in a file for its class, and in one for all. A file is left out if
+/// others hold all its tests with the same times, since only the times tell a repeat from a second run.
+fn without_repeats(reports: Vec<Vec<ImportedTest>>) -> Vec<ImportedTest> {
+    fn key(test: &ImportedTest) -> (&str, &str, &str, u64) {
+        (&test.class, &test.name, test.verdict.name(), test.duration.to_bits())
+    }
+    let mut is_repeat = vec![false; reports.len()];
+    if reports.len() > 1 {
+        let mut largest_first: Vec<_> = reports.iter().enumerate().collect();
+        largest_first.sort_by_key(|(_, tests)| Reverse(tests.len()));
+        let mut seen = HashSet::default();
+        for (position, tests) in largest_first {
+            is_repeat[position] = tests.iter().any(|test| test.duration > 0.0)
+                && tests.iter().all(|test| seen.contains(&key(test)));
+            seen.extend(tests.iter().map(key));
         }
     }
-    Ok(versions)
+    reports
+        .into_iter()
+        .zip(is_repeat)
+        .filter(|(_, is_repeat)| !is_repeat)
+        .flat_map(|(tests, _)| tests)
+        .collect()
 }
 
 /// The copy comes first, because a file that cannot be understood is evidence too.
-fn read(file: &Path, copy: &Path, secrets: &Secrets) -> Result<Vec<ImportedTest>, String> {
-    let input = Input::read(file).map_err(|cause| cause.to_string())?;
+fn read(file: &Path, copy: &Path, secrets: &Secrets) -> Result<Vec<ImportedTest>, ReadError> {
+    let input = Input::read(file).map_err(|cause| ReadError::Broken(cause.to_string()))?;
     let kept = copy.parent().map_or(Ok(()), fs::create_dir_all);
     kept.and_then(|()| fs::write(copy, masked_file(&input.bytes, secrets)))
-        .map_err(|cause| format!("cannot keep a copy: {cause}"))?;
+        .map_err(|cause| ReadError::Broken(format!("cannot keep a copy: {cause}")))?;
     let mut tests = junit::read(&input.bytes)?;
     for test in &mut tests {
         shorten(&mut test.message, LONGEST_MESSAGE, secrets);
@@ -131,25 +215,33 @@ fn shorten(text: &mut Option<String>, limit: usize, secrets: &Secrets) {
     *text = Some(format!("{} […] {}", &long[..cut(limit / 2)], &long[cut(long.len() - limit / 2)..]));
 }
 
-/// The tests can only make an outcome worse. One that did not come to a result of its own stays as it is.
-fn weigh(mut outcome: StepOutcome, tests: Vec<ImportedTest>, trouble: Option<String>) -> StepOutcome {
-    let failed: Vec<&ImportedTest> = tests.iter().filter(|test| test.verdict.is_fault()).collect();
-    let finding = match (outcome.verdict, trouble) {
-        (Verdict::Passed | Verdict::Failed, Some(trouble)) => Some((Verdict::Error, trouble)),
-        (Verdict::Passed | Verdict::Failed | Verdict::Skipped, _) if !failed.is_empty() => {
-            Some((Verdict::Failed, describe(&failed, tests.len())))
-        }
-        (Verdict::Passed, _) if !tests.iter().any(|test| test.verdict.is_pass()) => Some((
-            Verdict::Skipped,
-            format!("its results hold {}, all skipped or expected to fail", counted(tests.len(), "test")),
-        )),
-        _ => None,
-    };
-    if let Some((verdict, finding)) = finding {
-        outcome.message = Some(outcome.message.map_or(finding.clone(), |own| format!("{finding}; {own}")));
-        (outcome.verdict, outcome.skip) = (verdict, None);
+impl Import {
+    fn failed(why: String) -> Self {
+        Self { tests: Vec::new(), trouble: Some(why) }
     }
-    StepOutcome { tests, ..outcome }
+
+    /// The tests can only make an outcome worse. One that did not come to a result of its own stays as it is.
+    pub fn weigh(self, mut outcome: StepOutcome) -> StepOutcome {
+        let Self { tests, trouble } = self;
+        let failed: Vec<&ImportedTest> = tests.iter().filter(|test| test.verdict.is_fault()).collect();
+        let finding = match (outcome.verdict, trouble) {
+            (Verdict::Passed | Verdict::Failed, Some(trouble)) => Some((Verdict::Error, trouble)),
+            (Verdict::Passed | Verdict::Failed | Verdict::Skipped, _) if !failed.is_empty() => {
+                Some((Verdict::Failed, describe(&failed, tests.len())))
+            }
+            (Verdict::Passed, _) if !tests.iter().any(|test| test.verdict.is_pass()) => Some((
+                Verdict::Skipped,
+                format!("its results hold {}, all skipped or expected to fail", counted(tests.len(), "test")),
+            )),
+            _ => None,
+        };
+        if let Some((verdict, finding)) = finding {
+            outcome.message =
+                Some(outcome.message.map_or(finding.clone(), |own| format!("{finding}; {own}")));
+            (outcome.verdict, outcome.skip) = (verdict, None);
+        }
+        StepOutcome { tests, ..outcome }
+    }
 }
 
 fn describe(failed: &[&ImportedTest], all: usize) -> String {

@@ -84,10 +84,11 @@ async fn run_at(
         outcome =
             StepOutcome::because(Verdict::Error, format!("cannot capture its output in {variable}: {why}"));
     }
+    let leftovers = running.into_leftovers();
     if let Some(awaited) = awaited {
-        outcome = awaited.judge(frame, step, outcome).await;
+        outcome = awaited.judge(frame, step, outcome, leftovers.is_some()).await;
     }
-    match running.into_leftovers() {
+    match leftovers {
         None => attempt.keep_masked(run, logs),
         Some(leftovers) if detach => {
             attempt.folder.pin();

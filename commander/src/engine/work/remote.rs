@@ -1,6 +1,6 @@
 //! What a step on another host needs beyond a local one: its host, its files there, and their way back.
 
-use super::imported::Awaited;
+use super::imported::{Awaited, has_result};
 use crate::engine::state::frame::Frame;
 use crate::engine::state::run::Run;
 use crate::launch::remote::{Berth, Destination, Needs, Results, Visit};
@@ -81,14 +81,15 @@ impl AwaitedResults {
 
     pub async fn judge(self, frame: &Frame<'_>, step: &StepInfo, outcome: StepOutcome) -> StepOutcome {
         let Self(mut results, awaited) = self;
-        if let Err(why) = frame.run.fetching(results.bring_back()).await.flatten() {
-            return with_loss(outcome, why);
-        }
-        let outcome = awaited.judge(frame, step, outcome).await;
-        let copy = results.copy.to_string_lossy();
-        StepOutcome {
-            message: outcome.message.as_ref().map(|text| text.replace(&*copy, &results.shown)),
-            ..outcome
+        match awaited.import(frame, step, has_result(&outcome), Some(&mut results)).await {
+            Ok(import) => {
+                let outcome = import.weigh(outcome);
+                StepOutcome {
+                    message: outcome.message.as_ref().map(|text| results.as_on_host(text)),
+                    ..outcome
+                }
+            }
+            Err(why) => with_loss(outcome, why),
         }
     }
 }

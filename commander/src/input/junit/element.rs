@@ -47,6 +47,34 @@ impl<'a> Element<'a> {
     }
 }
 
+pub fn is_suite(name: &str) -> bool {
+    name.eq_ignore_ascii_case("testsuite") || name.eq_ignore_ascii_case("testsuites")
+}
+
+/// The name of the root, if this is XML with no trace of JUnit. It need not be well-formed to its end.
+pub fn foreign_root(text: &str) -> Option<String> {
+    let (mut reader, mut root) = (Reader::from_str(text), None);
+    reader.config_mut().allow_dangling_amp = true;
+    loop {
+        match reader.read_event() {
+            Ok(Event::Start(tag) | Event::Empty(tag)) => {
+                let name = tag.local_name();
+                let name: &str = name.as_ref();
+                if matches!(name, "testsuite" | "testcase") || (root.is_none() && is_suite(name)) {
+                    return None;
+                }
+                root.get_or_insert_with(|| name.to_ascii_lowercase());
+            }
+            // Such text may be a harness's last words, with something in angle brackets among them.
+            Ok(Event::Text(piece)) if root.is_none() && !piece.xml10_content().trim().is_empty() => {
+                return None;
+            }
+            Ok(Event::Eof) | Err(_) => return root,
+            Ok(_) => {}
+        }
+    }
+}
+
 /// The outermost elements. There are several where reports were joined end to end.
 pub fn parse(text: &str) -> Result<Vec<Element<'_>>, String> {
     let mut reader = Reader::from_str(text);

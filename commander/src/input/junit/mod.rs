@@ -1,6 +1,8 @@
 //! Reads JUnit XML as test harnesses really write it, which is seldom as any schema has it.
 
 mod element;
+mod harnesses;
+mod location;
 #[cfg(test)]
 mod tests;
 
@@ -8,52 +10,95 @@ use super::quoted;
 use crate::record::{ImportedTest, Seconds, Verdict};
 use element::Element;
 
+pub use location::{FileVersion, Listing, Location};
+
 /// About 30 years.
 const LONGEST_TIME: Seconds = 1e9;
 
-/// The tests of a JUnit file, or why it is none.
-pub fn read(bytes: &[u8]) -> Result<Vec<ImportedTest>, String> {
+/// Why a file gives no tests.
+#[derive(Debug, thiserror::Error)]
+pub enum ReadError {
+    /// It is XML of another kind, which may lie beside JUnit files without harm.
+    #[error("it begins with <{root}>, not <testsuites> or <testsuite>{}", hint(root))]
+    Foreign { root: String },
+    /// It may have been meant as JUnit, so it may hide a failure.
+    #[error("{0}")]
+    Broken(String),
+}
+
+fn hint(root: &str) -> &'static str {
+    if root == "robot" { "; Robot Framework writes JUnit with --xunit" } else { "" }
+}
+
+/// The tests of a JUnit file.
+pub fn read(bytes: &[u8]) -> Result<Vec<ImportedTest>, ReadError> {
     parse(&super::xml::decode_leniently(bytes))
 }
 
-fn parse(text: &str) -> Result<Vec<ImportedTest>, String> {
-    let mut tests = Vec::new();
-    for root in element::parse(text)? {
-        if !matches!(root.name.as_str(), "testsuites" | "testsuite") {
-            let hint = if root.name == "robot" { "; Robot Framework writes JUnit with --xunit" } else { "" };
-            return Err(format!("it begins with <{}>, not <testsuites> or <testsuite>{hint}", root.name));
+fn parse(text: &str) -> Result<Vec<ImportedTest>, ReadError> {
+    if let Some(root) = element::foreign_root(text) {
+        return Err(ReadError::Foreign { root });
+    }
+    let roots = element::parse(text).map_err(ReadError::Broken)?;
+    if roots.is_empty() {
+        return Err(ReadError::Broken("it is empty".into()));
+    }
+    let mut reader = Reader::default();
+    for root in roots {
+        if !element::is_suite(&root.name) {
+            return Err(ReadError::Broken(ReadError::Foreign { root: root.name }.to_string()));
         }
-        read_suite(&root, "", &mut tests);
+        reader.has_clock = !harnesses::bears_zero_time(&root);
+        reader.read_suite(&root, "");
     }
-    Ok(tests)
+    Ok(reader.tests)
 }
 
-fn read_suite(suite: &Element, outer_name: &str, tests: &mut Vec<ImportedTest>) {
-    let name = suite.attribute("name").unwrap_or(outer_name);
-    let first = tests.len();
-    read_within(suite, name, tests);
-    let whole_suite = |test| ImportedTest { name: "(suite)".into(), class: name.into(), ..test };
-    if let Some(marked) = read_marks(suite).filter(|marked| marked.verdict.is_fault()) {
-        tests.push(whole_suite(marked));
-    }
-    // Some harnesses only count a crash outside any test. Others count the failed tries of a flaky test.
-    let explained =
-        tests[first..].iter().any(|test| test.verdict.is_fault() || test.verdict == Verdict::Flaky);
-    if let (count @ 1.., false) = (counted_faults(suite), explained) {
-        let message = Some(format!("it counts {count} as gone wrong, but does not say which"));
-        tests.push(whole_suite(ImportedTest { verdict: Verdict::Error, message, ..ImportedTest::default() }));
-    }
+#[derive(Default)]
+struct Reader {
+    tests: Vec<ImportedTest>,
+    /// How many of the tests failed as their harness expected. node:test counts those among its failures.
+    expected_failures: u64,
+    /// On a board without a clock, even the tests that ran bear the time zero.
+    has_clock: bool,
 }
 
-/// Tests may stand in any wrapper, and within other tests.
-fn read_within(parent: &Element, suite_name: &str, tests: &mut Vec<ImportedTest>) {
-    for child in &parent.children {
-        match child.name.as_str() {
-            "testsuite" | "testsuites" => read_suite(child, suite_name, tests),
-            "system-out" | "system-err" => {}
-            name => {
-                tests.extend((name == "testcase").then(|| read_case(child, suite_name)));
-                read_within(child, suite_name, tests);
+impl Reader {
+    fn read_suite(&mut self, suite: &Element, outer_name: &str) {
+        let name = suite.attribute("name").unwrap_or(outer_name);
+        let (first, expected_before) = (self.tests.len(), self.expected_failures);
+        self.read_within(suite, name);
+        let mut own = self.tests.split_off(first);
+        harnesses::correct_by_count(suite, &mut own);
+        let whole_suite = |test| ImportedTest { name: "(suite)".into(), class: name.into(), ..test };
+        own.extend(read_marks(suite).filter(|marked| marked.verdict.is_fault()).map(whole_suite));
+        // Some harnesses only count a crash outside any test. Others count the failed tries of a flaky test.
+        let explained = own.iter().any(|test| test.verdict.is_fault() || test.verdict == Verdict::Flaky);
+        let count = counted_faults(suite).saturating_sub(self.expected_failures - expected_before);
+        if count > 0 && !explained {
+            let message = Some(format!("it counts {count} as gone wrong, but does not say which"));
+            own.push(whole_suite(ImportedTest {
+                verdict: Verdict::Error,
+                message,
+                ..ImportedTest::default()
+            }));
+        }
+        self.tests.append(&mut own);
+    }
+
+    /// Tests may stand in any wrapper, and within other tests.
+    fn read_within(&mut self, parent: &Element, suite_name: &str) {
+        for child in &parent.children {
+            match child.name.as_str() {
+                name if element::is_suite(name) => self.read_suite(child, suite_name),
+                "system-out" | "system-err" => {}
+                name => {
+                    if name == "testcase" {
+                        self.expected_failures += u64::from(harnesses::failed_as_expected(child));
+                        self.tests.push(read_case(child, suite_name, self.has_clock));
+                    }
+                    self.read_within(child, suite_name);
+                }
             }
         }
     }
@@ -64,8 +109,9 @@ fn counted_faults(element: &Element) -> u64 {
     counts.fold(0, u64::saturating_add)
 }
 
-fn read_case(case: &Element, suite_name: &str) -> ImportedTest {
-    let mut test = match (read_marks(case).or_else(|| read_unfinished(case)), stated_verdict(case)) {
+fn read_case(case: &Element, suite_name: &str, has_clock: bool) -> ImportedTest {
+    let marked = read_marks(case).or_else(|| harnesses::unfinished(case, has_clock));
+    let mut test = match (marked, stated_verdict(case)) {
         (Some(marked), _) if marked.verdict.is_fault() => marked,
         (marked, Ok(verdict)) if verdict.is_fault() => ImportedTest { verdict, ..marked.unwrap_or_default() },
         (Some(marked), _) => marked,
@@ -105,33 +151,15 @@ fn read_marks(element: &Element) -> Option<ImportedTest> {
     // Surefire puts the trace of a retried test one level further down.
     let texts = marks().flat_map(|mark| [mark].into_iter().chain(mark.children_named(&["stacktrace"])));
     Some(ImportedTest {
-        verdict: if verdict == Verdict::Skipped { meaning_of_skip(element, first) } else { verdict },
+        verdict: match verdict {
+            Verdict::Skipped => harnesses::meaning_of_skip(element, first),
+            Verdict::Failed if harnesses::failed_as_expected(element) => Verdict::Xfail,
+            verdict => verdict,
+        },
         message: message.map(Into::into),
         details: joined(texts.map(Element::text)),
         ..ImportedTest::default()
     })
-}
-
-fn meaning_of_skip(case: &Element, mark: &Element) -> Verdict {
-    let is_from_ctest =
-        case.attribute("status") == Some("notrun") && case.attribute("name") == case.attribute("classname");
-    match (mark.attribute("type"), mark.attribute("message")) {
-        (Some("pytest.xfail"), _) => Verdict::Xfail,
-        // A test that CTest could not start counts as failed there, but is written as skipped too.
-        (None, Some(reason)) if is_from_ctest && !reason.starts_with("SKIP_") => Verdict::Error,
-        _ => Verdict::Skipped,
-    }
-}
-
-/// Two harnesses write a test that never ran to its end with no mark at all, as if it had passed.
-fn read_unfinished(case: &Element) -> Option<ImportedTest> {
-    let names: Vec<&str> = case.attribute_names().filter(|name| !name.ends_with("_param")).collect();
-    let (verdict, message) = match names[..] {
-        ["time"] => (Verdict::Error, "the harness stopped before this test had a result"), // pytest
-        ["name", "file", "line"] => (Verdict::Skipped, "it was listed, and not run"),      // GoogleTest
-        _ => return None,
-    };
-    Some(ImportedTest { verdict, message: Some(message.into()), ..ImportedTest::default() })
 }
 
 const STATUS_WORDS: [(&str, Verdict); 5] = [

@@ -11,6 +11,10 @@ fn one(case: &str) -> ImportedTest {
     tests.remove(0)
 }
 
+fn verdicts(text: &str) -> Vec<Verdict> {
+    parse(text).unwrap().iter().map(|test| test.verdict).collect()
+}
+
 #[test]
 fn children_and_attributes_give_the_verdict_and_a_failure_outweighs_all() {
     for (case, verdict) in [
@@ -22,6 +26,13 @@ fn children_and_attributes_give_the_verdict_and_a_failure_outweighs_all() {
         ("<testcase><skipped type='pytest.xfail'/></testcase>", Xfail),
         ("<testcase status='notrun'><skipped message='Unable to find executable'/></testcase>", Error),
         ("<testcase><skipped/><error/></testcase>", Error),
+        ("<testcase><skipped type='todo'/><failure/></testcase>", Xfail),
+        ("<testcase><skipped type='todo'/></testcase>", Skipped),
+        ("<testcase><skipped type='skipped'/><failure/></testcase>", Failed),
+        ("<testcase><skipped message='TEST_CASE tagged with !mayfail'/><failure/></testcase>", Xfail),
+        ("<testcase><skipped type='todo'/><failure/><error/></testcase>", Failed),
+        ("<testcase result='completed' timestamp='1969-12-31T19:00:00.000'/>", Skipped),
+        ("<testcase result='completed' timestamp='1970-01-01T00:03:07.250'/>", Passed),
         ("<testcase><flakyFailure/></testcase>", Flaky),
         ("<testcase><flakyError/><failure/></testcase>", Failed),
         ("<testcase><rerunFailure/></testcase>", Failed),
@@ -98,7 +109,6 @@ fn suites_may_nest_or_follow_each_other_and_lend_their_names() {
 
 #[test]
 fn a_failure_outside_any_test_is_not_lost() {
-    let verdicts = |text| parse(text).unwrap().iter().map(|test| test.verdict).collect::<Vec<_>>();
     assert_eq!(
         verdicts("<testsuite errors='1'><testcase/><error message='crash'/></testsuite>"),
         [Passed, Error]
@@ -113,6 +123,71 @@ fn a_failure_outside_any_test_is_not_lost() {
 }
 
 #[test]
+fn an_expected_failure_explains_one_counted_failure_and_no_more() {
+    let suite = |count| {
+        format!(
+            "<testsuite failures='{count}'><testcase><skipped type='todo'/><failure/></testcase></testsuite>"
+        )
+    };
+    assert_eq!(verdicts(&suite(1)), [Xfail]);
+    assert_eq!(verdicts(&suite(2)), [Xfail, Error]);
+}
+
+#[test]
+fn a_board_without_a_clock_still_passes_tests() {
+    let zero = "timestamp='1970-01-01T00:00:00.000'";
+    assert_eq!(
+        verdicts(&format!("<testsuites {zero}><testcase result='completed' {zero}/></testsuites>")),
+        [Passed]
+    );
+}
+
+#[test]
+fn the_tries_of_a_pytest_test_are_one_test() {
+    let (a, b) = ("<testcase name='a'/>", "<testcase name='b'/>");
+    let [failed, error] = ["failure", "error"].map(|mark| format!("<testcase name='a'><{mark}/></testcase>"));
+    for (name, count, cases, expected) in [
+        ("pytest", 2, [a, b, a], &[Flaky, Passed][..]),
+        ("pytest", 1, [a, a, a], &[Flaky]),
+        ("pytest", 1, [a, a, &failed], &[Failed]),
+        ("pytest", 2, [&failed, &error, b], &[Failed, Error, Passed]),
+        ("pytest", 2, [&failed, a, b], &[Failed, Passed, Passed]),
+        ("pytest", 3, [a, a, b], &[Passed, Passed, Passed]),
+        ("pytest", 0, [a, b, &error], &[Skipped, Skipped, Error]),
+        ("surefire", 0, [a, a, b], &[Passed, Passed, Passed]),
+    ] {
+        let text = format!("<testsuite name='{name}' tests='{count}'>{}</testsuite>", cases.concat());
+        assert_eq!(verdicts(&text), expected, "{text}");
+    }
+}
+
+#[test]
+fn what_may_be_a_planned_jest_test_is_no_pass() {
+    let suite = |count| {
+        format!(
+            "<testsuite name='s' errors='0' failures='0' skipped='0' timestamp='' time='1' tests='{count}'>\
+             <testcase name='a' time='0.002'/><testcase name='b' time='0'/></testsuite>"
+        )
+    };
+    assert_eq!(verdicts(&suite(1)), [Passed, Skipped]);
+    assert_eq!(verdicts(&suite(2)), [Passed, Passed]);
+}
+
+#[test]
+fn only_xml_with_no_trace_of_junit_is_foreign() {
+    for (text, is_foreign) in [
+        ("<?xml version='1.0'?>\n<testng-results><suite/></testng-results>", true),
+        ("<coverage><package>", true),
+        ("<report><testcase><failure/></testcase></report>", false),
+        ("<testsuite><testcase/>", false),
+        ("crashed in <module>", false),
+        ("", false),
+    ] {
+        assert_eq!(matches!(parse(text).unwrap_err(), ReadError::Foreign { .. }), is_foreign, "{text}");
+    }
+}
+
+#[test]
 fn what_is_not_junit_is_refused_with_the_cause() {
     for (text, cause) in [
         ("<robot/>", "--xunit"),
@@ -121,7 +196,7 @@ fn what_is_not_junit_is_refused_with_the_cause() {
         ("<testsuite><testcase/>", "breaks off inside <testsuite>"),
         (&"<testsuite>".repeat(100_000), "64 deep"),
     ] {
-        let refusal = parse(text).unwrap_err();
+        let refusal = parse(text).unwrap_err().to_string();
         assert!(refusal.contains(cause), "{refusal}");
     }
 }
@@ -149,6 +224,6 @@ proptest! {
     #[test]
     fn damage_gives_tests_or_a_reason(at in 0..SAMPLE.len(), damage in "[<>/&;'=!?a\\[\\]é]{1,4}") {
         let damaged = format!("{}{damage}{}", &SAMPLE[..at], &SAMPLE[at..]);
-        prop_assert!(parse(&damaged).map_or_else(|reason| !reason.is_empty(), |tests| tests.len() <= 3));
+        prop_assert!(parse(&damaged).map_or_else(|reason| !reason.to_string().is_empty(), |tests| tests.len() <= 3));
     }
 }

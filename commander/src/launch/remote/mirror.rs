@@ -22,8 +22,8 @@ const FILE_CHANGED: u32 = 1;
 pub struct Mirror {
     here: PathBuf,
     there: PathBuf,
-    /// Only the results of this name are brought back, and links are followed.
-    results: Option<OsString>,
+    /// Only the files that `list_results` finds with these patterns are brought back, and links are followed.
+    results: Option<[OsString; 2]>,
     alike: BTreeMap<PathBuf, Pair>,
 }
 
@@ -51,7 +51,7 @@ impl Listed {
 }
 
 impl Mirror {
-    pub fn new(here: PathBuf, there: PathBuf, results: Option<OsString>) -> Self {
+    pub fn new(here: PathBuf, there: PathBuf, results: Option<[OsString; 2]>) -> Self {
         Self { here, there, results, alike: BTreeMap::new() }
     }
 
@@ -118,7 +118,7 @@ impl Mirror {
 
     async fn list(&self, site: &Site) -> Result<BTreeMap<PathBuf, Listed>, String> {
         let errand = match &self.results {
-            Some(name) => Errand::new("list_results", [self.there.as_os_str(), name]),
+            Some([tops, name]) => Errand::new("list_results", [self.there.as_os_str(), tops, name]),
             None => Errand::new("list_all", [&site.root, &self.there]),
         };
         let read = |_, stdout: &mut dyn io::Read| {

@@ -1,8 +1,10 @@
 //! An attempt's case folder on a host.
 
+use super::archive::relative;
 use super::connection::private_folder;
 use super::mirror::Mirror;
 use super::site::Site;
+use crate::input::junit::Location;
 use futures_util::future::join_all;
 use std::cell::{Cell, RefCell};
 use std::ffi::{OsStr, OsString};
@@ -37,9 +39,13 @@ pub struct Visit {
 pub struct Results {
     site: Rc<Site>,
     mirror: Mirror,
+    /// The folder here that stands for the host's `/`.
+    root: PathBuf,
+    /// The step's `results` and its case folder, each below `root`.
     pub copy: PathBuf,
+    pub case_folder: PathBuf,
     /// As `host:path`.
-    pub shown: String,
+    shown: String,
     _folder: TempDir,
 }
 
@@ -147,13 +153,14 @@ impl Visit {
     pub async fn results(&self, written: &Path) -> Result<Results, String> {
         let path: PathBuf = self.there.join(self.translate(written.as_os_str())).components().collect();
         let shown = format!("{}:{}", self.host(), written.display());
-        let (Some(there), Some(name)) = (path.parent(), path.file_name()) else {
-            return Err(format!("its results {shown} must end in the name of a file or folder"));
-        };
         let folder = private_folder().map_err(|cause| format!("no temporary folder: {cause}"))?;
-        let here = folder.path().join("results");
-        let (copy, mirror) = (here.join(name), Mirror::new(here, there.into(), Some(name.into())));
-        let mut results = Results { site: self.site.clone(), mirror, copy, shown, _folder: folder };
+        let (root, location) = (folder.path().join("root"), Location::new(path));
+        let here = root.join(relative(&location.base));
+        let copy = location.parts.iter().fold(here.clone(), |path, part| path.join(part));
+        let case_folder = root.join(relative(&self.there));
+        let mirror = Mirror::new(here, location.base.clone(), Some(location.shell_patterns()));
+        let mut results =
+            Results { site: self.site.clone(), mirror, root, copy, case_folder, shown, _folder: folder };
         results.bring_back().await.map(|()| results)
     }
 
@@ -164,6 +171,12 @@ impl Visit {
 }
 
 impl Results {
+    /// Puts the host's paths in the place of those of the copies.
+    pub fn as_on_host(&self, message: &str) -> String {
+        let message = message.replace(&*self.copy.to_string_lossy(), &self.shown);
+        message.replace(&*self.root.to_string_lossy(), &format!("{}:", self.site.link.host()))
+    }
+
     pub async fn bring_back(&mut self) -> Result<(), String> {
         let pulled = self.mirror.pull(&self.site).await;
         pulled.map_err(|why| format!("its results {} could not be brought back: {why}", self.shown))

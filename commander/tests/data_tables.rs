@@ -1,6 +1,6 @@
-//! The rows that spreadsheets put around a case's data: totals, units and further headings.
+//! A case's data as spreadsheets hold it: among totals, units and further headings, merged, padded and calculated.
 
-use crate::support::archives::workbook;
+use crate::support::archives::{workbook, workbook_with};
 use crate::support::{Finished, Workspace};
 
 fn listing(table: impl AsRef<[u8]>, step: &str) -> Finished {
@@ -69,4 +69,44 @@ fn a_cover_sheet_is_not_taken_for_the_table() {
         .exits(2)
         .says("the columns that the case uses are in the sheet `S2`");
     listing(workbook(&[data, cover]), ECHO).exits(0).prints("T[low]");
+}
+
+fn titles(table: impl AsRef<[u8]>, title: &str) -> Finished {
+    let case = format!(r#"<case id="T" data="t.xlsx" name="{title}"><step run="true"/></case>"#);
+    Workspace::with_schedule(&case).file("t.xlsx", table).commander(&["list", "schedule.xml"])
+}
+
+#[test]
+fn a_merged_cell_is_in_each_row_and_column_that_it_covers() {
+    let sheet = "Limits;id,req,,low,high;a,R1,,5,;b,,,1,2;c,R2,,3,4|A1:E1|B2:C2|B3:C4|D3:E3";
+    let listed = titles(workbook(&[sheet]), "${id}:${req}:${low}:${high}").exits(0);
+    listed.prints("a:R1:5:5").prints("b:R1:1:2").prints("c:R2:3:4");
+}
+
+#[test]
+fn a_number_keeps_the_zeros_of_its_format() {
+    titles(workbook(&["id,serial;#7,#417"]), "SN${serial}").exits(0).prints("T[000007]").prints("SN000417");
+}
+
+#[test]
+fn a_zero_that_stands_in_for_a_result_is_refused() {
+    let flag = "<calcPr fullCalcOnLoad='1'/>";
+    titles(workbook_with(&["id,low;a,=ZERO"], flag), "${low}")
+        .exits(2)
+        .says("line 2: a formula was never calculated");
+    titles(workbook_with(&["id,low;a,=TWO"], flag), "${low} V").exits(0).prints("2 V");
+    titles(workbook(&["id,low;a,=ZERO"]), "${low} V").exits(0).prints("0 V");
+}
+
+#[test]
+fn a_title_cannot_name_a_column_that_the_table_lacks() {
+    titles("id,volts\na,28\n", "${volt} V").exits(2).says("`volt` is not a column").says("`volts`");
+}
+
+#[test]
+fn rows_of_one_column_are_not_taken_for_titles() {
+    let step = r#"<step run="true"/>"#;
+    listing("cmd\nPING\nSET a,b\nSET c,d\n", step).exits(2).says("line 1: this looks like the header");
+    listing("Limits\nid,volts\nlow,21\n", step).exits(0);
+    assert_eq!(cases("Limits\nvolts,amps\n21,1\n"), 1);
 }

@@ -77,6 +77,7 @@ fn tables_are_read_as_people_save_them() {
         "Identifier,Text\n3.1 Heating,\nR1,Heats\n,Cooling\nR2,Cools\nTotal,2\n",
         "Details,Values\nID,Text\nR1,Heats\nR2,Cools\n",
         "Requirement,,Verification\nID,Text,Method\nR1,Heats,Test\nR2,Cools,Test\n",
+        "Summary,Issue key,Custom field (Requirement ID)\nHeats,PRJ-7,R1\nCools,PRJ-8,R2\n",
         "ID,Text\nR1,Heats\nID,Text\nR2,Cools\n",
     ] {
         assert_eq!(reader.reads(list, &[]), ["R1: Heats", "R2: Cools"], "{list}");
@@ -97,6 +98,16 @@ fn every_sheet_with_an_id_column_is_read() {
         .exits(2)
         .says("sheet `S2`: line 2: the id `R1` comes twice");
     reader.given(workbook(&[cover]), &[]).exits(2).says("sheet `S1`: no column is recognisable as the id");
+}
+
+#[test]
+fn an_id_that_is_merged_over_rows_is_one_requirement() {
+    let sheet = "ID,Text,Method;3.1 Heating;R1,It shall heat.,Test;,It shall stop.,Test;R2,Cools,Test;,,Review\
+        |A2:C2|A3:A4|A5:A6|B5:B6";
+    assert_eq!(
+        Reader::new().reads(workbook(&[sheet]), &[]),
+        ["R1: It shall heat. It shall stop.", "R2: Cools"]
+    );
 }
 
 #[test]
@@ -133,6 +144,8 @@ fn a_list_that_cannot_be_trusted_is_refused_with_the_cause() {
         ("<html/>", "no ReqIF"),
         ("<REQ-IF>\n<SPEC-OBJECTS>", "line 2: not well-formed"),
         (&reqif(&[&[("Tag", "a")]]), "no attribute is recognisable as the id"),
+        ("<REQ-IF><SPEC-OBJECT IDENTIFIER='_1'/></REQ-IF>", "it has no attributes, and so no ids"),
+        (&reqif(&[&[("Tag", "a")]]).replace("LONG-NAME='ReqIF.", "LONG-NAME='' DESC='"), "`_Tag`"),
         (&twice, "the id `X-1` comes twice"),
     ] {
         reader.given(list, &[]).exits(2).says("list: ").says(cause);

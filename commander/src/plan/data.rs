@@ -66,10 +66,14 @@ impl Data {
         };
         let above = self.titles.iter().filter(|_| names_no_column);
         let below = self.rows.first().filter(|row| names_no_column || fills_a_gap(row));
-        let meant = above.chain(below).find(|row| row.cells.iter().any(is_missed))?;
+        // If nothing shows that the header is one, the lines above it may as well begin a table of one column.
+        let is_unconfirmed = names_no_column && self.id_column.is_none();
+        let lone_cell = self.titles.first().filter(|row| is_unconfirmed && row.cells.len() == 1);
+        let meant = above.chain(below).find(|row| row.cells.iter().any(is_missed)).or(lone_cell)?;
         let message = format!(
             "this looks like the header, but line {} is the first with several cells; \
-             give each column one heading, all in one row, and quote a cell that holds a comma or a semicolon",
+             give each column one heading, all in one row, and quote a cell that holds a comma or a semicolon, \
+             or remove this line if it is a title",
             self.header_line
         );
         Some(TableError::at(meant.line, message))

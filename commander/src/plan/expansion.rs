@@ -115,7 +115,11 @@ fn refuse_unknown_columns(case: &Case, mistakes: &Mistakes) {
     let written = &case.written;
     let has_faulty_table = written.data.is_some() && case.parameters.is_empty();
     let columns = || case.parameters.iter().map(|(column, _)| &**column);
-    for (attribute, text) in [("verifies", &written.verifies), ("tags", &written.tags)] {
+    // Without a table, a title may just speak of a `${name}`.
+    let title = written.data.is_some().then_some(("name", &written.name));
+    for (attribute, text) in
+        [("verifies", &written.verifies), ("tags", &written.tags)].into_iter().chain(title)
+    {
         let names = text.iter().flat_map(Template::names);
         for name in names.filter(|name| !has_faulty_table && !columns().any(|column| column == *name)) {
             let message = format!("{} is not a column of this case's table", quoted(name));

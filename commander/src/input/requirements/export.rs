@@ -37,7 +37,12 @@ pub struct Object<'a> {
 
 impl<'a> Export<'a> {
     pub fn new(root: Node<'a, 'a>) -> Self {
-        let named = |node: Node<'a, 'a>| Some((node.attribute("IDENTIFIER")?, node.attribute("LONG-NAME")?));
+        let named = |node: Node<'a, 'a>| {
+            Some((
+                node.attribute("IDENTIFIER")?,
+                node.attribute("LONG-NAME").filter(|name| !name.trim().is_empty())?,
+            ))
+        };
         let origin =
             |core: Node<'a, 'a>| Some((target(child(core.parent()?, "SPEC-OBJECT-REF")?), target(core)));
         let mut export = Self {

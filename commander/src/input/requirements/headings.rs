@@ -38,15 +38,20 @@ pub const TEXT_HEADINGS: &[&str] = &[
     "reqifname",
 ];
 
-/// `Req. ID`, `req_id` and `ReqID` are one heading.
+/// `Req. ID`, `req_id` and `ReqID` are one heading, and so is Jira's `Custom field (Req ID)`.
 pub fn plain(heading: &str) -> String {
-    heading.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    let letters = heading.chars().filter(|letter| letter.is_alphanumeric());
+    let plain: String = letters.flat_map(char::to_lowercase).collect();
+    plain.strip_prefix("customfield").filter(|name| !name.is_empty()).unwrap_or(&plain).into()
 }
 
 /// `kind` is what the format calls a field: a column or an attribute.
 pub fn no_ids<'a>(kind: &str, asked: Option<&str>, names: impl Iterator<Item = &'a str>) -> String {
     let names = names.filter(|name| !name.is_empty()).take(40).map(quoted).collect::<Vec<_>>().join(", ");
     match asked {
+        _ if names.is_empty() => {
+            format!("it has no {kind}s, and so no ids; export it again with the {kind} that holds them")
+        }
         Some(asked) => format!("no {kind} is called {}; there are: {names}", quoted(asked)),
         None => format!("no {kind} is recognisable as the id; name one with --id-column: {names}"),
     }

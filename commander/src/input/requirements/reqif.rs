@@ -46,8 +46,9 @@ fn read_document(
     };
     if keys.is_empty() && !objects.is_empty() {
         let attributes = root.descendants().filter(|node| name(*node).starts_with("ATTRIBUTE-DEFINITION"));
-        let names: BTreeSet<&str> =
-            attributes.filter_map(|node| Some(export.name_of(node.attribute("IDENTIFIER")?))).collect();
+        // A partial export may refer to attributes that it does not define.
+        let identifiers = attributes.filter_map(|node| node.attribute("IDENTIFIER").or(node.text()));
+        let names: BTreeSet<&str> = identifiers.map(|identifier| export.name_of(identifier.trim())).collect();
         return Err(no_ids("attribute", id_column, names.into_iter()));
     }
     for object in &objects {

@@ -69,6 +69,14 @@ fn read_table(
     }
     let texts = TEXT_HEADINGS.iter().filter_map(column).find(|&at| at != ids);
     let ids_are_words = holds_ids(&ids);
+    // An id that is merged over several rows is one requirement, whose text may be spread over them.
+    rows.dedup_by(|lower, upper| {
+        let is_continued = lower.merged_from_above.contains(&ids) && lower.cells[ids] == upper.cells[ids];
+        if let Some(at) = texts.filter(|at| is_continued && !lower.merged_from_above.contains(at)) {
+            upper.cells[at].extend([" ", &lower.cells[at]]);
+        }
+        is_continued
+    });
     for Row { line, cells, .. } in &rows {
         let filled = || cells.iter().map(|cell| cell.trim()).filter(|cell| !cell.is_empty());
         let is_section =

@@ -64,7 +64,7 @@ impl<R: BufRead> Reader<R> {
             return Ok(None);
         }
         self.row_bytes = 0;
-        let mut row = Row { line: self.line, cells: Vec::new(), missing_cells: 0 };
+        let mut row = Row::new(self.line);
         loop {
             let (cell, ends_row) = self.cell()?;
             row.cells.push(cell);

@@ -2,6 +2,8 @@
 
 mod delimited;
 mod header;
+mod merged;
+mod padding;
 mod read;
 mod row;
 mod workbook;

@@ -1,5 +1,6 @@
 //! A row of a table, or why there is none.
 
+use crate::input::limits;
 use std::{fmt, io};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -10,9 +11,15 @@ pub struct Row {
     pub cells: Vec<String>,
     /// How many cells its line lacked. They are in `cells`, empty.
     pub missing_cells: usize,
+    /// In a workbook, the columns whose cell is merged with the one above, and repeats it.
+    pub merged_from_above: Vec<usize>,
 }
 
 impl Row {
+    pub(super) fn new(line: u64) -> Self {
+        Self { line, cells: Vec::new(), missing_cells: 0, merged_from_above: Vec::new() }
+    }
+
     pub(super) fn filled_cells(&self) -> impl Iterator<Item = &String> {
         self.cells.iter().filter(|cell| !cell.is_empty())
     }
@@ -37,6 +44,10 @@ impl TableError {
 
     pub fn whole(message: impl Into<String>) -> Self {
         Self { line: None, message: message.into() }
+    }
+
+    pub(super) fn too_large() -> Self {
+        Self::whole(format!("it unpacks past the limit of {}", limits::FILE_SIZE_NAME))
     }
 }
 

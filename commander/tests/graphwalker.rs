@@ -136,3 +136,12 @@ fn other_script_and_broken_graphs_are_refused_by_name() {
         .exits(2)
         .says("line 2");
 }
+
+#[test]
+fn a_start_that_every_model_repeats_belongs_to_the_one_that_holds_it() {
+    let graph = workspace(&[plain("cd", &["ab"]), plain("cd", &["cd"])]);
+    graph.generate_from("graph.json", &[]).exits(1).prints("unreachable: rule 1/ab");
+    assert_eq!(walks(&graph), ["2/cd"]);
+    let misspelt = workspace(&[plain("dc", &["ab"]), plain("cd", &["cd"])]);
+    misspelt.generate_from("graph.json", &[]).exits(2).says("`dc` is neither a vertex nor an edge");
+}

@@ -162,20 +162,23 @@ impl<'a> Builder<'a> {
 
     /// The part and id of the element at which walks begin.
     fn start(&mut self) -> Option<(usize, &'a str)> {
-        let mut starts = self
-            .parts
-            .iter()
-            .enumerate()
-            .filter_map(|(index, part)| Some((index, filled(&part.start_element_id)?)));
-        let Some((part, id)) = starts.next() else {
+        let parts = self.parts;
+        let Some(id) = parts.iter().find_map(|part| filled(&part.start_element_id)) else {
             (self.complain)("no model has a `startElementId`".to_owned());
             return None;
         };
+        // Studio writes the one start of a file into every model, whichever of them holds the element.
+        let owner = parts.iter().position(|part| {
+            let mut elements = part.vertices.iter().chain(&part.edges).flatten();
+            filled(&part.start_element_id) == Some(id) && elements.any(|element| element.id == id)
+        });
+        if owner.is_none() {
+            (self.complain)(format!("the `startElementId` {} is neither a vertex nor an edge", quoted(id)));
+        }
+        let part = owner.unwrap_or_default();
         if let Some(&(vertex, number)) = self.vertices.get(&(part, id)) {
             self.stand_at(number);
             self.initialise(part, &vertex.actions);
-        } else if !self.parts[part].edges.iter().flatten().any(|edge| edge.id == id) {
-            (self.complain)(format!("the `startElementId` {} is neither a vertex nor an edge", quoted(id)));
         }
         Some((part, id))
     }

@@ -167,11 +167,22 @@ fn control_characters_reach_the_terminal_as_text() {
 }
 
 #[test]
-fn thousands_of_mistakes_on_one_line_are_all_shown_and_trimmed() {
+fn of_thousands_of_mistakes_on_one_line_a_hundred_are_shown_and_trimmed() {
     let cases: String =
         (0..3000).map(|n| format!(r#"<case id="é{n}"><step run="a" x{n}=""/></case>"#)).collect();
-    let checked = check(&cases).exits(2).says("3000 mistakes").says("`x2999`");
+    let checked = check(&cases).exits(2).says("more than 100 mistakes").says("`x99`");
+    assert!(!checked.stderr.contains("`x100`"));
     assert!(checked.stderr.lines().all(|line| line.chars().count() < 300));
+}
+
+#[test]
+fn a_large_file_is_refused_by_its_opening_only_if_that_is_full_of_mistakes() {
+    // The whole of it is never parsed, or the broken end would be the only mistake.
+    check(&format!("<case id='A'>{}<", "<a/>".repeat(600_000))).exits(2).says("more than 100 mistakes");
+    let calls = "<call block='late'/>".repeat(10_000);
+    let late = format!("<!--{}--><block name='late'><step run='true'/></block>", " ".repeat(2 << 20));
+    check(&format!("<case id='A'>{calls}</case>{late}")).exits(0);
+    check(&format!("<case id='A' x=''>{calls}</case>{late}")).exits(2).says("1 mistake");
 }
 
 #[test]

@@ -47,14 +47,20 @@ fn assert_agreement(kind: &str, paths: &str, check: &[&str]) {
         .map(|entry| entry.unwrap().path())
         .chain([repository().join("commander/src/plan/expectations.rs")]);
     let sources: String = readers.map(|path| fs::read_to_string(path).unwrap_or_default()).collect();
-    let names = captured(r#""([a-z][a-z-]*)""#, &(schema + &sources));
+    let names = Vec::from_iter(captured(r#""([a-z][a-z-]*)""#, &(schema + &sources)));
 
     for path in paths.split_whitespace() {
         let name = path.rsplit('/').next().unwrap();
-        let attributes: String = names.iter().map(|name| format!(" {name}='1'")).collect();
-        let children: String = names.iter().map(|name| format!("<{name}/>")).collect();
-        workspace.write("probe.xml", document(path, &attributes, &children));
-        let by_loader = workspace.commander(check).exits(2).stderr;
+        let attributes =
+            |names: &[String]| String::from_iter(names.iter().map(|name| format!(" {name}='1'")));
+        let mut by_loader = String::new();
+        // The loader shows no more than a hundred mistakes.
+        for names in names.chunks(25) {
+            let children: String = names.iter().map(|name| format!("<{name}/>")).collect();
+            workspace.write("probe.xml", document(path, &attributes(names), &children));
+            by_loader += &workspace.commander(check).exits(2).stderr;
+        }
+        workspace.write("probe.xml", document(path, &attributes(&names), ""));
 
         // The validator stops at an element's first bad child, so each gets a file of its own.
         let mut files: Vec<String> = names.iter().map(|child| format!("{child}.child")).collect();

@@ -73,7 +73,7 @@ impl<'a> Element<'a> {
             let message = format!("unknown attribute {} on <{}>", quoted(written), self.name());
             let unused = known().filter(|name| !self.has(name));
             let complaint = self.mistakes.unknown(message, written, unused, "remove it");
-            self.mistakes.add(&self.source.place(attribute.range_qname()), complaint);
+            self.mistakes.add_stray(&self.source.place(attribute.range_qname()), complaint);
         }
     }
 
@@ -162,7 +162,7 @@ impl<'a> Element<'a> {
                 let start = node.range().end - written.trim_start().len();
                 let message = format!("stray text inside <{}>", self.name());
                 let complaint = Complaint::new(message, "remove it, or make it a comment: <!-- … -->");
-                self.mistakes.add(&self.source.place(start..start + written.trim().len()), complaint);
+                self.mistakes.add_stray(&self.source.place(start..start + written.trim().len()), complaint);
             }
             node.is_element().then_some(Self { node, ..self })
         })
@@ -184,7 +184,10 @@ impl<'a> Element<'a> {
         let parent = self.node.parent_element().map_or("", |parent| parent.tag_name().name());
         let message = format!("unknown element {} inside <{parent}>", quoted(self.name()));
         let known = groups.iter().flat_map(|group| group.iter().copied());
-        self.complain(self.mistakes.unknown(message, self.name(), known, "move or remove it"));
+        self.mistakes.add_stray(
+            &self.place(),
+            self.mistakes.unknown(message, self.name(), known, "move or remove it"),
+        );
     }
 
     /// Notes anything inside it.

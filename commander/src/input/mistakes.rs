@@ -1,15 +1,15 @@
-//! Gathers every mistake in the input, and shows them all at once.
+//! Gathers the mistakes in the input, and shows them all at once, up to a hundred.
 
 use super::excerpt::{Excerpt, Hidden};
 use super::{Place, closest, counted, printable, quoted};
 use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteDiagnostic};
-use std::cell::RefCell;
-use std::collections::{BTreeMap, HashSet};
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
 use std::fmt;
 use variable_service::Secrets;
 
-/// Later mistakes take one line each and get no search for a near name, so that any number is quick.
-const SHOWN_IN_FULL: usize = 100;
+/// Later mistakes are not kept, so that any number of them takes little time and memory.
+const MOST_SHOWN: usize = 100;
 const MOST_NAMES_LISTED: usize = 24;
 
 /// What is wrong, and what to do about it.
@@ -48,17 +48,61 @@ impl fmt::Display for Complaint {
 #[derive(Debug, Default)]
 pub struct Mistakes {
     found: RefCell<Vec<(Option<Place>, Complaint)>>,
+    /// Counts those that were not kept too.
+    noted: Cell<usize>,
+    has_more: Cell<bool>,
+    /// Set while the opening of a file is read alone. What seems to be missing there may yet follow.
+    is_previewing: Cell<bool>,
     secrets: RefCell<Secrets>,
 }
 
 impl Mistakes {
     pub fn add(&self, place: &Place, complaint: impl Into<Complaint>) {
-        self.found.borrow_mut().push((Some(place.clone()), complaint.into()));
+        if !self.is_previewing.get() {
+            self.keep(Some(place), complaint.into());
+        }
+    }
+
+    /// For an element, an attribute or text that does not belong where it is, whatever the rest of the file holds.
+    pub(super) fn add_stray(&self, place: &Place, complaint: Complaint) {
+        self.keep(Some(place), complaint);
     }
 
     /// For a mistake that is in no file, such as one on the command line.
     pub fn add_unplaced(&self, complaint: impl Into<Complaint>) {
-        self.found.borrow_mut().push((None, complaint.into()));
+        if !self.is_previewing.get() {
+            self.keep(None, complaint.into());
+        }
+    }
+
+    fn keep(&self, place: Option<&Place>, complaint: Complaint) {
+        self.noted.set(self.noted.get() + 1);
+        let mut found = self.found.borrow_mut();
+        // A file that two schedules include is read twice, and its mistakes are found twice.
+        let is_same = |(known_place, known): &(Option<Place>, Complaint)| {
+            known_place.as_ref() == place && known.message == complaint.message
+        };
+        if self.has_more.get() || found.iter().any(is_same) {
+            return;
+        }
+        match found.len() {
+            MOST_SHOWN => self.has_more.set(true),
+            _ => found.push((place.cloned(), complaint)),
+        }
+    }
+
+    /// Lets `read` look at the opening of a file, and says whether that gave more mistakes than are shown.
+    /// If it did not, they are forgotten, since reading the whole file will find them again.
+    pub(super) fn overflows_with(&self, read: impl FnOnce()) -> bool {
+        let (kept, noted) = (self.found.borrow().len(), self.noted.get());
+        self.is_previewing.set(true);
+        read();
+        self.is_previewing.set(false);
+        if !self.has_more.get() {
+            self.found.borrow_mut().truncate(kept);
+            self.noted.set(noted);
+        }
+        self.has_more.get()
     }
 
     /// Keeps a value out of all that is shown.
@@ -67,7 +111,7 @@ impl Mistakes {
     }
 
     pub fn count(&self) -> usize {
-        self.found.borrow().len()
+        self.noted.get()
     }
 
     pub fn is_empty(&self) -> bool {
@@ -97,7 +141,7 @@ impl Mistakes {
         known: impl IntoIterator<Item = &'a str>,
         advice: &str,
     ) -> Complaint {
-        if self.count() >= SHOWN_IN_FULL {
+        if self.has_more.get() {
             return message.into();
         }
         let mut known: Vec<&str> = known.into_iter().collect();
@@ -142,28 +186,22 @@ impl Mistakes {
 impl fmt::Display for Mistakes {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let found = self.found.borrow();
-        // A file that two schedules include is read twice, and its mistakes are found twice.
-        let mut seen = HashSet::new();
         let position = |place: &Place| (place.source.shown.clone(), place.line, place.column);
-        let mut mistakes: Vec<_> = found
-            .iter()
-            .filter(|(place, complaint)| seen.insert((place.as_ref().map(position), &complaint.message)))
-            .collect();
+        let mut mistakes: Vec<_> = found.iter().collect();
         mistakes.sort_by_cached_key(|(place, _)| place.as_ref().map(position));
 
-        writeln!(formatter, "{}, so nothing was run", counted(mistakes.len(), "mistake"))?;
-        let (first, rest) = mistakes.split_at(mistakes.len().min(SHOWN_IN_FULL));
+        let count = counted(mistakes.len(), "mistake");
+        match self.has_more.get() {
+            true => writeln!(formatter, "more than {count}, so nothing was run; these were found first")?,
+            false => writeln!(formatter, "{count}, so nothing was run")?,
+        }
         let mut hidden_by_file = BTreeMap::new();
-        for (place, complaint) in first {
+        for (place, complaint) in mistakes {
             let excerpt = place.as_ref().map(|place| {
                 let find = || Hidden::find(place.source.text(), &self.secrets.borrow());
                 Excerpt::new(place, hidden_by_file.entry(&place.source.path).or_insert_with(find))
             });
             self.write_in_full(formatter, complaint, excerpt)?;
-        }
-        for (place, complaint) in rest {
-            let place = place.as_ref().map(|place| format!("{place}: ")).unwrap_or_default();
-            write!(formatter, "\n{}{}", printable(&place), self.harmless(&complaint.to_string()))?;
         }
         Ok(())
     }

@@ -3,6 +3,7 @@
 use super::excerpt::Hidden;
 use super::{Complaint, Element, Input, Mistakes, Place, Source, limits, quoted};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use quick_xml::events::Event;
 use regex::Regex;
 use roxmltree::{Document, Error, Node, ParsingOptions};
 use std::borrow::Cow;
@@ -12,22 +13,61 @@ use std::sync::Arc;
 /// How deep the parser follows entities within entities.
 const ENTITY_DEPTH: usize = 10;
 
+/// A tree of elements takes up to 40 times the memory of its text. So the opening of a file above this size is
+/// read first, and a file of the wrong kind is refused by that.
+const PREVIEWED_ABOVE: usize = 2 << 20;
+const PREVIEW_BYTES: u64 = 128 << 10;
+
 /// Hands the root element, which must have this name, to `read`. `None` means that a mistake was noted.
+/// `read` may be called on the file's opening first, so it must do no harm to call it twice.
 pub fn read_xml<T>(
     input: &Input,
     root_name: &str,
     mistakes: &Mistakes,
-    read: impl FnOnce(Element) -> T,
+    mut read: impl FnMut(Element) -> T,
 ) -> Option<T> {
-    let note = |(place, complaint): (Place, Complaint)| mistakes.add(&place, complaint);
-    let source = decode(input).map_err(note).ok()?;
-    let document = parse(&source).map_err(note).ok()?;
-    if let Some(node) = first_too_deep(document.root_element(), 1) {
-        let message = format!("elements are nested deeper than the limit of {}", limits::NESTING);
-        Element::new(node, &source, mistakes).complain(Complaint::new(message, "flatten the structure"));
+    let source = decode(input).map_err(|(place, complaint)| mistakes.add(&place, complaint)).ok()?;
+    if source.text().len() > PREVIEWED_ABOVE
+        && let Some(opening) = opening(source.text())
+        && mistakes
+            .overflows_with(|| drop(read_root(&Source::new(input, opening), root_name, mistakes, &mut read)))
+    {
         return None;
     }
-    let root = Element::new(document.root_element(), &source, mistakes);
+    read_root(&source, root_name, mistakes, read)
+}
+
+/// The first part of a document, with end tags for the elements that are open there.
+fn opening(text: &str) -> Option<String> {
+    let (mut reader, mut end_tags) = (quick_xml::Reader::from_str(text), Vec::new());
+    loop {
+        match reader.read_event().ok()? {
+            Event::Start(tag) => end_tags.push(format!("</{}>", tag.name().as_ref())),
+            Event::End(_) => drop(end_tags.pop()),
+            Event::Empty(_) => {}
+            Event::Eof => return None,
+            _ => continue,
+        }
+        if reader.buffer_position() >= PREVIEW_BYTES {
+            end_tags.reverse();
+            return Some(text.get(..reader.buffer_position() as usize)?.to_owned() + &end_tags.concat());
+        }
+    }
+}
+
+fn read_root<T>(
+    source: &Arc<Source>,
+    root_name: &str,
+    mistakes: &Mistakes,
+    read: impl FnOnce(Element) -> T,
+) -> Option<T> {
+    let document = parse(source).map_err(|(place, complaint)| mistakes.add(&place, complaint)).ok()?;
+    if let Some(node) = first_too_deep(document.root_element(), 1) {
+        let message = format!("elements are nested deeper than the limit of {}", limits::NESTING);
+        Element::new(node, source, mistakes).complain(Complaint::new(message, "flatten the structure"));
+        return None;
+    }
+    let root = Element::new(document.root_element(), source, mistakes);
     if root.name() != root_name {
         let message = format!("the root element is {}, not `{root_name}`", quoted(root.name()));
         root.complain(Complaint::new(message, format!("this kind of file starts with <{root_name}>")));

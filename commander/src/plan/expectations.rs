@@ -17,7 +17,7 @@ enum Entry {
 
 pub fn apply(path: &Path, plan: &mut Plan, files: &mut Files, mistakes: &Mistakes) {
     let Some((_, input)) = files.read(path, None) else { return };
-    plan.expectations = input::read_xml(&input, "expectations", mistakes, |root| {
+    let read = input::read_xml(&input, "expectations", mistakes, |root| {
         root.allow(&[&["name"]]);
         let index = CaseIndex::new(&plan.cases);
         let mut entries = Vec::new();
@@ -29,11 +29,13 @@ pub fn apply(path: &Path, plan: &mut Plan, files: &mut Files, mistakes: &Mistake
                 entries.extend(entry(element).zip(cases_of(element, &index, &plan.cases, &plan.schedules)));
             }
         }
-        for (entry, cases) in entries {
-            cases.into_iter().for_each(|case| entry.lay_over(Arc::make_mut(&mut plan.cases[case].expected)));
-        }
-        root.get("name").unwrap_or(&input.shown).to_owned()
+        (root.get("name").unwrap_or(&input.shown).to_owned(), entries)
     });
+    let Some((name, entries)) = read else { return };
+    for (entry, cases) in entries {
+        cases.into_iter().for_each(|case| entry.lay_over(Arc::make_mut(&mut plan.cases[case].expected)));
+    }
+    plan.expectations = Some(name);
 }
 
 impl Entry {

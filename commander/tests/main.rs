@@ -30,6 +30,7 @@ mod observe;
 mod operator;
 mod parallel;
 mod profile;
+mod python_failures;
 mod qualify;
 mod release_expectations;
 mod remote_files;

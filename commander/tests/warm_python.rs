@@ -54,12 +54,13 @@ fn awkward_scripts_behave_as_under_plain_python() {
 }
 
 /// The script runs warm four times, so that it is also run from the server's compiled copy.
+/// Its output is buffered, as a step may ask, since that shows whether it is flushed in Python's own order.
 fn compare_with_plain_python(name: &str, script: &str, expected: &str) {
     let python = &*PYTHON;
     let starts = ["cold", "warm", "warm", "warm", "warm"];
     let step = |(index, driver)| {
         format!(
-            r#"<step id="s{index}" driver="{driver}" args="'one two' é" stdin="given" env="GIVEN=1" on-failure="continue"/>
+            r#"<step id="s{index}" driver="{driver}" args="'one two' é" stdin="given" env="GIVEN=1 PYTHONUNBUFFERED=" on-failure="continue"/>
                <step run="sh -c 'touch left; mv left left{index}'"/>"#
         )
     };
@@ -176,7 +177,7 @@ fn a_preloaded_module_is_imported_once_unless_that_would_show() {
         <shell>echo 'SITE = 9' >>heavy.py</shell><step driver='d'/>";
     let workspace =
         with_driver("preload='heavy'", &[script, SAY_HOW].concat(), steps).file("heavy.py", module);
-    assert_eq!(printed(&workspace), ["None 1 warm", "None 1 warm", "KIR 2 cold", "9 3 cold"]);
+    assert_eq!(printed(&workspace), ["None 1 warm", "None 1 warm", "KIR 2 warm", "9 3 cold"]);
 }
 
 #[test]
@@ -235,7 +236,7 @@ fn settings_of_the_interpreter_act_alike_warm_and_cold() {
         print(os.getenv('PYTHONHASHSEED') and hash('a'))";
     let settings = [
         "LC_ALL= LC_CTYPE= LANG=C",
-        // `beside` reads RIG, so the fork has to replace itself with a new interpreter.
+        // With RIG, `beside` reads the step's id, so the fork has to replace itself with a new interpreter.
         "LC_ALL= LC_CTYPE= LANG=C RIG=1",
         "LC_ALL=C PYTHONCOERCECLOCALE=0 PYTHONUTF8=0",
         "PYTHONUTF8=1 PYTHONHASHSEED=7 PYTHONOPTIMIZE=2",
@@ -247,7 +248,10 @@ fn settings_of_the_interpreter_act_alike_warm_and_cold() {
     ];
     let steps = settings.map(|env| format!("<step driver='d' args='é' env='{env}'/>")).concat();
     let [warm, cold] = ["preload='beside'", "warm='false'"].map(|attributes| {
-        printed(&with_driver(attributes, script, &steps).file("beside.py", "import os\nos.getenv('RIG')"))
+        printed(
+            &with_driver(attributes, script, &steps)
+                .file("beside.py", "import os\nos.getenv('RIG') and os.getenv('COMMANDER_STEP')"),
+        )
     });
     assert_eq!((warm.len(), warm), (settings.len(), cold));
 }
@@ -358,4 +362,53 @@ fn c_code_gets_its_exit_handlers_run_and_its_buffers_flushed() {
         <step driver='d' env='LD_PRELOAD=${here}/rig.so'/><step driver='d' args='as-extension'/>";
     let workspace = with_driver("", &[script, SAY_HOW].concat(), steps).file("rig.c", library);
     assert_eq!(printed(&workspace.file("wrapper.py", "")), ["warm unloaded", "warm finalized unloaded"]);
+}
+
+#[test]
+fn a_preloaded_module_sees_the_steps_own_arguments_input_folder_and_files() {
+    let steps = "<step driver='d' args='A' stdin='A' dir='A'/><step driver='d' args='B' stdin='B' dir='B'/>
+        <shell>echo -n C >B/unit</shell><step driver='d' args='C' stdin='C' dir='B'/>";
+    for (module, expected) in [
+        ("import sys\nUNIT = sys.argv[1]", ["A", "B", "C"]),
+        ("from sys import argv\nUNIT = argv[-1]", ["A", "B", "C"]),
+        ("import sys\nUNIT = sys.stdin.read()", ["A", "B", "C"]),
+        ("UNIT = open('unit').read()", ["A", "B", "C"]),
+        ("import __main__\nUNIT = __main__.__file__[-9:]", ["driver.py"; 3]),
+    ] {
+        let workspace = with_driver("preload='options'", "import options\nprint(options.UNIT)", steps);
+        let workspace = workspace.file("options.py", module).file("A/unit", "A").file("B/unit", "B");
+        assert_eq!(printed(&workspace), expected, "{module}");
+    }
+}
+
+#[test]
+fn a_preloaded_c_library_sees_the_steps_environment() {
+    let script = ["import rig\nprint(rig.SEEN)", SAY_HOW].concat();
+    let module =
+        "import ctypes\nSEEN = ctypes.c_char_p.in_dll(ctypes.CDLL('./librig.so'), 'seen').value.decode()";
+    let steps = "<step run='cc -shared -fPIC rig.c -o librig.so'/>
+        <step driver='d' env='RIG=KIR'/><step driver='d' env='RIG=NNO'/>";
+    for (name, expected) in [("RIG", ["KIR warm", "NNO warm"]), ("COMMANDER_STEP", ["A/2 cold", "A/3 cold"])]
+    {
+        let library = format!(
+            r#"#include <stdlib.h>
+            const char *seen;
+            __attribute__((constructor)) static void load(void) {{ seen = getenv("{name}") ?: "none"; }}"#
+        );
+        let workspace = with_driver("preload='rig'", &script, steps).file("rig.c", library);
+        assert_eq!(printed(&workspace.file("rig.py", module)), expected);
+    }
+}
+
+#[test]
+fn a_failure_in_a_module_counts_whether_or_not_it_is_imported_ahead() {
+    let never_awaited = "async def check(): pass\nkept = check()";
+    let in_thread = "import threading\nthreading.excepthook = id\n\
+        thread = threading.Thread(target=lambda: 1 / 0)\nthread.start()\nthread.join()";
+    for (module, message) in [(never_awaited, "never awaited"), (in_thread, "ZeroDivisionError")] {
+        for attributes in ["", "preload='checks'"] {
+            let workspace = with_driver(attributes, "import checks", "<step driver='d'/>");
+            run(&workspace.file("checks.py", module)).is("A/1", Verdict::Error, message);
+        }
+    }
 }

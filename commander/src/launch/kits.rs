@@ -27,10 +27,14 @@ pub const FILES: &[(&str, &[u8])] = built_in![
     "python" / "testcommander/py.typed",
     "python" / "testcommander_runner/__init__.py",
     "python" / "testcommander_runner/leave.py",
+    "python" / "testcommander_runner/loading.py",
+    "python" / "testcommander_runner/note.py",
     "python" / "testcommander_runner/preload.py",
+    "python" / "testcommander_runner/reads.py",
     "python" / "testcommander_runner/script.py",
     "python" / "testcommander_runner/server.py",
     "python" / "testcommander_runner/start.py",
+    "python" / "testcommander_runner/unseen.py",
 ];
 
 pub const SHELL: &str = "testcommander.sh";

@@ -1,8 +1,8 @@
-//! The commands that run a Python driver, cold and warm, and the result that it leaves.
+//! The commands that run a Python driver, cold and warm.
 
 use super::imports;
 use super::kits::Kits;
-use crate::process::{Command, Ending, ForkServer, Job, find_program, is_script};
+use crate::process::{Command, ForkServer, Job, find_program, is_script};
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
@@ -37,8 +37,9 @@ const READ_AT_START: &[&str] = &[
 ];
 /// Variables that hold folders, which an interpreter takes as relative to the one in which it starts.
 const SEARCH_PATHS: [&str; 4] = ["LD_LIBRARY_PATH", "PYTHONHOME", "PYTHONPATH", "PYTHONUSERBASE"];
+/// These differ from step to step, so no warm interpreter can be started with them.
+const OF_ONE_STEP: [&str; 4] = ["COMMANDER_CASE", "COMMANDER_CASE_DIR", "COMMANDER_STEP", "COMMANDER_VARS"];
 pub const DEFAULT: &str = "python3";
-const MESSAGE_LIMIT: usize = 500;
 
 pub fn prepare_cold(job: &mut Job, kits: &Kits, interpreter: &OsStr, script: &Path, args: Vec<OsString>) {
     job.command.arguments =
@@ -62,7 +63,12 @@ pub fn server(cold: &Command, kits: &Kits, script: &Path, preload: &[String]) ->
     arguments.extend(preload.iter().map(|name| format!("+{name}").into()));
     let is_read_at_start =
         |name: &OsStr| READ_AT_START.iter().any(|start| name.as_bytes().starts_with(start.as_bytes()));
-    let env = cold.env.iter().filter(|(name, _)| is_read_at_start(name)).cloned().collect();
+    // What `preload` names may load C code, which reads any variable and any relative path unseen.
+    let is_needed = |name: &OsStr| match preload {
+        [] => is_read_at_start(name),
+        _ => !OF_ONE_STEP.iter().any(|varying| name == *varying),
+    };
+    let env = cold.env.iter().filter(|(name, _)| is_needed(name)).cloned().collect();
     let has_relative_path = SEARCH_PATHS
         .iter()
         .filter_map(|name| cold.variable(name))
@@ -70,24 +76,6 @@ pub fn server(cold: &Command, kits: &Kits, script: &Path, preload: &[String]) ->
     Some(ForkServer {
         command: Command { arguments, dir: cold.dir.clone(), env },
         // A version manager's wrapper script picks the real interpreter by the folder in which it is run.
-        tied_to_dir: has_relative_path || is_script(&interpreter),
+        tied_to_dir: !preload.is_empty() || has_relative_path || is_script(&interpreter),
     })
-}
-
-/// `note` is what `drivers/python/testcommander_runner/script.py` wrote.
-pub fn ending(status: i64, note: &[u8], interpreter: &OsStr) -> Ending {
-    let note = String::from_utf8_lossy(note);
-    match note.split_once(' ').unwrap_or((&note, "")) {
-        ("begun", _) => Ending::Code(status),
-        ("code", number) => number.parse().map(Ending::Code).unwrap_or_else(|_| {
-            Ending::Broken(format!("the script's result does not fit in 64 bits: {number:.MESSAGE_LIMIT$}"))
-        }),
-        ("error", text) => {
-            Ending::Broken(format!("{:.MESSAGE_LIMIT$}", text.lines().next().unwrap_or_default()))
-        }
-        _ => Ending::Broken(format!(
-            "{} ended with {status} before the script began; it must be Python 3.8 or later",
-            interpreter.display()
-        )),
-    }
 }

@@ -1,5 +1,6 @@
 //! A step that has started, here or on a host, and what its exit status means.
 
+use super::python_note::{self, DriverReport};
 use super::request::{Program, Request};
 use super::{python, remote, shell};
 use crate::process::{self, Ending, Exit};
@@ -43,16 +44,27 @@ enum Process {
 pub struct Running {
     process: Process,
     kind: Kind,
+    report: DriverReport,
     is_broken_script: bool,
 }
 
 impl Running {
     pub(super) fn here(process: process::Running, kind: Kind) -> Self {
-        Self { process: Process::Here(Box::new(process)), kind, is_broken_script: false }
+        Self {
+            process: Process::Here(Box::new(process)),
+            kind,
+            report: DriverReport::default(),
+            is_broken_script: false,
+        }
     }
 
     pub(super) fn on_host(process: remote::Running, is_result: IsResult, kind: Kind) -> Self {
-        Self { process: Process::OnHost(process, is_result), kind, is_broken_script: false }
+        Self {
+            process: Process::OnHost(process, is_result),
+            kind,
+            report: DriverReport::default(),
+            is_broken_script: false,
+        }
     }
 
     /// Waits until the step's own process has ended and all that it wrote is in the logs; after
@@ -77,13 +89,15 @@ impl Running {
             self.is_broken_script = true;
             return Exit { ending: Ending::Broken(fault), ..exit };
         }
-        let ending = match (&self.kind, exit.ending) {
-            (Kind::Python { interpreter, secrets }, Ending::Code(status)) => {
-                python::ending(status, &secrets.mask(&exit.note), interpreter)
-            }
-            (_, ending) => ending,
-        };
+        let Kind::Python { interpreter, secrets } = &self.kind else { return exit };
+        let ending;
+        (ending, self.report) = python_note::read(&exit.note, exit.ending, interpreter, secrets);
         Exit { ending, ..exit }
+    }
+
+    /// After `wait`: what a Python driver has told beside its result.
+    pub fn report(&self) -> &DriverReport {
+        &self.report
     }
 
     /// After `wait`: whether it is a `<shell>` script that was found to be broken, however it ended.

@@ -14,7 +14,7 @@ use std::os::unix::net::UnixStream;
 use std::sync::Arc;
 use variable_service::Secrets;
 
-const NOTE_LIMIT: u64 = 64 * 1024;
+const NOTE_LIMIT: u64 = 4 * 1024 * 1024;
 
 pub struct KeeperState {
     pub commander: BufReader<UnixStream>,

@@ -12,7 +12,7 @@ import io
 import os
 import sys
 
-from testcommander_runner import preload
+from testcommander_runner import loading, preload
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ def own_modules(preloaded: Collection[str]) -> list[str] | None:
 def has_users_destructor(kind: type) -> bool:
     """Such code could tell that the interpreter is still whole, as imports would still work."""
     code = getattr(getattr(kind, "__del__", None), "__code__", None)
-    return code is not None and not preload.is_provided(code.co_filename)
+    return code is not None and not loading.is_provided(code.co_filename)
 
 
 def finalize(modules: list[str], users_modules: list[str]) -> bool:

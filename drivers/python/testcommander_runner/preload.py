@@ -7,15 +7,13 @@ import sys
 import time
 
 from testcommander_runner import script
+from testcommander_runner.loading import INSTALLED, KITS, STANDARD, is_installed, is_provided
+from testcommander_runner.reads import Reads
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
-    from typing import Any
 
-STANDARD = os.path.dirname(os.__file__) + os.sep
-KITS = os.path.dirname(os.path.dirname(__file__))
-INSTALLED = ("site-packages", "dist-packages")
 MODULE_ENDINGS = (".py", ".pyc", ".so")
 # Marks a module that the user asked for. Any other is loaded only if it is standard or a kit.
 ASKED_FOR = "+"
@@ -27,9 +25,8 @@ class Preloaded:
         installed = [entry for entry in sys.path if entry.endswith(INSTALLED)]
         path_files = [file for entry in installed for file in path_files_in(entry)]
         # Start-up code has run unwatched, so any name that it quotes may be a variable that it read.
-        self.variables_read = {name for file in path_files + start_up_modules() for name in quoted_in(file)}
-        self.has_read_all_variables = False
-        self.folder_read: str | None = None
+        self.reads = Reads()
+        self.reads.variables = {name for file in path_files + start_up_modules() for name in quoted_in(file)}
         self.search_path = [entry for entry in sys.path if not is_provided(entry + os.sep)]
         self.import_from(folder, wanted)
         # A folder that is missing now may be made by a step.
@@ -37,9 +34,12 @@ class Preloaded:
             sys.path_importer_cache.pop(path, None)
         self.files = {name: file_of(module) for name, module in sys.modules.items()}
         self.has_foreign_code = has_foreign_code(self.files.values()) or bool(os.getenv("LD_PRELOAD"))
-        own_files = [file for file in self.files.values() if file and not is_provided(file)]
+        self.own_files = [file for file in self.files.values() if file and not is_provided(file)]
+        # C code reads the environment unwatched. The step's `env` is ours too, but these vary with each step.
+        libraries = [*self.reads.libraries, *(file for file in self.own_files if file.endswith(".so"))]
+        self.reads.has_all_variables |= any(map(names_commanders_variables, libraries))
         users_packages = getattr(sys.modules.get("site"), "USER_SITE", None)
-        watched = [*own_files, *installed, *path_files, users_packages]
+        watched = [*self.own_files, *self.reads.files, *installed, *path_files, users_packages]
         self.stamps = {path: stamp(path) for path in watched if path}
 
     def import_from(self, folder: str, wanted: list[str]) -> None:
@@ -47,38 +47,13 @@ class Preloaded:
         if is_searched:
             sys.path.insert(0, folder)
         first = sys.path[0]
-        self.import_noting_reads(wanted)
+        if any(name.startswith(ASKED_FOR) for name in wanted):
+            sys.addaudithook(self.reads.audit)
+        self.reads.watch(lambda: import_all(wanted))
         if sys.path[0] != first:
             sys.exit("a preloaded module put a folder before the script's own in sys.path")
         if is_searched:
             del sys.path[0]
-
-    def import_noting_reads(self, wanted: list[str]) -> None:
-        environment: Any = type(os.environ)
-        originals = get_variable, list_variables, get_folder = (
-            environment.__getitem__,
-            environment.__iter__,
-            os.getcwd,
-        )
-
-        def noting_variable(variables: object, name: str) -> object:
-            self.variables_read.add(os.fsdecode(name))
-            return get_variable(variables, name)
-
-        def noting_all_variables(variables: object) -> object:
-            self.has_read_all_variables = True
-            return list_variables(variables)
-
-        def noting_folder() -> str:
-            self.folder_read = get_folder()
-            return self.folder_read
-
-        environment.__getitem__, environment.__iter__ = noting_variable, noting_all_variables
-        os.getcwd = noting_folder
-        for name in wanted:
-            if name.startswith(ASKED_FOR) or is_standard_or_kit(name.partition(".")[0]):
-                import_as_script(name.lstrip(ASKED_FOR))
-        environment.__getitem__, environment.__iter__, os.getcwd = originals
 
     def is_stale(self) -> bool:
         """Whether something was edited or installed since."""
@@ -87,9 +62,9 @@ class Preloaded:
     def would_differ(self, script_folder: str, changed_variables: list[str]) -> bool:
         """Whether importing now, with the step's folder and environment, could give something else."""
         return (
-            self.has_read_all_variables
-            or not self.variables_read.isdisjoint(changed_variables)
-            or (self.folder_read is not None and self.folder_read != os.getcwd())
+            self.reads.has_all_variables
+            or not self.reads.variables.isdisjoint(changed_variables)
+            or (self.reads.folder is not None and self.reads.folder != os.getcwd())
             or any(self.is_shadowed_in(folder) for folder in [script_folder, *self.search_path])
         )
 
@@ -101,6 +76,19 @@ class Preloaded:
                 if file != self.files[name] and file.endswith(MODULE_ENDINGS) and os.path.exists(file):
                     return True
         return False
+
+
+def import_all(wanted: list[str]) -> None:
+    for name in wanted:
+        if name.startswith(ASKED_FOR) or is_standard_or_kit(name.partition(".")[0]):
+            import_as_script(name.lstrip(ASKED_FOR))
+
+
+def names_commanders_variables(library: str) -> bool:
+    try:
+        return b"COMMANDER_" in script.read(library)
+    except OSError:
+        return False  # The system found it by its name alone, so it is not the project's own.
 
 
 def entries_of(folder: str) -> list[str]:
@@ -135,14 +123,6 @@ def file_of(module: object) -> str:
         object.__getattribute__(module, "__dict__").get("__file__") if isinstance(module, type(sys)) else None
     )
     return file if isinstance(file, str) else ""
-
-
-def is_installed(path: str) -> bool:
-    return any(part in path for part in INSTALLED)
-
-
-def is_provided(path: str) -> bool:
-    return path.startswith((STANDARD, KITS + os.sep)) or is_installed(path)
 
 
 def is_foreign(file: str) -> bool:

@@ -1,4 +1,4 @@
-"""Runs a script as `python SCRIPT` would, and tells the commander what an exit status cannot."""
+"""Runs a script as `python SCRIPT` would, and records its result."""
 
 from __future__ import annotations
 
@@ -10,36 +10,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import CodeType
 
-NOTE_VARIABLE = "COMMANDER_NOTE"
+    from testcommander_runner.note import Note
+
 # Whether a script's folder comes first in `sys.path`, which PYTHONSAFEPATH prevents from 3.11 on.
 FOLDER_IS_SEARCHED = not getattr(sys.flags, "safe_path", False)
-
-
-class Note:
-    """A file of the commander's that holds `begun`, `code NUMBER` or `error SENTENCE`.
-
-    It is opened for each write, so the script has no descriptor that it could notice or close.
-    """
-
-    def __init__(self) -> None:
-        self.path = os.environ.pop(NOTE_VARIABLE)
-        self.pid = os.getpid()
-
-    def is_ours(self) -> bool:
-        """False in a child that the script forked, whose result is not the step's."""
-        return os.getpid() == self.pid
-
-    def write(self, text: str) -> None:
-        if not self.is_ours():
-            return
-        try:
-            descriptor = os.open(self.path, os.O_WRONLY | os.O_TRUNC)
-            os.write(descriptor, text.encode(errors="backslashreplace"))
-            os.close(descriptor)
-        except OSError as cause:
-            # An exit status would be taken for the result, whereas a signal is always an error.
-            print(f"cannot tell the commander {text!r}: {cause}", file=sys.stderr, flush=True)
-            os.abort()
 
 
 def folder_of(path: str) -> str:
@@ -62,16 +36,14 @@ def translate(path: str, source: bytes) -> CodeType:
     return compile(source, path, "exec", dont_inherit=True)
 
 
-def run(arguments: list[str], folder: str, compiled: dict[tuple[str, bytes], CodeType]) -> int:
+def run(arguments: list[str], folder: str, compiled: dict[tuple[str, bytes], CodeType], note: Note) -> int:
     """Gives the status with which the process should exit."""
-    note = Note()
     path = arguments[0]
     try:
         source = read(path)
     except OSError as cause:
-        note.write(f"error cannot read the script {path}: {cause.strerror}")
+        note.record("error", f"cannot read the script {path}: {cause.strerror}")
         return 1
-    note.write("begun")
     names = become_main(arguments, folder)
     # A local here would form a cycle with the traceback, and the script's files would then be closed late.
     return conclude(execute(compiled.get((path, source)) or source, path, names), names, note)
@@ -81,9 +53,9 @@ def conclude(uncaught: BaseException | None, names: dict[str, object], note: Not
     """Does what `PyRun_SimpleFile` does once the script has ended."""
     flush_quietly()
     if isinstance(uncaught, SystemExit):
-        return exit_status(uncaught.code, note)
+        return exit_status(uncaught, note)
     if uncaught is not None:
-        note.write("code 1" if isinstance(uncaught, AssertionError) else f"error {last_line(uncaught)}")
+        note.record_exception(uncaught)
         show(uncaught)
     names.pop("__file__", None)
     names.pop("__cached__", None)
@@ -131,16 +103,18 @@ def become_main(arguments: list[str], folder: str) -> dict[str, object]:
     return names
 
 
-def exit_status(code: object, note: Note) -> int:
+def exit_status(request: SystemExit, note: Note) -> int:
+    code = request.code
     if code is None:
         return 0
     if not isinstance(code, int):
+        note.record_exception(request)
         show_farewell(code)
         return 1
     # A shell on another host could not tell a higher status from a signal.
     if 0 <= code <= 128 or not note.is_ours():
         return code & 255
-    note.write(f"code {int(code)}")
+    note.record_exception(request)
     return 1
 
 
@@ -150,18 +124,6 @@ def show_farewell(message: object) -> None:
         print(message, file=sys.stderr or sys.__stderr__)
     except Exception:
         pass
-
-
-def last_line(exception: BaseException) -> str:
-    kind = type(exception)
-    name = kind.__qualname__
-    if kind.__module__ not in ("builtins", "__main__"):
-        name = f"{kind.__module__}.{name}"
-    try:
-        message = str(exception)
-    except Exception:
-        message = ""
-    return f"{name}: {message}" if message else name
 
 
 def without_our_frames(exception: BaseException) -> BaseException:

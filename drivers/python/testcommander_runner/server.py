@@ -13,12 +13,14 @@ import io
 import os
 import sys
 
-from testcommander_runner import leave, preload, script
+from testcommander_runner import leave, note, preload, script
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import CodeType
     from typing import NoReturn
+
+    from testcommander_runner.unseen import Watcher
 
 KEEPER = 3
 DESCRIPTOR_BYTES = 4
@@ -27,7 +29,7 @@ COMPILED_LIMIT = 64
 STALE = b"stale"
 
 
-def main(folder: str, modules: list[str]) -> int:
+def main(folder: str, modules: list[str], watcher: Watcher) -> int:
     """Returns only in a fork whose script has run, with the status with which it should exit."""
     os.set_inheritable(KEEPER, False)
     cold_start = ColdStart()
@@ -35,8 +37,11 @@ def main(folder: str, modules: list[str]) -> int:
     leave.flush_streams()
     if _thread._count():
         sys.exit("a preloaded module started a thread, which a fork would lack")
+    watcher.find_unfinished()
+    if watcher.note.kind != "begun":
+        sys.exit("a preloaded module failed in a way that only a cold start would show")
     server = Server(preloaded, cold_start)
-    return server.run_job(server.serve())
+    return server.run_job(server.serve(), watcher.note)
 
 
 class ColdStart:
@@ -114,7 +119,7 @@ class Server:
         if len(self.compiled) > COMPILED_LIMIT:
             del self.compiled[next(iter(self.compiled))]
 
-    def run_job(self, channel: _socket.socket) -> int:
+    def run_job(self, channel: _socket.socket, result: note.Note) -> int:
         os.setsid()
         self.keeper.close()
         os.close(self.reports)
@@ -130,7 +135,10 @@ class Server:
         if is_stale or self.preloaded.would_differ(folder, job.set_variables()):
             self.cold_start.become(job)
         preload.restart_clocks()
-        status = script.run(arguments, folder, self.compiled)
+        result.open()
+        for file in self.preloaded.own_files:
+            result.record_module(file)
+        status = script.run(arguments, folder, self.compiled, result)
         leave.leave(status, self.preloaded)
         return status
 
@@ -139,7 +147,7 @@ class Server:
 
         Each page that a fork first touches is a fault. This moves over half of them out of the step.
         """
-        os.environ[script.NOTE_VARIABLE] = ""
+        os.environ[note.VARIABLE] = ""
         script.flush_quietly()
         for end in _socket.socketpair():
             end.close()

@@ -11,14 +11,18 @@ kits = os.path.dirname(os.path.dirname(__file__))
 if kits not in sys.path:
     sys.path.append(kits)
 
+from testcommander_runner import note, script, unseen  # noqa: E402 (the path had to be set first)
+
+watcher = unseen.Watcher(note.Note())
+watcher.install()
+
 if sys.argv[1] == "warm":
     from testcommander_runner import server
 
-    status = server.main(sys.argv[2], sys.argv[3:])
+    status = server.main(sys.argv[2], sys.argv[3:], watcher)
 else:
-    from testcommander_runner import script
-
-    status = script.run(sys.argv[2:], script.folder_of(sys.argv[2]), {})
+    watcher.note.open()
+    status = script.run(sys.argv[2:], script.folder_of(sys.argv[2]), {}, watcher.note)
 
 # Under PYTHONINSPECT even `sys.exit(0)` would end with 1.
 if status:

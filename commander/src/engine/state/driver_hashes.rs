@@ -1,7 +1,7 @@
 //! Records which version of each driver file was run.
 
 use super::recorder::Recorder;
-use crate::launch::Program;
+use crate::launch::{DriverReport, Program};
 use crate::record::{Event, HashedFile};
 use foldhash::HashMap;
 use std::cell::RefCell;
@@ -32,6 +32,22 @@ impl DriverHashes {
                 paths.find(is_script).inspect(|script| self.record_file(recorder, &dir.join(script)));
             }
             Program::Shell(_) => {}
+        }
+    }
+
+    /// Once the driver has ended. A module that has changed since its import must not get the new hash.
+    pub fn record_modules(&self, recorder: &Recorder, report: &DriverReport) {
+        for (path, when_imported) in &report.modules {
+            let Ok(now) = path.metadata().and_then(|metadata| metadata.modified()) else { continue };
+            if now == *when_imported {
+                self.record_file(recorder, path);
+            } else {
+                let message = format!(
+                    "{} was changed while a driver used it, so that version has no hash",
+                    path.display()
+                );
+                recorder.emit(Event::Notice { message });
+            }
         }
     }
 

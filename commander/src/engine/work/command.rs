@@ -42,6 +42,8 @@ impl<'a> Command<'a> {
         // A driver's own paths are relative to its file.
         let of_driver = driver.map(|driver| (driver, at_driver(frame, driver)));
         let mut env = Vec::with_capacity(process.env.len() + 8);
+        // What a Python has buffered is lost if it is killed, whichever kind of step has started it.
+        env.push(("PYTHONUNBUFFERED".into(), "1".into()));
         let mut limit = frame.optional(&process.timeout)?;
         if let Some((driver, frame)) = &of_driver {
             add_environment(frame, &driver.env, &mut env)?;

@@ -28,8 +28,12 @@ impl Criteria<'_> {
         Criteria { codes: Cow::Owned(self.codes.into_owned()), ..self }
     }
 
-    pub fn judge(&self, ending: &Ending, printed: &Printed) -> StepOutcome {
-        let outcome = self.judge_ending(ending);
+    /// `reason` is the driver's own account of its result.
+    pub fn judge(&self, ending: &Ending, reason: Option<&str>, printed: &Printed) -> StepOutcome {
+        let mut outcome = self.judge_ending(ending);
+        if let Some((message, reason)) = outcome.message.as_mut().zip(reason) {
+            *message = format!("{reason} ({message})");
+        }
         if outcome.verdict == Verdict::Passed {
             self.judge_output(printed).unwrap_or(outcome)
         } else {

@@ -76,7 +76,9 @@ async fn run_at(
     if logs.stdout.as_os_str() == NOWHERE {
         exit.stdout_bytes = 0;
     }
-    let mut outcome = interruption.unwrap_or_else(|| criteria.judge(&exit.ending, &printed));
+    run.driver_hashes.record_modules(&run.recorder, running.report());
+    let reason = running.report().reason.as_deref();
+    let mut outcome = interruption.unwrap_or_else(|| criteria.judge(&exit.ending, reason, &printed));
     if let Some(variable) = capture.filter(|_| !matches!(exit.ending, Ending::Broken(_)))
         && let Err(why) = store_output(frame, step, &variable, printed)
         && !outcome.verdict.went_wrong()

@@ -131,10 +131,15 @@ impl Service {
 
     fn fault(&self, ending: &Ending, on_purpose: bool) -> Option<StepOutcome> {
         let how = self.criteria.describe(ending);
+        let report = self.running.report();
         let as_expected = || self.criteria.expect.is_some() && self.criteria.ended_as_expected(ending);
         match ending {
             Ending::Broken(_) => Some(StepOutcome::because(Verdict::Error, format!("broke: {how}"))),
             _ if as_expected() => None,
+            _ if report.has_failed_assertion => {
+                let reason = report.reason.as_deref().unwrap_or("an assertion did not hold");
+                Some(StepOutcome::because(Verdict::Error, format!("failed, with {how}: {reason}")))
+            }
             Ending::Signal(number) if is_crash(*number) => {
                 Some(StepOutcome::because(Verdict::Error, format!("crashed, with {how}")))
             }
@@ -145,6 +150,7 @@ impl Service {
 
     /// Hands what it left running to its attempt.
     fn release(self) {
+        self.run.driver_hashes.record_modules(&self.run.recorder, self.running.report());
         match self.running.into_leftovers() {
             Some(leftovers) => self.attempt.adopt(leftovers, self.logs),
             None => self.attempt.keep_masked(&self.run, self.logs),

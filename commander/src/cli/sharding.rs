@@ -76,8 +76,8 @@ pub fn run_on_slurm(submission: Submission, watching: &Watching) -> Outcome {
     let runtime = conduct::runtime()?;
     let _inside = runtime.enter();
     let mut job = submission.submit()?;
-    let progress = Progress::start(job.shown(), job.folder().clone(), watching.verbose)?;
-    let stop = runtime.block_on(job.until_the_end());
+    let progress = Progress::start(job.live_results(), job.folder().clone(), watching.verbose)?;
+    let stop = runtime.block_on(job.run_to_completion());
     let reported = progress.finish(|| report::write_all(job.folder(), job.results()));
     Ok(conduct::conclude(reported, watching.summary, job.folder(), job.results(), stop))
 }

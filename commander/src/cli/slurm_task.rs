@@ -2,7 +2,7 @@
 
 use super::conduct::{self, Watching};
 use super::outcome::Outcome;
-use crate::cluster::slurm::Orders;
+use crate::cluster::slurm::TaskSpecDir;
 use crate::engine::Opening;
 use crate::plan;
 use std::env;
@@ -18,28 +18,27 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { orders, number }: Arguments) -> Outcome {
-    let orders = Orders(orders);
+    let specs = TaskSpecDir(orders);
     let unreadable = |cause| format!("cannot read the task's order: {cause}");
-    if let Some(surroundings) = orders.take_surroundings(number).map_err(unreadable)? {
+    if let Some(saved) = specs.take_environment(number).map_err(unreadable)? {
         // It starts again where the run was started. What Slurm has set for this node stays.
-        let missing = surroundings.environment.into_iter().filter(|(name, _)| env::var_os(name).is_none());
+        let missing = saved.environment.into_iter().filter(|(name, _)| env::var_os(name).is_none());
         let mut again = Command::new(env::current_exe()?);
-        let cause =
-            again.args(env::args_os().skip(1)).envs(missing).current_dir(&surroundings.directory).exec();
-        return Err(format!("cannot start in {}: {cause}", surroundings.directory.display()).into());
+        let cause = again.args(env::args_os().skip(1)).envs(missing).current_dir(&saved.directory).exec();
+        return Err(format!("cannot start in {}: {cause}", saved.directory.display()).into());
     }
-    let order = orders.take_order(number).map_err(unreadable)?;
-    let order = order
-        .ok_or("the task has no order: the run was stopped, or its folder is not shared with this node")?;
+    let spec = specs.take_spec(number).map_err(unreadable)?;
+    let spec =
+        spec.ok_or("the task has no order: the run was stopped, or its folder is not shared with this node")?;
     let launcher = conduct::launcher()?;
-    let plan = Arc::new(plan::load(&order.request)?);
-    let choice = order.choice(&plan)?;
+    let plan = Arc::new(plan::load(&spec.request)?);
+    let choice = spec.choice(&plan)?;
     let opening = Opening {
         plan,
         choice,
-        out: Some(order.out),
-        labels: order.labels,
-        invocation: order.invocation,
+        out: Some(spec.out),
+        labels: spec.labels,
+        invocation: spec.invocation,
         launcher,
     };
     conduct::to_the_end(&Watching::default(), || Ok(opening.open()?))

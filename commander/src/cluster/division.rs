@@ -1,4 +1,5 @@
-//! Which shard runs which case. The same plan, selection and earlier run give the same answer anywhere.
+//! Decides which shard runs which case. The same plan, selection and earlier run give the same result on
+//! every machine.
 
 use crate::engine::Choice;
 use crate::input::sha256;
@@ -9,36 +10,38 @@ use petgraph::unionfind::UnionFind;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
-/// Whole microseconds, whose sums do not depend on their order.
+/// A case's expected duration in microseconds. It is an integer so that sums do not depend on their order.
 type Weight = u128;
 
+/// The assignment of a run's selected cases to shards.
 pub struct Division<'a> {
     plan: &'a Plan,
     choice: &'a Choice,
     count: u32,
-    /// For each case of the plan, the shard that does its work. A monitor also watches in all others.
-    homes: Vec<Option<u32>>,
+    /// For each case of the plan, the shard that it is assigned to. A selected monitor runs in every shard
+    /// regardless.
+    assigned_shards: Vec<Option<u32>>,
     share: Share,
 }
 
 impl<'a> Division<'a> {
     /// Without an `earlier` run, every case is taken to last as long as any other.
     pub fn new(plan: &'a Plan, choice: &'a Choice, count: u32, earlier: Option<&Results>) -> Self {
-        let work = work(plan, &choice.selected);
+        let work = cases_to_assign(plan, &choice.selected);
         let (weights, groups) = (weights(plan, earlier), groups(plan, &work));
         let totals: Vec<Weight> =
             groups.iter().map(|group| group.iter().map(|&at| weights[at]).sum()).collect();
-        let mut homes = vec![None; plan.cases.len()];
-        for (group, shard) in groups.iter().zip(spread(&totals, count)) {
-            group.iter().for_each(|&at| homes[at] = Some(shard));
+        let mut assigned_shards = vec![None; plan.cases.len()];
+        for (group, shard) in groups.iter().zip(balance(&totals, count)) {
+            group.iter().for_each(|&at| assigned_shards[at] = Some(shard));
         }
         let selected = choice.selected.iter().map(|&selected| u32::from(selected));
         let share = Share {
             selection: hash(selected.chain([choice.rounds])),
-            assignment: hash(homes.iter().map(|home| home.unwrap_or(0))),
+            assignment: hash(assigned_shards.iter().map(|assigned| assigned.unwrap_or(0))),
             idle_schedules: Vec::new(),
         };
-        Self { plan, choice, count, homes, share }
+        Self { plan, choice, count, assigned_shards, share }
     }
 
     pub fn count(&self) -> u32 {
@@ -46,33 +49,39 @@ impl<'a> Division<'a> {
     }
 
     pub fn choice(&self, number: u32) -> Choice {
-        let cases = self.plan.cases.iter().zip(&self.choice.selected).zip(&self.homes);
-        let selected = cases
-            .map(|((case, &selected), &home)| home == Some(number) || (selected && case.written.is_monitor));
+        let cases = self.plan.cases.iter().zip(&self.choice.selected).zip(&self.assigned_shards);
+        let selected = cases.map(|((case, &selected), &assigned)| {
+            assigned == Some(number) || (selected && case.written.is_monitor)
+        });
         Choice { selected: selected.collect(), rounds: self.choice.rounds }
     }
 
-    /// That of one shard, given that of the whole run.
+    /// Derives one shard's invocation from the invocation of the whole run.
     pub fn invocation(&self, number: u32, whole: Invocation) -> Invocation {
         let mut is_idle = vec![true; self.plan.schedules.len()];
-        let own = self.plan.cases.iter().zip(&self.homes).filter(|(_, home)| **home == Some(number));
+        let own = self
+            .plan
+            .cases
+            .iter()
+            .zip(&self.assigned_shards)
+            .filter(|(_, assigned)| **assigned == Some(number));
         own.for_each(|(case, _)| is_idle[case.schedule] = false);
         let idle_schedules = (0..is_idle.len()).filter(|&position| is_idle[position]).collect();
         let share = Share { idle_schedules, ..self.share.clone() };
         Invocation { shard: Some(Shard { number, count: self.count }), share: Some(share), ..whole }
     }
 
-    /// Why some shards have no case, if that is so.
+    /// Explains why some shards have no case, or returns `None` if all have one.
     pub fn shortfall(&self) -> Option<String> {
-        let (filled, count) = (self.homes.iter().flatten().max().copied().unwrap_or(0), self.count);
+        let (filled, count) = (self.assigned_shards.iter().flatten().max().copied().unwrap_or(0), self.count);
         let why = "there are too few cases, or `needs` and `uses` keep them together";
         (filled < count).then(|| format!("the cases fill only {filled} of the {count} shards: {why}"))
     }
 }
 
-/// The positions of the cases to share out. A monitor is work only where its schedule has no other
-/// case, because that schedule's set-up still has to run once.
-fn work(plan: &Plan, selected: &[bool]) -> Vec<usize> {
+/// Returns the positions of the cases to assign to shards. A monitor is included only if its schedule has no
+/// other case, because that schedule's set-up still has to run once.
+fn cases_to_assign(plan: &Plan, selected: &[bool]) -> Vec<usize> {
     let chosen = || plan.cases.iter().enumerate().filter(|&(at, _)| selected[at]);
     let mut has_cases = vec![false; plan.schedules.len()];
     chosen().for_each(|(_, case)| has_cases[case.schedule] |= !case.written.is_monitor);
@@ -82,25 +91,26 @@ fn work(plan: &Plan, selected: &[bool]) -> Vec<usize> {
         .collect()
 }
 
+/// Something that forces the cases that have it in common onto one shard.
 #[derive(PartialEq, Eq, Hash)]
-enum Tie<'a> {
-    /// Its lock reaches no further than one machine.
+enum Affinity<'a> {
+    /// A resource named in `uses`. Its lock works only within one machine.
     Resource(&'a str),
     MonitorsOf(usize),
 }
 
-/// The cases that must share a shard.
+/// Groups the cases that must run in the same shard.
 fn groups(plan: &Plan, work: &[usize]) -> Vec<Vec<usize>> {
     let mut sets = UnionFind::new(plan.cases.len());
-    let mut first_with: HashMap<Tie, usize> = HashMap::default();
+    let mut first_with: HashMap<Affinity, usize> = HashMap::default();
     for &at in work {
         let Case { written, schedule, needs, .. } = &plan.cases[at];
         let resources =
-            written.uses.iter().chain(&plan.schedules[*schedule].uses).map(|name| Tie::Resource(name));
-        for tie in resources.chain(written.is_monitor.then_some(Tie::MonitorsOf(*schedule))) {
-            sets.union(at, *first_with.entry(tie).or_insert(at));
+            written.uses.iter().chain(&plan.schedules[*schedule].uses).map(|name| Affinity::Resource(name));
+        for affinity in resources.chain(written.is_monitor.then_some(Affinity::MonitorsOf(*schedule))) {
+            sets.union(at, *first_with.entry(affinity).or_insert(at));
         }
-        // What a monitor needs is the one that arms it, which is in every shard.
+        // A monitor needs only the monitor that arms it, and that one runs in every shard.
         for &needed in needs.iter().filter(|_| !written.is_monitor) {
             sets.union(at, needed);
         }
@@ -112,7 +122,8 @@ fn groups(plan: &Plan, work: &[usize]) -> Vec<Vec<usize>> {
     groups
 }
 
-/// What each case of the plan took in its mean round. One that did not run to its end counts as the mean case.
+/// Estimates each case's duration as its mean over the rounds of the earlier run. A case that did not finish
+/// there gets the mean of the other cases.
 fn weights(plan: &Plan, earlier: Option<&Results>) -> Vec<Weight> {
     let mut rounds: HashMap<&str, (Weight, Weight)> = HashMap::default();
     for case in earlier.iter().flat_map(|results| &results.cases).filter(|case| !case.info.is_monitor) {
@@ -128,8 +139,9 @@ fn weights(plan: &Plan, earlier: Option<&Results>) -> Vec<Weight> {
     known().map(|weight| weight.unwrap_or(mean).max(1)).collect()
 }
 
-/// The shard of each weight: the heaviest first, each to the shard that has least so far.
-fn spread(weights: &[Weight], count: u32) -> Vec<u32> {
+/// Returns a shard for each weight. Weights are taken heaviest first, and each goes to the least loaded
+/// shard.
+fn balance(weights: &[Weight], count: u32) -> Vec<u32> {
     let mut order: Vec<usize> = (0..weights.len()).collect();
     order.sort_by_key(|&at| Reverse(weights[at]));
     let mut loads: BinaryHeap<Reverse<(Weight, u32)>> =
@@ -163,8 +175,8 @@ mod tests {
             weights in prop::collection::vec(1..1_000_000u128, 0..200),
             count in 1..20u32,
         ) {
-            let shards = spread(&weights, count);
-            let of = |shard| weights.iter().zip(&shards).filter(move |(_, home)| **home == shard).map(|(weight, _)| *weight);
+            let shards = balance(&weights, count);
+            let of = |shard| weights.iter().zip(&shards).filter(move |(_, assigned)| **assigned == shard).map(|(weight, _)| *weight);
             let loads: Vec<Weight> = (1..=count).map(|shard| of(shard).sum()).collect();
             prop_assert_eq!(loads.iter().sum::<Weight>(), weights.iter().sum::<Weight>());
             for (shard, load) in (1..).zip(&loads) {

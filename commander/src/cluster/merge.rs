@@ -1,8 +1,8 @@
 //! Makes one run folder from shards that ran apart, leaving them as they are.
 
-use super::agreement::{self, Part};
 use super::merger::Merger;
 use super::shard_folder;
+use super::validation::{self, ShardRun};
 use crate::record::{CaseInfo, Entry, Event, Header, Invocation, Journal, Results, RunFolder, read_entries};
 use foldhash::HashMap;
 use indexmap::IndexSet;
@@ -11,14 +11,15 @@ use std::path::{self, Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
 
-/// If it is refused or fails, nothing is left of it. `mixed` takes shards whose driver files differ.
+/// Merges the shards into a new run folder, which is removed again if the merge fails. With `mixed`, shards
+/// whose driver files differ are accepted.
 pub fn merge(runs: &[PathBuf], out: Option<&Path>, mixed: bool) -> Result<(RunFolder, Results), String> {
-    let parts = agreement::read_all(runs)?;
-    let mut opening = vec![Event::RunStarted(Box::new(header(&parts)?))];
-    opening.extend(announcements(&parts)?);
-    refuse_nesting(&parts, out.unwrap_or(Path::new(".")))?;
+    let shards = validation::read_all(runs)?;
+    let mut initial_events = vec![Event::RunStarted(Box::new(header(&shards)?))];
+    initial_events.extend(planned_case_events(&shards)?);
+    refuse_nesting(&shards, out.unwrap_or(Path::new(".")))?;
     let (folder, journal) = RunFolder::create(out).map_err(|cause| cause.to_string())?;
-    match fill(&folder, journal, opening, &parts, mixed) {
+    match write_merged_run(&folder, journal, initial_events, &shards, mixed) {
         Ok(results) => Ok((folder, results)),
         Err(cause) => {
             folder.discard();
@@ -27,22 +28,22 @@ pub fn merge(runs: &[PathBuf], out: Option<&Path>, mixed: bool) -> Result<(RunFo
     }
 }
 
-fn fill(
+fn write_merged_run(
     folder: &RunFolder,
     journal: Journal,
-    opening: Vec<Event>,
-    parts: &[Part],
+    initial_events: Vec<Event>,
+    shards: &[ShardRun],
     mixed: bool,
 ) -> Result<Results, String> {
     let copy = |from: &Path, to: &str| {
         copy_tree(from, &folder.path().join(to))
             .map_err(|cause| format!("cannot copy {}: {cause}", from.display()))
     };
-    copy(&parts[0].folder.path().join("inputs"), "inputs")?;
-    let mut merger = Merger::begin(folder.clone(), journal, opening)?;
-    for part in parts {
-        copy(part.folder.path(), &shard_folder(part.shard.number))?;
-        merger.add(part.shard.number, None).map_err(|cause| format!("{}: {cause}", part.name()))?;
+    copy(&shards[0].folder.path().join("inputs"), "inputs")?;
+    let mut merger = Merger::begin(folder.clone(), journal, initial_events)?;
+    for shard_run in shards {
+        copy(shard_run.folder.path(), &shard_folder(shard_run.shard.number))?;
+        merger.add(shard_run.shard.number, None).map_err(|cause| format!("{}: {cause}", shard_run.name()))?;
     }
     for conflict in merger.drivers.conflicts() {
         if !mixed {
@@ -53,28 +54,29 @@ fn fill(
         let event = Event::Notice { message: format!("merged with --mixed: {conflict}") };
         merger.record(Entry { time: merger.results.duration, event })?;
     }
-    merger.weave_traces()?;
+    merger.merge_traces()?;
     merger.finish()?;
     Ok(merger.results)
 }
 
-fn header(parts: &[Part]) -> Result<Header, String> {
-    let first = parts[0].header.clone();
-    let hosts: IndexSet<&str> = parts.iter().map(|part| part.header.host.as_str()).collect();
-    let merged = Some(parts[0].shard.count);
+fn header(shards: &[ShardRun]) -> Result<Header, String> {
+    let first = shards[0].header.clone();
+    let hosts: IndexSet<&str> = shards.iter().map(|shard_run| shard_run.header.host.as_str()).collect();
+    let merged = Some(shards[0].shard.count);
     Ok(Header {
-        started: parts.iter().map(|part| part.header.started).fold(first.started, Ord::min),
+        started: shards.iter().map(|shard_run| shard_run.header.started).fold(first.started, Ord::min),
         host: Vec::from_iter(hosts).join(", "),
-        labels: agreement::labels(parts)?,
+        labels: validation::labels(shards)?,
         invocation: Invocation { shard: None, share: None, merged, ..first.invocation },
         ..first
     })
 }
 
-/// In the order that one run would have had, which any shard knows: it names the cases that it left out too.
-fn announcements(parts: &[Part]) -> Result<Vec<Event>, String> {
+/// Builds the events that list the planned and left-out cases, in the order that an unsharded run would have.
+/// The first shard's journal gives that order, because it also names the cases that it left out.
+fn planned_case_events(shards: &[ShardRun]) -> Result<Vec<Event>, String> {
     let mut written: HashMap<Arc<str>, (usize, CaseInfo)> = HashMap::default();
-    read_entries(&parts[0].folder.journal(), |entry| {
+    read_entries(&shards[0].folder.journal(), |entry| {
         if let Event::CasePlanned(case) | Event::CaseLeftOut(case) = entry.event
             && case.repeats.is_none()
         {
@@ -83,8 +85,8 @@ fn announcements(parts: &[Part]) -> Result<Vec<Event>, String> {
         Ok(())
     })
     .map_err(|cause| cause.to_string())?;
-    let of_others = parts[1..].iter().flat_map(|part| &part.cases).filter(|case| !case.is_monitor);
-    let mut planned: Vec<&CaseInfo> = parts[0].cases.iter().chain(of_others).collect();
+    let of_others = shards[1..].iter().flat_map(|shard_run| &shard_run.cases).filter(|case| !case.is_monitor);
+    let mut planned: Vec<&CaseInfo> = shards[0].cases.iter().chain(of_others).collect();
     planned.sort_by_cached_key(|case| {
         let round = case.repeats.as_ref().and_then(|_| case.id.rsplit('#').next()?.parse::<u32>().ok());
         (case.schedule, round, written.get(case.id_in_schedule()).map(|(position, _)| *position))
@@ -98,20 +100,20 @@ fn announcements(parts: &[Part]) -> Result<Vec<Event>, String> {
     Ok(planned.into_iter().cloned().map(Event::CasePlanned).chain(left_out).collect())
 }
 
-/// A shard would be copied into itself without end.
-fn refuse_nesting(parts: &[Part], out: &Path) -> Result<(), String> {
+/// Refuses an output folder inside a shard, because the shard would be copied into itself endlessly.
+fn refuse_nesting(shards: &[ShardRun], out: &Path) -> Result<(), String> {
     let absolute = path::absolute(out).map_err(|cause| format!("cannot use {}: {cause}", out.display()))?;
     let existing = absolute.ancestors().find_map(|folder| folder.canonicalize().ok()).unwrap_or_default();
-    match parts.iter().find(|part| existing.starts_with(part.folder.path())) {
-        Some(part) => Err(format!(
+    match shards.iter().find(|shard_run| existing.starts_with(shard_run.folder.path())) {
+        Some(shard_run) => Err(format!(
             "the merged run cannot lie in the shard {}; name another folder with --out",
-            part.name()
+            shard_run.name()
         )),
         None => Ok(()),
     }
 }
 
-/// Links stay links. Sockets and pipes that a driver left hold nothing to keep.
+/// Copies a folder, keeping symbolic links as links. Sockets and pipes are skipped, since they hold no data.
 fn copy_tree(from: &Path, to: &Path) -> io::Result<()> {
     fs::create_dir_all(to)?;
     for entry in fs::read_dir(from)? {

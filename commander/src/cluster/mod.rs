@@ -1,22 +1,22 @@
 //! One run spread over machines: dividing it into shards, merging them, and having Slurm run them.
 
-mod agreement;
 mod division;
-mod drivers;
+mod driver_versions;
 mod merge;
 mod merger;
+mod monitors;
 pub mod slurm;
 mod traces;
-mod translation;
-mod watches;
+mod translator;
+mod validation;
 
 pub use division::Division;
 pub use merge::merge;
 
-/// In a merged run, it holds each shard's own run folder under the shard's number.
+/// The subfolder of a merged run that holds each shard's own run folder, named by the shard's number.
 pub const SHARDS_FOLDER: &str = "shards";
 
-/// Relative to the merged run's folder.
+/// The path of a shard's run folder, relative to the merged run's folder.
 fn shard_folder(number: u32) -> String {
     format!("{SHARDS_FOLDER}/{number}")
 }

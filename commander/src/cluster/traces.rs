@@ -1,4 +1,4 @@
-//! Weaves the shards' records of writes into one, in the order of time.
+//! Merges the shards' `variables.jsonl` files into one, ordered by time.
 
 use crate::monitor::shards;
 use crate::record::RunFolder;
@@ -9,51 +9,52 @@ use std::io::{self, BufReader, BufWriter, Write};
 use std::time::Duration;
 use variable_service::trace::{Line, Reader, Record};
 
-/// The trace of one shard.
-pub struct Source {
+/// The location and time offset of one shard's trace.
+pub struct ShardTrace {
     pub number: u32,
     pub folder: RunFolder,
     /// When the shard began, on the merged run's clock.
     pub offset: Duration,
 }
 
-struct Strand<'a> {
-    source: &'a Source,
+struct TraceCursor<'a> {
+    source: &'a ShardTrace,
     reader: Reader<BufReader<File>>,
     next_line: Vec<u8>,
 }
 
-/// A mark at each change of shard lets a replay keep apart the writes that never met.
-pub fn weave(sources: &[Source], merged: &RunFolder) -> io::Result<()> {
+/// Writes the merged trace. A mark is written wherever the shard changes, so that a replay can keep the
+/// writes of different shards apart.
+pub fn interleave(sources: &[ShardTrace], merged: &RunFolder) -> io::Result<()> {
     let mut output = BufWriter::with_capacity(1 << 16, File::create(merged.trace())?);
-    let mut strands = sources.iter().map(Strand::open).collect::<io::Result<Vec<_>>>()?;
+    let mut cursors = sources.iter().map(TraceCursor::open).collect::<io::Result<Vec<_>>>()?;
     let mut due = BinaryHeap::new();
-    for (position, strand) in strands.iter_mut().enumerate() {
-        due.extend(strand.advance()?.map(|time| Reverse((time, position))));
+    for (position, cursor) in cursors.iter_mut().enumerate() {
+        due.extend(cursor.advance()?.map(|time| Reverse((time, position))));
     }
     let (mut current, mut mark) = (None, Vec::new());
     while let Some(Reverse((time, position))) = due.pop() {
-        let strand = &mut strands[position];
+        let cursor = &mut cursors[position];
         if current.replace(position) != Some(position) {
             mark.clear();
-            Line::Mark { time, mark: shards::mark(strand.source.number).into() }.encode(&mut mark);
+            Line::Mark { time, mark: shards::mark(cursor.source.number).into() }.encode(&mut mark);
             output.write_all(&mark)?;
         }
-        output.write_all(&strand.next_line)?;
-        due.extend(strand.advance()?.map(|time| Reverse((time, position))));
+        output.write_all(&cursor.next_line)?;
+        due.extend(cursor.advance()?.map(|time| Reverse((time, position))));
     }
     output.into_inner()?.sync_data()
 }
 
-impl<'a> Strand<'a> {
-    fn open(source: &'a Source) -> io::Result<Self> {
-        let file = File::open(source.folder.trace()).map_err(|cause| source.blame(cause))?;
+impl<'a> TraceCursor<'a> {
+    fn open(source: &'a ShardTrace) -> io::Result<Self> {
+        let file = File::open(source.folder.trace()).map_err(|cause| source.add_context(cause))?;
         Ok(Self { source, reader: Reader::new(BufReader::new(file)), next_line: Vec::new() })
     }
 
     /// Reads a line, and returns its time.
     fn advance(&mut self) -> io::Result<Option<Duration>> {
-        let Some(mut line) = self.reader.next_line().map_err(|cause| self.source.blame(cause))? else {
+        let Some(mut line) = self.reader.next_line().map_err(|cause| self.source.add_context(cause))? else {
             return Ok(None);
         };
         let (Line::Write(Record { time, .. }) | Line::Mark { time, .. }) = &mut line;
@@ -64,8 +65,8 @@ impl<'a> Strand<'a> {
     }
 }
 
-impl Source {
-    fn blame(&self, cause: io::Error) -> io::Error {
+impl ShardTrace {
+    fn add_context(&self, cause: io::Error) -> io::Error {
         io::Error::new(cause.kind(), format!("that of shard {}: {cause}", self.number))
     }
 }

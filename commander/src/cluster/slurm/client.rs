@@ -1,12 +1,13 @@
-//! How any of Slurm's commands is run.
+//! Helpers for running Slurm's command-line tools.
 
 use crate::input::printable_lines;
 use std::env;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Output, Stdio};
 
-/// Out of the reach of Ctrl-C, and without the user's standing filters, which would hide our tasks.
-pub fn apart(program: &str) -> Command {
+/// Builds a command in its own process group, so that Ctrl-C does not reach it. The user's `SQUEUE_*` and
+/// `SCANCEL_*` variables are removed, because such filters could hide our tasks.
+pub fn slurm_command(program: &str) -> Command {
     let mut command = Command::new(program);
     let is_filter = |name: &str| name.starts_with("SQUEUE_") || name.starts_with("SCANCEL_");
     for (name, _) in env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_filter)) {
@@ -16,6 +17,6 @@ pub fn apart(program: &str) -> Command {
     command
 }
 
-pub fn complaint(output: &Output) -> String {
+pub fn stderr_text(output: &Output) -> String {
     printable_lines(String::from_utf8_lossy(&output.stderr).trim()).into_owned()
 }

@@ -1,24 +1,25 @@
-//! Follows a shard's journal as it grows, to show progress. The record does not depend on it.
+//! Follows a shard's journal as it grows, to show progress. The merged journal does not depend on this.
 
-use crate::cluster::translation::Translation;
+use crate::cluster::translator::EventTranslator;
 use crate::engine::SharedResults;
 use crate::record::{Entry, Event};
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
 use std::path::PathBuf;
 
-pub struct Follower {
+/// Reads new entries from one shard's journal and applies them to the live results.
+pub struct JournalFollower {
     pub number: u32,
-    /// Its journal has a first line.
+    /// Whether the shard's journal has at least one line.
     pub has_begun: bool,
     pub is_stopping: bool,
     pub has_finished: bool,
     folder: PathBuf,
     read_up_to: u64,
-    translation: Translation,
+    translator: EventTranslator,
 }
 
-impl Follower {
+impl JournalFollower {
     pub fn new(number: u32, folder: PathBuf) -> Self {
         let (has_begun, is_stopping, has_finished, read_up_to) = Default::default();
         Self {
@@ -28,37 +29,39 @@ impl Follower {
             has_finished,
             folder,
             read_up_to,
-            translation: Translation::of_shard(number),
+            translator: EventTranslator::of_shard(number),
         }
     }
 
-    /// An error is one that the merge will meet too, or only means that the task has not begun.
-    pub fn catch_up(&mut self, shown: &SharedResults) -> io::Result<()> {
-        // A network file system shows what another machine wrote only to those who open anew.
+    /// Applies the entries written since the last call. Callers may ignore an error: either the task has not
+    /// begun, or the merge will meet the same error and report it.
+    pub fn catch_up(&mut self, live_results: &SharedResults) -> io::Result<()> {
+        // Listing the folder and reopening the file makes a network file system show what another machine
+        // wrote.
         fs::read_dir(&self.folder)?;
         let mut journal = BufReader::new(File::open(self.folder.join("journal.jsonl"))?);
         journal.seek(SeekFrom::Start(self.read_up_to))?;
         let mut line = Vec::new();
         while journal.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
             self.has_begun = true;
-            self.show(serde_json::from_slice(&line)?, shown);
+            self.show(serde_json::from_slice(&line)?, live_results);
             self.read_up_to += line.len() as u64;
             line.clear();
         }
         Ok(())
     }
 
-    /// Once its task has ended, none of its steps is running, whatever its journal says.
-    pub fn leave(&self, shown: &SharedResults) {
-        shown.lock().running.retain(|&key| !self.translation.has_step(key));
+    /// Removes the shard's steps from the running ones. A killed task's journal never says that they ended.
+    pub fn clear_running_steps(&self, live_results: &SharedResults) {
+        live_results.lock().running.retain(|&key| !self.translator.has_step(key));
     }
 
-    fn show(&mut self, entry: Entry, shown: &SharedResults) {
+    fn show(&mut self, entry: Entry, live_results: &SharedResults) {
         self.is_stopping |= matches!(entry.event, Event::Stopping { .. });
         self.has_finished |= matches!(entry.event, Event::RunFinished);
-        let mut shown = shown.lock();
-        if let Some(entry) = self.translation.translate(entry, &shown) {
-            let _ = shown.apply(entry);
+        let mut live_results = live_results.lock();
+        if let Some(entry) = self.translator.translate(entry, &live_results) {
+            let _ = live_results.apply(entry);
         }
     }
 }

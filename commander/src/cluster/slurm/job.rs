@@ -1,15 +1,15 @@
 //! One job array, watched with `squeue` and stopped with `scancel`. Nothing here needs Slurm's accounting.
 
-use super::client::{apart, complaint};
-use super::order::Orders;
+use super::client::{slurm_command, stderr_text};
 use super::sbatch::{self, SbatchOptions};
+use super::task_spec::TaskSpecDir;
 use crate::input::printable_lines;
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
-/// The states of `squeue` from which a task does not come back.
+/// The `squeue` states that mean that a task has ended for good.
 const FINAL_STATES: [&str; 9] = [
     "BOOT_FAIL",
     "CANCELLED",
@@ -21,19 +21,22 @@ const FINAL_STATES: [&str; 9] = [
     "PREEMPTED",
     "TIMEOUT",
 ];
-/// A plain `scancel` would signal every process of a task, and kill its teardown after `KillWait`. So running
-/// tasks get a signal for their commander alone, and one that starts meanwhile finds no order.
+/// The shell script that stops the job. A plain `scancel` would signal every process of a task and kill its
+/// teardown after `KillWait`, so only each running task's commander is signalled. The task specs are deleted
+/// first, so that a task that starts meanwhile does nothing.
 const STOP: &str = r#"rm -rf -- "$1"; signal=$2; shift 2; scancel --state=PENDING "$@"; scancel --batch --signal="$signal" "$@""#;
 
+/// A submitted Slurm job array, with one task for each shard.
 pub struct Job {
     pub id: String,
     /// The option that names the cluster, where `sbatch` named one.
     cluster: Option<String>,
-    orders: Orders,
-    /// It stops the job if this process dies without a word.
+    specs: TaskSpecDir,
+    /// A shell that stops the job if this process dies without calling `close`.
     watchdog: Option<Child>,
 }
 
+/// A task's state and the reason for it, as `squeue` prints them.
 pub struct TaskState {
     pub name: String,
     pub reason: String,
@@ -46,24 +49,25 @@ impl TaskState {
 }
 
 impl Job {
-    /// What task N prints goes to `N.txt` in `outputs`.
+    /// Submits an array of `count` tasks. The output of task N goes to `N.txt` in `outputs`.
     pub fn submit(
         count: u32,
-        orders: Orders,
+        specs: TaskSpecDir,
         outputs: &Path,
         options: &SbatchOptions,
     ) -> Result<Self, String> {
-        let (id, cluster) = sbatch::submit(count, &orders, outputs, options)?;
+        let (id, cluster) = sbatch::submit(count, &specs, outputs, options)?;
         let cluster = cluster.map(|name| format!("--clusters={name}"));
-        let mut job = Self { id, cluster, orders, watchdog: None };
+        let mut job = Self { id, cluster, specs, watchdog: None };
         let mut watchdog = job.shell(&format!("read -r _ || {{ {STOP}; }}"), "TERM");
         job.watchdog = watchdog.stdin(Stdio::piped()).spawn().ok();
         Ok(job)
     }
 
-    /// By the number of the task. One that Slurm has forgotten is absent, and has ended.
+    /// Asks Slurm for the state of each task, keyed by task number. A task that is missing from the result
+    /// has ended, and Slurm has forgotten it.
     pub fn states(&self) -> Result<BTreeMap<u32, TaskState>, String> {
-        let mut squeue = apart("squeue");
+        let mut squeue = slurm_command("squeue");
         squeue.args([
             "--noheader",
             "--array",
@@ -75,21 +79,22 @@ impl Job {
             squeue.args(&self.cluster).output().map_err(|cause| format!("cannot run squeue: {cause}"))?;
         if output.status.success() {
             parse_states(&String::from_utf8_lossy(&output.stdout))
-        } else if complaint(&output).contains("Invalid job id") {
+        } else if stderr_text(&output).contains("Invalid job id") {
             Ok(BTreeMap::new())
         } else {
-            Err(complaint(&output))
+            Err(stderr_text(&output))
         }
     }
 
-    /// Whether it worked shows only in what the tasks do: `scancel` also fails when none was left to signal.
+    /// Cancels pending tasks and signals running ones. The exit status is ignored, because `scancel` also
+    /// fails when no task was left to signal.
     pub fn stop(&self, signal: &str) {
         let _ = self.shell(STOP, signal).status();
     }
 
-    /// Once every task has ended.
+    /// Deletes the task specs and dismisses the watchdog. Call this once every task has ended.
     pub fn close(&mut self) {
-        let _ = std::fs::remove_dir_all(&self.orders.0);
+        let _ = std::fs::remove_dir_all(&self.specs.0);
         if let Some(mut watchdog) = self.watchdog.take() {
             let _ = watchdog.stdin.take().map(|mut input| input.write_all(b"\n"));
             let _ = watchdog.wait();
@@ -97,8 +102,8 @@ impl Job {
     }
 
     fn shell(&self, script: &str, signal: &str) -> Command {
-        let mut shell = apart("/bin/sh");
-        shell.args(["-c", script, "sh"]).arg(&self.orders.0).args([signal, &self.id]).args(&self.cluster);
+        let mut shell = slurm_command("/bin/sh");
+        shell.args(["-c", script, "sh"]).arg(&self.specs.0).args([signal, &self.id]).args(&self.cluster);
         shell.stdout(Stdio::null()).stderr(Stdio::null());
         shell
     }

@@ -3,17 +3,17 @@
 mod client;
 mod follower;
 mod job;
-mod order;
 mod sbatch;
 mod submission;
-mod supervision;
+mod supervisor;
+mod task_spec;
 
-pub use order::Orders;
 pub use sbatch::SbatchOptions;
 pub use submission::Submission;
+pub use task_spec::TaskSpecDir;
 
-/// The hidden subcommand that each task runs.
+/// The name of the hidden subcommand that each task runs.
 pub const TASK_COMMAND: &str = "slurm-task";
 
-/// In the run folder, it holds what each task printed.
+/// The subfolder of the run folder that holds what each task printed.
 const OUTPUTS_FOLDER: &str = "slurm";

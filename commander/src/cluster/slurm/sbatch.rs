@@ -1,8 +1,8 @@
 //! Hands a job array to `sbatch`: its options, its environment and its script.
 
 use super::TASK_COMMAND;
-use super::client::{apart, complaint};
-use super::order::Orders;
+use super::client::{slurm_command, stderr_text};
+use super::task_spec::TaskSpecDir;
 use std::env;
 use std::io::{self, Write};
 use std::num::NonZeroU32;
@@ -10,18 +10,19 @@ use std::path::Path;
 use std::process::{Command, Output, Stdio};
 
 /// `sbatch` hands its whole environment to the controller, so it gets only what it needs.
-const SEEN_PREFIXES: [&str; 3] = ["SLURM_", "SBATCH_", "LC_"];
-const SEEN_NAMES: [&str; 8] =
+const PASSED_PREFIXES: [&str; 3] = ["SLURM_", "SBATCH_", "LC_"];
+const PASSED_NAMES: [&str; 8] =
     ["PATH", "LD_LIBRARY_PATH", "HOME", "USER", "LOGNAME", "LANG", "TMPDIR", "KRB5CCNAME"];
-/// Standing defaults that would hide the job's id or a task's last words, or replace its environment.
+/// These variables are not passed on, because they would hide the job's id or a task's error output, or
+/// replace the task's environment.
 const WITHHELD: [&str; 4] = ["SBATCH_WAIT", "SBATCH_ERROR", "SBATCH_EXPORT", "SBATCH_GET_USER_ENV"];
 /// Options that would undo the array or hide its id, with their short forms.
 const RESERVED: [(&str, Option<char>); 4] =
     [("--array", Some('a')), ("--quiet", Some('Q')), ("--wait", Some('W')), ("--wrap", None)];
-/// The short options without a value, which another may follow in the same word.
+/// The short options that take no value, so that another option may follow them in the same argument.
 const FLAGS: [char; 4] = ['H', 'O', 's', 'v'];
 
-/// What the user has asked for.
+/// The user's options for `sbatch`.
 pub struct SbatchOptions {
     /// The most tasks that run at the same time.
     pub at_once: Option<NonZeroU32>,
@@ -44,69 +45,76 @@ impl SbatchOptions {
 fn reserved(argument: &str) -> Option<&'static str> {
     let name = argument.split('=').next().unwrap_or_default();
     let letter = name.strip_prefix('-').and_then(|letters| letters.trim_start_matches(FLAGS).chars().next());
-    let is_it = |(long, short): &(&str, Option<char>)| {
-        // `sbatch` takes the start of an option for the whole.
+    let is_match = |(long, short): &(&str, Option<char>)| {
+        // `sbatch` accepts any prefix of a long option.
         (name.len() > "--".len() && long.starts_with(name)) || (short.is_some() && *short == letter)
     };
-    RESERVED.into_iter().find(is_it).map(|(long, _)| long)
+    RESERVED.into_iter().find(is_match).map(|(long, _)| long)
 }
 
-/// Gives the job's id, and its cluster where there are several.
+/// Submits the job. Returns its id, and the name of its cluster if the site has several.
 pub fn submit(
     count: u32,
-    orders: &Orders,
+    specs: &TaskSpecDir,
     outputs: &Path,
     options: &SbatchOptions,
 ) -> Result<(String, Option<String>), String> {
-    let script = script(orders).map_err(|cause| format!("cannot write the job's script: {cause}"))?;
+    let script = script(specs).map_err(|cause| format!("cannot write the job's script: {cause}"))?;
     let outputs = outputs.to_str().filter(|path| !path.contains('\\'));
     let outputs =
         outputs.ok_or("Slurm cannot write to a run folder whose path holds a backslash or is not text")?;
     let throttle = options.at_once.map(|most| format!("%{}", most.get().min(count))).unwrap_or_default();
-    let mut sbatch = apart("sbatch");
-    sbatch.env_clear().envs(env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_seen)));
+    let mut sbatch = slurm_command("sbatch");
+    sbatch
+        .env_clear()
+        .envs(env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_passed_to_sbatch)));
     sbatch.args(["--parsable", "--job-name=commander", &format!("--array=1-{count}{throttle}")]);
     sbatch.arg(format!("--output={}/%a.txt", outputs.replace('%', "%%"))).args(&options.arguments);
-    // Last, so that it stands. A task that was begun again would repeat steps that may have taken effect.
+    // This comes last so that the user's arguments cannot override it. A requeued task would repeat steps
+    // that may already have taken effect.
     sbatch.arg("--no-requeue");
-    read_answer(&feed(sbatch, &script).map_err(|cause| format!("cannot run sbatch: {cause}"))?, count)
+    parse_job_id(
+        &run_with_stdin(sbatch, &script).map_err(|cause| format!("cannot run sbatch: {cause}"))?,
+        count,
+    )
 }
 
-fn read_answer(output: &Output, count: u32) -> Result<(String, Option<String>), String> {
+fn parse_job_id(output: &Output, count: u32) -> Result<(String, Option<String>), String> {
     let answer = String::from_utf8_lossy(&output.stdout);
     let line = answer.lines().last().unwrap_or_default().trim();
     let (id, cluster) = line.split_once(';').map_or((line, None), |(id, name)| (id, Some(name)));
     if output.status.success() && id.parse::<u64>().is_ok() {
         return Ok((id.into(), cluster.map(Into::into)));
     }
-    let mut refusal = format!("Slurm did not take the job: {}", complaint(output));
-    if refusal.contains("Invalid job array specification") {
-        refusal +=
+    let mut message = format!("Slurm did not take the job: {}", stderr_text(output));
+    if message.contains("Invalid job array specification") {
+        message +=
             &format!("; {count} shards need a MaxArraySize above {count}, and a max_array_tasks of no less");
     }
-    Err(refusal)
+    Err(message)
 }
 
-fn is_seen(name: &str) -> bool {
+fn is_passed_to_sbatch(name: &str) -> bool {
     !WITHHELD.contains(&name)
-        && (SEEN_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) || SEEN_NAMES.contains(&name))
+        && (PASSED_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) || PASSED_NAMES.contains(&name))
 }
 
-/// With `exec`, a signal for the script reaches the commander.
-fn script(orders: &Orders) -> io::Result<Vec<u8>> {
+/// Builds the batch script. It uses `exec`, so that a signal sent to the script reaches the commander.
+fn script(specs: &TaskSpecDir) -> io::Result<Vec<u8>> {
     let program = env::current_exe()?;
     let words = [
         program.as_os_str().as_encoded_bytes(),
         TASK_COMMAND.as_bytes(),
-        orders.0.as_os_str().as_encoded_bytes(),
+        specs.0.as_os_str().as_encoded_bytes(),
     ];
     let command = shlex::bytes::try_join(words).map_err(io::Error::other)?;
     Ok([b"#!/bin/sh\nexec ", &command[..], b" \"$SLURM_ARRAY_TASK_ID\"\n"].concat())
 }
 
-fn feed(mut command: Command, input: &[u8]) -> io::Result<Output> {
+fn run_with_stdin(mut command: Command, input: &[u8]) -> io::Result<Output> {
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
-    // It may refuse its options without reading, and then its own words say more than a broken pipe.
+    // `sbatch` may reject its options without reading stdin. Its own message then says more than a broken
+    // pipe would.
     let _ = child.stdin.take().map(|mut stdin| stdin.write_all(input));
     child.wait_with_output()
 }

@@ -1,10 +1,10 @@
-//! Opens the merged run's folder, leaves each task its order there, and submits the job.
+//! Creates the merged run's folder, writes each task's spec there, and submits the job.
 
 use super::OUTPUTS_FOLDER;
 use super::job::Job;
-use super::order::{Order, Orders, Surroundings};
 use super::sbatch::SbatchOptions;
-use super::supervision::Supervision;
+use super::supervisor::Supervisor;
+use super::task_spec::{TaskEnvironment, TaskSpec, TaskSpecDir};
 use crate::cluster::merger::Merger;
 use crate::cluster::{Division, shard_folder};
 use crate::engine::{Choice, Clock, Inbox, SharedResults, copy_inputs, describe_run};
@@ -15,6 +15,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 use std::{env, fs, io};
 
+/// A sharded run that is ready to be submitted to Slurm.
 pub struct Submission<'a> {
     pub request: &'a Request,
     pub plan: &'a Plan,
@@ -27,8 +28,9 @@ pub struct Submission<'a> {
 }
 
 impl Submission<'_> {
-    /// Needs a runtime. If Slurm does not take the job, nothing is left of the run.
-    pub fn submit(self) -> Result<Supervision, String> {
+    /// Submits the job, and must be called inside a Tokio runtime. If Slurm rejects the job, the run folder
+    /// is removed.
+    pub fn submit(self) -> Result<Supervisor, String> {
         self.options.check()?;
         self.choice.check(self.plan).map_err(|cause| cause.to_string())?;
         let inbox = Inbox::open().map_err(|cause| format!("cannot listen for signals: {cause}"))?;
@@ -36,7 +38,7 @@ impl Submission<'_> {
         self.start(&folder, journal, inbox).inspect_err(|_| folder.discard())
     }
 
-    fn start(&self, folder: &RunFolder, journal: Journal, inbox: Inbox) -> Result<Supervision, String> {
+    fn start(&self, folder: &RunFolder, journal: Journal, inbox: Inbox) -> Result<Supervisor, String> {
         let (count, secrets, clock) =
             (self.division.count(), self.plan.known_secrets(), Clock::starting_at(Duration::ZERO));
         let mut header = describe_run(
@@ -46,30 +48,32 @@ impl Submission<'_> {
         );
         let unwritable = |cause| format!("cannot write to {}: {cause}", folder.shown().display());
         copy_inputs(self.plan, &secrets, folder, &mut header.inputs).map_err(unwritable)?;
-        let mut opening = vec![Event::RunStarted(Box::new(header))];
-        self.choice.announce(self.plan, |event| opening.push(event));
-        let mut shown = Results::default();
-        for event in &mut opening {
+        let mut initial_events = vec![Event::RunStarted(Box::new(header))];
+        self.choice.announce(self.plan, |event| initial_events.push(event));
+        let mut live_results = Results::default();
+        for event in &mut initial_events {
             event.mask(&secrets);
-            shown.apply(Entry { time: 0.0, event: event.clone() }).map_err(|cause| cause.to_string())?;
+            live_results
+                .apply(Entry { time: 0.0, event: event.clone() })
+                .map_err(|cause| cause.to_string())?;
         }
-        let merger = Merger::begin(folder.clone(), journal, opening)?;
+        let merger = Merger::begin(folder.clone(), journal, initial_events)?;
         let outputs = folder.path().join(OUTPUTS_FOLDER);
-        let orders = fs::create_dir(&outputs)
-            .and_then(|()| Orders::create(outputs.join("orders")))
+        let specs = fs::create_dir(&outputs)
+            .and_then(|()| TaskSpecDir::create(outputs.join("orders")))
             .map_err(unwritable)?;
-        self.give_orders(&orders, folder).map_err(unwritable)?;
-        let job = Job::submit(count, orders, &outputs, &self.options)?;
+        self.write_task_specs(&specs, folder).map_err(unwritable)?;
+        let job = Job::submit(count, specs, &outputs, &self.options)?;
         let shards = (1..=count).map(|number| self.cases_of(number)).collect();
-        Ok(Supervision::new(job, merger, SharedResults::new(shown), shards, inbox, clock))
+        Ok(Supervisor::new(job, merger, SharedResults::new(live_results), shards, inbox, clock))
     }
 
-    fn give_orders(&self, orders: &Orders, folder: &RunFolder) -> io::Result<()> {
-        let surroundings =
-            Surroundings { directory: env::current_dir()?, environment: env::vars_os().collect() };
+    fn write_task_specs(&self, specs: &TaskSpecDir, folder: &RunFolder) -> io::Result<()> {
+        let task_environment =
+            TaskEnvironment { directory: env::current_dir()?, environment: env::vars_os().collect() };
         for number in 1..=self.division.count() {
             let Choice { selected, rounds } = self.division.choice(number);
-            let order = Order {
+            let spec = TaskSpec {
                 request: self.request.clone(),
                 hashes: self.plan.inputs.iter().map(|input| input.sha256.clone()).collect(),
                 selected: (0..selected.len()).filter(|&at| selected[at]).collect(),
@@ -78,13 +82,13 @@ impl Submission<'_> {
                 invocation: self.division.invocation(number, self.invocation.clone()),
                 out: folder.path().join(shard_folder(number)),
             };
-            fs::create_dir_all(&order.out)?;
-            orders.give(number, &order, &surroundings)?;
+            fs::create_dir_all(&spec.out)?;
+            specs.write_task(number, &spec, &task_environment)?;
         }
         Ok(())
     }
 
-    /// Their ids in the schedule, without the monitors.
+    /// Returns the ids of a shard's cases as the schedule writes them, without the monitors.
     fn cases_of(&self, number: u32) -> foldhash::HashSet<String> {
         let cases = self.plan.cases.iter().zip(self.division.choice(number).selected);
         cases

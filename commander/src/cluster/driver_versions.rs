@@ -1,4 +1,4 @@
-//! Whether the shards of a run all ran the same version of each driver file.
+//! Checks that all shards of a run ran the same version of each driver file.
 
 use crate::input::quoted;
 use crate::record::Results;
@@ -7,24 +7,27 @@ use indexmap::IndexMap;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-/// A file is known by its absolute path and by its path from the schedule, since machines may have their
-/// checkouts in different places.
+/// The versions of the driver files that the shards ran, and the conflicts between them.
+///
+/// A file is matched both by its absolute path and by its path relative to the schedule, since machines may
+/// have their checkouts in different places.
 #[derive(Default)]
-pub struct Drivers {
+pub struct DriverVersions {
     agreed: HashMap<PathBuf, Versions>,
-    /// The first sentence about each file, by its path from the schedule.
+    /// The first conflict message for each file, keyed by its path relative to the schedule.
     conflicts: IndexMap<PathBuf, String>,
 }
 
-/// The hashes that all shards so far have run. A file that was edited during a shard has several.
+/// The hashes of one file that all shards so far have in common. There are several if the file was edited
+/// while a shard ran.
 struct Versions {
     hashes: BTreeSet<String>,
     /// The latest shard that ruled out a version, or else the first.
     shard: u32,
 }
 
-impl Drivers {
-    pub fn note(&mut self, shard: u32, results: &Results) {
+impl DriverVersions {
+    pub fn add_shard(&mut self, shard: u32, results: &Results) {
         let mut files: IndexMap<PathBuf, BTreeSet<String>> = IndexMap::new();
         for file in &results.drivers {
             files.entry(path_clean::clean(&file.path)).or_default().insert(file.sha256.clone());
@@ -47,7 +50,8 @@ impl Drivers {
         self.conflicts.values().cloned().collect()
     }
 
-    /// Gives the shard with which this one has no version in common.
+    /// Keeps only the versions that this shard ran too. If there are none, returns the shard that it
+    /// conflicts with.
     fn narrow(&mut self, name: &Path, shard: u32, hashes: &BTreeSet<String>) -> Option<u32> {
         let agreed =
             self.agreed.entry(name.into()).or_insert_with(|| Versions { hashes: hashes.clone(), shard });

@@ -1,4 +1,5 @@
-//! What a task is told. It goes through private files, since Slurm stores a job's script and environment.
+//! Passes each task its instructions. They go through private files, because Slurm stores a job's script and
+//! environment, and these may hold secrets.
 
 use crate::engine::Choice;
 use crate::plan::{Plan, Request};
@@ -12,12 +13,13 @@ use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
+/// Everything that one Slurm task needs in order to run its shard.
 #[derive(Serialize, Deserialize)]
-pub struct Order {
+pub struct TaskSpec {
     pub request: Request,
-    /// Of the plan's inputs, as they were when the job was submitted.
+    /// The hashes of the plan's input files when the job was submitted.
     pub hashes: Vec<String>,
-    /// Positions in the plan.
+    /// The positions in the plan of the cases to run, in ascending order.
     pub selected: Vec<usize>,
     pub rounds: u32,
     pub labels: BTreeMap<String, String>,
@@ -25,33 +27,39 @@ pub struct Order {
     pub out: PathBuf,
 }
 
-/// Where the run was started, and with what environment.
+/// The working directory and environment variables with which the run was started.
 #[derive(Serialize, Deserialize)]
-pub struct Surroundings {
+pub struct TaskEnvironment {
     pub directory: PathBuf,
     pub environment: Vec<(OsString, OsString)>,
 }
 
-/// The folder of orders. Each file is deleted by the task that reads it.
-pub struct Orders(pub PathBuf);
+/// The private folder of task specs. Each file is deleted by the task that reads it.
+pub struct TaskSpecDir(pub PathBuf);
 
-impl Orders {
+impl TaskSpecDir {
     pub(super) fn create(folder: PathBuf) -> io::Result<Self> {
         DirBuilder::new().mode(0o700).create(&folder)?;
         Ok(Self(folder))
     }
 
-    pub(super) fn give(&self, number: u32, order: &Order, surroundings: &Surroundings) -> io::Result<()> {
-        write(&self.file(number, "order"), order)?;
-        write(&self.file(number, "surroundings"), surroundings)
+    pub(super) fn write_task(
+        &self,
+        number: u32,
+        spec: &TaskSpec,
+        task_environment: &TaskEnvironment,
+    ) -> io::Result<()> {
+        write(&self.file(number, "order"), spec)?;
+        write(&self.file(number, "surroundings"), task_environment)
     }
 
-    pub fn take_surroundings(&self, number: u32) -> io::Result<Option<Surroundings>> {
+    pub fn take_environment(&self, number: u32) -> io::Result<Option<TaskEnvironment>> {
         take(&self.file(number, "surroundings"))
     }
 
-    /// `None` if the run has been stopped, or this task has run before.
-    pub fn take_order(&self, number: u32) -> io::Result<Option<Order>> {
+    /// Reads and deletes a task's spec. Returns `None` if the run has been stopped or the task has run
+    /// before.
+    pub fn take_spec(&self, number: u32) -> io::Result<Option<TaskSpec>> {
         take(&self.file(number, "order"))
     }
 
@@ -60,8 +68,8 @@ impl Orders {
     }
 }
 
-impl Order {
-    /// Refuses a plan other than the one that was divided.
+impl TaskSpec {
+    /// Returns the cases that this task runs. Fails if an input file has changed since the plan was divided.
     pub fn choice(&self, plan: &Plan) -> Result<Choice, String> {
         let mut inputs = plan.inputs.iter().enumerate();
         if let Some((_, input)) = inputs.find(|(at, input)| self.hashes.get(*at) != Some(&input.sha256)) {

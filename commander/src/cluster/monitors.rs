@@ -1,6 +1,6 @@
-//! How each shard's copy of a schedule's monitor fared, and the events that tell of them as one.
+//! Combines the results of a schedule's monitor, which runs in every shard, into one case of the merged run.
 
-use super::translation::Translation;
+use super::translator::EventTranslator;
 use crate::monitor::shards::{combine, verdict_in};
 use crate::record::{
     CaseResult, Entry, Event, Owner, Results, Seconds, StepInfo, StepKey, StepOutcome, Verdict,
@@ -9,53 +9,60 @@ use foldhash::HashMap;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-/// By the id of the monitor.
+/// The results of all schedule monitors across the shards, keyed by the monitor's id.
 #[derive(Default)]
-pub struct Watches(HashMap<Arc<str>, Watch>);
+pub struct ShardMonitors(HashMap<Arc<str>, ShardMonitor>);
 
+/// The results of one schedule monitor across the shards.
 #[derive(Default)]
-pub struct Watch {
-    /// Its step, from when the first shard began to watch until the last one ended.
+pub struct ShardMonitor {
+    /// The monitor's step, with its earliest start and its latest end in any shard.
     span: Option<(StepInfo, Seconds, Seconds)>,
     outcomes: BTreeMap<u32, StepOutcome>,
-    /// The verdict and reason of a shard in which it did not watch, as when it is skipped.
-    idle: Option<(Verdict, Option<String>)>,
+    /// The verdict and message from a shard in which the monitor never started, for example because it was
+    /// skipped.
+    verdict_without_step: Option<(Verdict, Option<String>)>,
 }
 
-impl Watches {
-    pub fn note(&mut self, number: u32, shard: &Results, translation: &Translation) {
+impl ShardMonitors {
+    pub fn add_shard(&mut self, number: u32, shard: &Results, translator: &EventTranslator) {
         for case in shard.cases.iter().filter(|case| case.info.is_monitor) {
-            self.0.entry(case.info.id.clone()).or_default().note(number, shard, case, translation);
+            self.0.entry(case.info.id.clone()).or_default().add_shard(number, shard, case, translator);
         }
     }
 
-    pub fn take(&mut self, id: &str) -> Watch {
+    pub fn take(&mut self, id: &str) -> ShardMonitor {
         self.0.remove(id).unwrap_or_default()
     }
 }
 
-impl Watch {
-    fn note(&mut self, number: u32, shard: &Results, case: &CaseResult, translation: &Translation) {
+impl ShardMonitor {
+    fn add_shard(&mut self, number: u32, shard: &Results, case: &CaseResult, translator: &EventTranslator) {
         let Some(step) =
             case.attempts.last().and_then(|attempt| attempt.steps.last()).map(|&key| &shard[key])
         else {
             if case.decided {
-                self.idle = self.idle.take().max(Some((case.verdict, case.message.clone())));
+                self.verdict_without_step =
+                    self.verdict_without_step.take().max(Some((case.verdict, case.message.clone())));
             }
             return;
         };
-        let (began, ended) =
-            (translation.time(step.started), translation.time(step.started + step.duration()));
+        let (began, ended) = (translator.time(step.started), translator.time(step.started + step.duration()));
         let (_, first, last) = self.span.get_or_insert_with(|| (step.info.clone(), began, ended));
         (*first, *last) = (first.min(began), last.max(ended));
         self.outcomes.insert(number, step.outcome.clone());
     }
 
-    /// To follow the events that `merged` has so far.
+    /// Builds the journal entries for the combined monitor. They must directly follow the entries in
+    /// `merged`.
     pub fn entries(mut self, case: Arc<str>, merged: &Results) -> Vec<Entry> {
         let at = |time, event| Entry { time, event };
         let Some((info, began, ended)) = self.span else {
-            let decided = self.idle.map(|(verdict, message)| Event::CaseFinished { case, verdict, message });
+            let decided = self.verdict_without_step.map(|(verdict, message)| Event::CaseFinished {
+                case,
+                verdict,
+                message,
+            });
             return decided.map(|event| at(merged.duration, event)).into_iter().collect();
         };
         let outcomes = (1..=merged.header.invocation.merged.unwrap_or_default()).map(|number| {

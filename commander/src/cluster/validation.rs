@@ -1,4 +1,4 @@
-//! Whether run folders are all the shards of one run, and of nothing else.
+//! Checks that the given run folders are all the shards of one run, and nothing else.
 
 use crate::input::quoted;
 use crate::record::{CaseInfo, Header, Journal, Results, RunFolder, Shard, Share, Stream};
@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 
 const MOST_NAMED: usize = 10;
 
-/// A shard that is no longer running.
-pub struct Part {
+/// The run folder of a shard that is no longer running, with what `merge` needs from its journal.
+pub struct ShardRun {
     pub folder: RunFolder,
     pub header: Header,
     pub shard: Shard,
@@ -17,29 +17,29 @@ pub struct Part {
     share: Share,
 }
 
-/// They are returned in the order of their numbers, and there is at least one.
-pub fn read_all(paths: &[PathBuf]) -> Result<Vec<Part>, String> {
-    let mut parts = paths.iter().map(|path| Part::read(path)).collect::<Result<Vec<_>, _>>()?;
-    parts.sort_by_key(|part| part.shard.number);
-    let first = parts.first().ok_or("there is no shard to merge")?;
-    for (before, part) in parts.iter().zip(&parts[1..]) {
-        if let Some(difference) = first.difference(part) {
+/// Reads and checks the shards. The result is sorted by shard number and is never empty.
+pub fn read_all(paths: &[PathBuf]) -> Result<Vec<ShardRun>, String> {
+    let mut shards = paths.iter().map(|path| ShardRun::read(path)).collect::<Result<Vec<_>, _>>()?;
+    shards.sort_by_key(|shard_run| shard_run.shard.number);
+    let first = shards.first().ok_or("there is no shard to merge")?;
+    for (before, shard_run) in shards.iter().zip(&shards[1..]) {
+        if let Some(difference) = first.difference(shard_run) {
             return Err(format!(
                 "{} and {} are not shards of one run: {difference}",
                 first.name(),
-                part.name()
+                shard_run.name()
             ));
         }
-        if before.shard == part.shard {
-            let (number, one, other) = (part.shard.number, before.name(), part.name());
+        if before.shard == shard_run.shard {
+            let (number, one, other) = (shard_run.shard.number, before.name(), shard_run.name());
             return Err(format!("shard {number} is given twice: as {one} and as {other}"));
         }
     }
     let count = first.shard.count;
-    let absent =
-        (1..=count).filter(|number| parts.binary_search_by_key(number, |part| part.shard.number).is_err());
+    let absent = (1..=count)
+        .filter(|number| shards.binary_search_by_key(number, |shard_run| shard_run.shard.number).is_err());
     match &absent.map(|number| number.to_string()).collect::<Vec<_>>()[..] {
-        [] => Ok(parts),
+        [] => Ok(shards),
         [one] => Err(format!("shard {one} of {count} is missing")),
         several => Err(format!(
             "of {count} shards, these are missing: {}",
@@ -48,18 +48,19 @@ pub fn read_all(paths: &[PathBuf]) -> Result<Vec<Part>, String> {
     }
 }
 
-/// Those of all the shards. One that has two values says that they did not test the same thing.
-pub fn labels(parts: &[Part]) -> Result<BTreeMap<String, String>, String> {
+/// Combines the labels of all shards. A label with two values is an error, because it means that the shards
+/// did not test the same thing.
+pub fn labels(shards: &[ShardRun]) -> Result<BTreeMap<String, String>, String> {
     let mut first_given = BTreeMap::new();
-    for part in parts {
-        for (name, value) in &part.header.labels {
-            let (earlier, by) = *first_given.entry(name).or_insert((value, part));
+    for shard_run in shards {
+        for (name, value) in &shard_run.header.labels {
+            let (earlier, by) = *first_given.entry(name).or_insert((value, shard_run));
             if earlier != value {
                 let (name, earlier, value) = (quoted(name), quoted(earlier), quoted(value));
                 return Err(format!(
                     "the label {name} is {earlier} in {} and {value} in {}",
                     by.name(),
-                    part.name()
+                    shard_run.name()
                 ));
             }
         }
@@ -67,7 +68,7 @@ pub fn labels(parts: &[Part]) -> Result<BTreeMap<String, String>, String> {
     Ok(first_given.into_iter().map(|(name, (value, _))| (name.clone(), value.clone())).collect())
 }
 
-impl Part {
+impl ShardRun {
     fn read(path: &Path) -> Result<Self, String> {
         let (folder, name) = (RunFolder::open(path).map_err(|cause| cause.to_string())?, path.display());
         if Journal::is_being_written(&folder.journal()) {
@@ -94,7 +95,8 @@ impl Part {
         self.folder.shown().display()
     }
 
-    /// Paths are not compared, since each machine may have the files in another place.
+    /// Describes the first difference that shows the two shards to belong to different runs. Paths are not
+    /// compared, since each machine may have the files in another place.
     fn difference(&self, other: &Self) -> Option<String> {
         let (ours, theirs) = (&self.header, &other.header);
         let hashes =
@@ -132,7 +134,8 @@ impl Part {
     }
 }
 
-/// A shard that could not write its logs says so itself, as a trouble.
+/// Finds a log that the journal mentions but the folder lacks. A shard with an internal error is not checked,
+/// because it may have failed to write its logs and has reported that itself.
 fn missing_log(folder: &RunFolder, results: &Results) -> Option<String> {
     let steps = results.steps.iter().filter(|_| results.troubles.is_empty());
     let logs = steps.filter_map(|step| Some((&step.info, step.outcome.process.as_ref()?))).flat_map(

@@ -1,10 +1,11 @@
-//! Retells the events of one shard as events of the merged run.
+//! Translates the events of one shard into events of the merged run.
 
 use super::shard_folder;
 use crate::record::{Entry, Event, JoinedShard, Owner, Results, Seconds, StepInfo, StepKey};
 use chrono::TimeDelta;
 
-pub struct Translation {
+/// Maps one shard's times, step keys and file paths to those of the merged run.
+pub struct EventTranslator {
     number: u32,
     /// When the shard began, on the merged run's clock.
     offset: Seconds,
@@ -12,7 +13,7 @@ pub struct Translation {
     keys: Vec<Option<StepKey>>,
 }
 
-impl Translation {
+impl EventTranslator {
     pub fn of_shard(number: u32) -> Self {
         Self { number, offset: 0.0, keys: Vec::new() }
     }
@@ -21,7 +22,7 @@ impl Translation {
         self.offset
     }
 
-    /// On the merged run's clock, in whole microseconds.
+    /// Converts a time of the shard to the merged run's clock, rounded to whole microseconds.
     pub fn time(&self, own: Seconds) -> Seconds {
         ((own + self.offset) * 1e6).round() / 1e6
     }
@@ -30,7 +31,8 @@ impl Translation {
         self.keys.iter().rev().any(|&own| own == Some(key))
     }
 
-    /// What it returns must be applied to `merged` before the next call.
+    /// Translates one entry, or returns `None` if the merged run omits it. The caller must apply the result
+    /// to `merged` before the next call, because new step keys are counted from `merged`.
     pub fn translate(&mut self, Entry { time, mut event }: Entry, merged: &Results) -> Option<Entry> {
         // The merged run has each monitor once, for all shards.
         let is_monitor = |id: &str| merged.case(id).is_some_and(|case| case.info.is_monitor);
@@ -55,7 +57,7 @@ impl Translation {
             Event::StepStarted(info) | Event::StepOmitted { info, .. } => {
                 let key = (!of_monitor(&info.owner)).then_some(StepKey(merged.steps.len() as u32));
                 self.keys.push(key);
-                self.move_step(info, key?);
+                self.relocate_step(info, key?);
             }
             Event::StepFinished { step, .. } | Event::MonitorProgressed { step, .. } => {
                 *step = self.key(*step)?
@@ -64,8 +66,10 @@ impl Translation {
                 *steps = steps.iter().filter_map(|&step| self.key(step)).collect()
             }
             Event::Halted { cause, .. } => cause.step = cause.step.and_then(|step| self.key(step)),
-            Event::AttemptStarted { folder, .. } => self.move_file(folder),
-            Event::AttemptFinished { files, .. } => files.iter_mut().for_each(|file| self.move_file(file)),
+            Event::AttemptStarted { folder, .. } => self.relocate_file(folder),
+            Event::AttemptFinished { files, .. } => {
+                files.iter_mut().for_each(|file| self.relocate_file(file))
+            }
             Event::Notice { message: text }
             | Event::Trouble { message: text }
             | Event::Stopping { reason: text }
@@ -80,13 +84,13 @@ impl Translation {
         Some(Entry { time: self.time(time), event })
     }
 
-    fn move_step(&self, info: &mut StepInfo, key: StepKey) {
+    fn relocate_step(&self, info: &mut StepInfo, key: StepKey) {
         info.key = key;
         info.parent = info.parent.and_then(|parent| self.key(parent));
-        info.log.iter_mut().for_each(|log| self.move_file(log));
+        info.log.iter_mut().for_each(|log| self.relocate_file(log));
     }
 
-    fn move_file(&self, relative: &mut String) {
+    fn relocate_file(&self, relative: &mut String) {
         *relative = format!("{}/{relative}", shard_folder(self.number));
     }
 

@@ -72,8 +72,8 @@ fn only_a_step_backwards_between_the_last_two_runs_is_exit_1() {
         &[("A", "passed")],
         &[("A", "passed"), ("B", "xfail")],
     ]);
-    let regressions = ["1 2", "1 3", "1 4", "2 4", "4 2", "5 2", "2 1 2"].map(|runs| (runs, 1));
-    let others = ["1 1", "2 1", "2 2", "3 1", "4 1", "1 5", "2 3", "1 2 2"].map(|runs| (runs, 0));
+    let regressions = ["1 2", "1 3", "1 4", "2 4", "4 2", "5 2", "3 1 2 --order given"].map(|runs| (runs, 1));
+    let others = ["2 1", "3 1", "4 1", "1 5", "2 3", "1 2 3"].map(|runs| (runs, 0));
     for (runs, code) in regressions.into_iter().chain(others) {
         let runs: Vec<&str> = runs.split(' ').collect();
         assert_eq!(compare(&workspace, &runs, code)["regressed"], code == 1);
@@ -186,12 +186,87 @@ fn the_page_shows_the_gravest_changes_first_in_a_browser() {
 }
 
 #[test]
-fn a_last_run_that_failed_outside_its_cases_is_not_called_good() {
+fn a_teardown_that_newly_fails_is_a_regression() {
     let workspace = runs_with(&[&[("A", "passed")]]);
     workspace.record(
         "2",
         &(case_with("A", "", "passed") + r#"<teardown><step run="false"/></teardown>"#),
         &[],
     );
-    workspace.commander(&["compare", "1", "2"]).exits(0).prints("teardown: result 1").prints("did not pass");
+    assert_eq!(ids(&compare(&workspace, &["1", "2"], 1)["newly_failing"]), ["teardown of test"]);
+    assert_eq!(ids(&compare(&workspace, &["2", "1"], 0)["fixed"]), ["teardown of test"]);
+    workspace.run(&[]).exits(1);
+    workspace.commander(&["compare", "2", "out"]).exits(0).prints("1 still failing").prints("did not pass");
+}
+
+#[test]
+fn a_set_up_that_fails_in_both_runs_hides_no_new_failure_of_the_teardown() {
+    let workspace = Workspace::new();
+    for (run, command) in [("1", "true"), ("2", "false")] {
+        let fixtures =
+            format!(r#"<setup><step run="false"/></setup><teardown><step run="{command}"/></teardown>"#);
+        workspace.record(run, &(fixtures + &case_with("A", "", "passed")), &[]);
+    }
+    let comparison = compare(&workspace, &["1", "2"], 1);
+    assert_eq!(ids(&comparison["newly_failing"]), ["teardown of test"]);
+    assert_eq!(ids(&comparison["still_failing"]), ["set-up of test", "A"]);
+}
+
+#[test]
+fn imported_tests_that_vanish_or_get_worse_are_regressions_whatever_their_case_says() {
+    let workspace = Workspace::new();
+    for (run, tests) in [
+        ("all", "a b c"),
+        ("fewer", "a b:skipped"),
+        ("one-fails", "a:failure b c"),
+        ("two-fail", "a:failure b:failure c"),
+    ] {
+        let tests = tests.split(' ').map(|test| match test.split_once(':') {
+            Some((name, element)) => format!("<testcase name='{name}'><{element}/></testcase>"),
+            None => format!("<testcase name='{test}'/>"),
+        });
+        workspace.write("tests.xml", format!("<testsuite>{}</testsuite>", tests.collect::<String>()));
+        let case =
+            r#"<case id="A"><step run="cp tests.xml ${case.dir}" results="${case.dir}/tests.xml"/></case>"#;
+        workspace.record(run, case, &[]);
+    }
+    let comparison = compare(&workspace, &["all", "fewer"], 1);
+    assert_eq!([ids(&comparison["missing"]), ids(&comparison["newly_skipped"])], [["A: c"], ["A: b"]]);
+    assert_eq!(ids(&compare(&workspace, &["all", "one-fails"], 1)["newly_failing"]), ["A"]);
+    assert_eq!(ids(&compare(&workspace, &["one-fails", "two-fail"], 1)["newly_failing"]), ["A: b"]);
+    compare(&workspace, &["fewer", "all"], 0);
+    compare(&workspace, &["two-fail", "one-fails"], 0);
+}
+
+#[test]
+fn a_run_is_never_compared_with_its_own_copy() {
+    let workspace = runs_with(&[&[("A", "passed")], &[("A", "failed")]]);
+    let journal = workspace.read("2/journal.jsonl");
+    workspace.write("latest/journal.jsonl", &journal);
+    workspace.write("early/journal.jsonl", &journal[..journal.find("step-finished").unwrap()]);
+    for runs in [["1", "2", "latest"], ["latest", "1", "2"], ["1", "early", "2"], ["1", "2", "2"]] {
+        let comparison = compare(&workspace, &runs, 1);
+        assert_eq!(comparison["newly_failing"][0]["verdicts"], json!(["passed", "failed"]));
+        assert_eq!(comparison["runs"][1]["folder"], "2");
+    }
+    workspace.commander(&["compare", "2", "latest"]).exits(2).says("2 or a copy of it");
+}
+
+#[test]
+fn three_runs_out_of_order_are_refused_unless_the_order_is_named() {
+    let workspace = runs_with(&[&[("A", "passed")], &[("A", "passed")], &[("A", "failed")]]);
+    workspace.commander(&["compare", "1", "3", "2"]).exits(2).says("2 began before 3").says("--order time");
+    compare(&workspace, &["1", "3", "2", "--order", "given"], 0);
+    for runs in ["1 2 3", "1 3 2", "2 1 3", "2 3 1", "3 1 2", "3 2 1", "3 2"] {
+        let words: Vec<&str> = runs.split(' ').chain(["--order", "time"]).collect();
+        assert_eq!(compare(&workspace, &words, 1)["newly_failing"][0]["before"], "passed");
+    }
+}
+
+#[test]
+fn a_copied_folder_never_goes_on_standing_for_the_latest_run() {
+    let workspace = Workspace::with_schedule(&case_with("A", "", "passed")).file("runs/latest/notes.txt", "");
+    workspace.commander(&["run", "schedule.xml"]).exits(2).says("runs/latest is not a link");
+    assert_eq!(workspace.path("runs").read_dir().unwrap().count(), 1);
+    workspace.run(&[]).exits(0);
 }

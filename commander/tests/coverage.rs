@@ -248,3 +248,35 @@ fn the_page_shows_the_matrix_in_a_browser_and_filters_it_by_status() {
     assert_eq!(browser.texts(".matrix tbody tr"), ["R2 uncovered"]);
     browser.assert_untroubled();
 }
+
+#[test]
+fn a_known_problem_among_imported_tests_verifies_nothing() {
+    let tests = r#"<testsuite><testcase name="a"/><testcase name="b"><skipped type="pytest.xfail"/></testcase></testsuite>"#;
+    let workspace = listing("R1").file("tests.xml", tests);
+    let step = r#"<step run="cp tests.xml ${case.dir}" results="${case.dir}/tests.xml"/>"#;
+    workspace.record("1", &format!(r#"<case id="A" {ONE}>{step}</case>"#), &[]);
+    let matrix = coverage(&workspace, &["1"], 1);
+    assert_eq!(statuses(&matrix), ["failed"]);
+    assert_eq!(
+        matrix["requirements"][0]["evidence"][0]["message"],
+        "A/1: the imported test b is a known problem"
+    );
+}
+
+#[test]
+fn an_id_in_other_letter_case_counts_against_a_requirement_but_never_for_it() {
+    let workspace = listing("R1 R2 R3 R4 Ra RA");
+    let cases = [
+        ("A", "R1 R2 R4 Ra", "passed"),
+        ("B", "r1 RA", "failed"),
+        ("C", "r2", "skipped"),
+        ("D", "r3 r4", "passed"),
+    ];
+    let cases =
+        cases.map(|(id, verifies, verdict)| case_with(id, &format!("verifies='{verifies}'"), verdict));
+    workspace.record("1", &cases.concat(), &[]);
+    let matrix = coverage(&workspace, &["1"], 1);
+    assert_eq!(statuses(&matrix), ["failed", "partial", "uncovered", "verified", "verified", "failed"]);
+    assert_eq!(remarks(&matrix), ["misspelling 1 B"]);
+    assert_eq!(ids(&matrix["unknown"]), ["r1", "r2", "r3", "r4"]);
+}

@@ -14,7 +14,8 @@ const READERS: [&[&str]; 5] = [
 fn with_good_run() -> (Workspace, String) {
     let workspace = Workspace::new().file("list.csv", "id\nR1\n");
     workspace.record("good", &case_with("A", "verifies='R1'", "passed"), &[]);
-    let journal = workspace.read("good/journal.jsonl");
+    workspace.run(&[]).exits(0);
+    let journal = workspace.read("out/journal.jsonl");
     (workspace, journal)
 }
 

@@ -159,3 +159,31 @@ fn a_reading_stays_text_on_the_page_and_the_terminal() {
         !page.prints("<h1>Qualified at level C</h1>").prints("&#60;script&#62;").stdout.contains("<script>")
     );
 }
+
+#[test]
+fn a_discriminating_case_without_a_reading_is_no_data() {
+    let stale = r#"<variable name="interpretation" shared="true"/>
+        <case id="x" tags="level-c discriminating" retries="1">
+        <shell>mkdir tried || exit 0; var_set interpretation stale; exit 1</shell></case>"#;
+    let blank = case("x", "level-c discriminating", r#"<set variable="interpretation" value=" "/>"#);
+    for silent in [case("x", "level-c discriminating", PASSES), blank, stale.into()] {
+        let workspace = after_running(&[sound('c'), silent], &[]);
+        qualify(&workspace, "c").exits(1).prints("1 case with no data").prints("must store its reading");
+    }
+}
+
+#[test]
+fn a_defect_that_was_missed_once_is_missed_but_a_crash_is_no_miss() {
+    for (of_case, of_step, first_try, result) in [
+        ("retries='1'", "", "exit 1", "missed-defect"),
+        ("", "retries='1'", "exit 1", "missed-defect"),
+        ("retries='1'", "", "./no-such-tool", "pass"),
+    ] {
+        let script = format!("<shell {of_step}>mkdir tried || exit 0; {first_try}</shell>");
+        let retried = format!(r#"<case id="x" tags="level-c negative" {of_case}>{script}</case>"#);
+        let answer = as_json(&after_running(&[sound('c'), retried], &[]), "c");
+        let trial = &answer["levels"][0]["cases"][2];
+        assert_eq!([&trial["verdict"], &trial["result"]], ["flaky", result]);
+        assert_eq!(answer["qualified"], result == "pass");
+    }
+}

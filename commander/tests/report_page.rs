@@ -197,6 +197,7 @@ fn every_page_fits_a_narrow_window() {
         <check that="'NOMINAL' == 'HIGH'"/></case>"#,
     )
     .file("list.csv", "id,text\nR-1,A value beyond its limits raises an alarm.\n");
+    workspace.commander(&["run", "schedule.xml", "--out", "before"]).exits(1);
     workspace.run(&[]).exits(1);
     let mut browser = open(&workspace);
     let window = json!({"width": 400, "height": 900, "deviceScaleFactor": 1, "mobile": false});
@@ -204,7 +205,7 @@ fn every_page_fits_a_narrow_window() {
     let fits = "document.documentElement.scrollWidth <= 400 
         && [...document.querySelectorAll('tr, summary')].every((row) => row.offsetHeight < 200)";
     assert_eq!(browser.evaluate(fits), true);
-    for command in ["compare out out", "coverage out --requirements list.csv", "qualify out --level c"] {
+    for command in ["compare before out", "coverage out --requirements list.csv", "qualify out --level c"] {
         let arguments: Vec<&str> = command.split(' ').chain(["--format", "html"]).collect();
         browser.evaluate(&format!(
             "document.write({}); document.close()",

@@ -249,3 +249,17 @@ fn a_known_problem_does_not_hide_that_another_step_was_retried() {
         workspace.read("out/junit.xml").contains("failed A/2: result 9") && !summary.contains("result 8")
     );
 }
+
+#[test]
+fn identical_failures_are_told_once_but_other_output_or_later_trouble_is_not_hidden() {
+    let step = r#"<step run="sh -c 'cat state; exit 1'"/>"#;
+    let workspace = Workspace::with_schedule(&format!(
+        r#"<case id="A">{step}</case><case id="B">{step}</case><case id="C">{step}</case>
+        <case id="D">{step}<teardown><step run="false"/></teardown></case>
+        <case id="E"><shell>echo burnt >state</shell>{step}</case>"#
+    ));
+    let summary = workspace.file("state", "off").run(&[]).exits(1).prints("│ burnt").stdout;
+    let told: Vec<&str> =
+        summary.lines().filter_map(|line| line.strip_prefix("failed ")).map(str::trim).collect();
+    assert_eq!((told, field(&summary, "likewise")), (vec!["A", "D", "E"], "B, C"));
+}

@@ -2,9 +2,8 @@
 
 use super::outcome::{Finding, Outcome, print, print_bytes, print_json};
 use crate::input::Requirements;
-use crate::record::RunFolder;
 use crate::report::coverage::{Evidence, Matrix, csv, page, terminal};
-use std::collections::HashSet;
+use crate::report::run_list::RunList;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -41,12 +40,9 @@ enum Format {
 
 pub fn run(arguments: Arguments) -> Outcome {
     let requirements = Requirements::read(&arguments.requirements, arguments.id_column.as_deref())?;
-    let (mut evidence, mut seen) = (Evidence::default(), HashSet::new());
-    for path in &arguments.runs {
-        let folder = RunFolder::open(path)?;
-        if seen.insert(folder.path().to_owned()) {
-            evidence.add(&folder, &folder.results()?);
-        }
+    let mut evidence = Evidence::default();
+    for folder in RunList::open(&arguments.runs)?.folders() {
+        evidence.add(&folder, &folder.results()?);
     }
     if let Some(conflict) = evidence.conflict().filter(|_| !arguments.mixed) {
         return Err(format!(

@@ -1,11 +1,10 @@
 //! `commander list`: the selected cases, or the whole procedure.
 
 use super::format::Format;
-use super::loading::{Loading, Selecting};
+use super::loading::{Loaded, Loading, Selecting};
 use super::outcome::{Finding, Outcome, print, print_bytes};
 use super::sharding::{divide, shard};
 use crate::engine::Choice;
-use crate::plan;
 use crate::record::Shard;
 use crate::report::listing::Listing;
 use clap::Args;
@@ -41,8 +40,12 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let mut plan = plan::load(&arguments.loading.request())?;
-    let mut choice = Choice { selected: plan.select(&arguments.selecting.selection(&plan)?)?, rounds: 1 };
+    let Loaded { mut plan, selection, .. } = arguments.selecting.load(&arguments.loading)?;
+    let selected = match selection {
+        Some(selection) => plan.select(&selection)?,
+        None => vec![false; plan.cases.len()],
+    };
+    let mut choice = Choice { selected, rounds: 1 };
     if let Some(Shard { number, count }) = arguments.shard {
         choice = divide(&plan, &choice, count, arguments.balance.as_deref())?.choice(number);
     }

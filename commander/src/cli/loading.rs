@@ -1,8 +1,8 @@
 //! The options that say what to load and which cases to pick, shared by `check`, `list` and `run`.
 
 use super::outcome::Refusal;
-use super::rerun;
-use crate::plan::{Plan, Request, Selection};
+use super::rerun::EarlierRun;
+use crate::plan::{self, Plan, Request, Selection};
 use clap::Args;
 use std::path::PathBuf;
 
@@ -53,7 +53,7 @@ pub struct Selecting {
     #[arg(long = "requirement", value_name = "ID", value_delimiter = ',', help_heading = HEADING)]
     pub requirements: Vec<String>,
 
-    /// Picks the cases that failed this earlier run, or that it never reached
+    /// Picks the cases that failed this earlier run, or that it never reached, and keeps its settings
     #[arg(long, value_name = "RUN", help_heading = HEADING)]
     pub rerun_failed: Option<PathBuf>,
 }
@@ -61,14 +61,29 @@ pub struct Selecting {
 const HEADING: &str = "Selecting cases (repeat an option for more cases, combine options for fewer)";
 
 impl Selecting {
-    pub fn selection(&self, plan: &Plan) -> Result<Selection, Refusal> {
+    pub fn load(&self, loading: &Loading) -> Result<Loaded, Refusal> {
         let Self { cases, tags, skip_tags, requirements, rerun_failed } = self.clone();
         let selection = Selection { cases, tags, skip_tags, requirements, ..Selection::default() };
-        match rerun_failed {
-            Some(run) => rerun::narrow(selection, &run, plan),
-            None => Ok(selection),
-        }
+        let request = loading.request();
+        let Some(run) = rerun_failed else {
+            let plan = plan::load(&request)?;
+            return Ok(Loaded { request, plan, selection: Some(selection), earlier: None });
+        };
+        let earlier = EarlierRun::open(&run)?;
+        let (request, plan) = earlier.load(request)?;
+        let selection = earlier.narrow(selection, &plan)?;
+        Ok(Loaded { request, plan, selection, earlier: Some(earlier) })
     }
+}
+
+/// The plan that the options ask for, and which of its cases they pick.
+pub struct Loaded {
+    /// With what `--rerun-failed` has kept.
+    pub request: Request,
+    pub plan: Plan,
+    /// `None` if `--rerun-failed` found no case to run again.
+    pub selection: Option<Selection>,
+    pub earlier: Option<EarlierRun>,
 }
 
 // Where a new run is recorded, and under which labels.

@@ -1,30 +1,139 @@
-//! `--rerun-failed`: which cases of the plan an earlier run leaves to be run again.
+//! `--rerun-failed`: what an earlier run leaves to be run again, and with which settings.
 
 use super::outcome::Refusal;
 use crate::input::{printable, some_of};
-use crate::plan::{Case, Plan, Selection};
-use crate::record::{CaseResult, Results, RunFolder};
-use std::collections::HashSet;
+use crate::plan::{self, Case, Plan, Request, Selection};
+use crate::record::{CaseResult, Results, RunFolder, Setting, Verdict};
+use crate::report::Failure;
+use std::collections::{BTreeMap, HashSet};
 use std::io::Write;
 use std::path::Path;
+use variable_service::MASK;
 
 const MOST_NAMED: usize = 10;
 
-pub fn narrow(selection: Selection, run: &Path, plan: &Plan) -> Result<Selection, Refusal> {
-    let earlier = RunFolder::open(run)?.results()?;
-    let ids = |is_wanted: fn(&CaseResult) -> bool| -> HashSet<String> {
-        let wanted = earlier.cases.iter().filter(|case| is_wanted(case));
-        wanted.map(|case| case.info.id_in_schedule().to_owned()).collect()
-    };
-    let mut failed = ids(|case| case.verdict.fails_run());
-    if failed.is_empty() {
-        return Err(format!("--rerun-failed matches no case: none failed in {}", run.display()).into());
+/// The run that `--rerun-failed` names.
+pub struct EarlierRun {
+    pub folder: RunFolder,
+    pub results: Results,
+}
+
+impl EarlierRun {
+    pub fn open(path: &Path) -> Result<Self, Refusal> {
+        let folder = RunFolder::open(path)?;
+        Ok(Self { results: folder.results()?, folder })
     }
-    name_the_missing(&failed, plan);
-    failed.extend(changed_rows(&failed, plan, &earlier));
-    // A mended case gets further than before, into steps that these have never seen.
-    let bystanders = ids(|case| case.info.is_monitor && !case.verdict.fails_run());
-    Ok(Selection { ids: Some(failed), bystanders, ..selection })
+
+    /// Loads the plan with this run's `--set` and `--expectations`, where they are not given again.
+    pub fn load(&self, mut given: Request) -> Result<(Request, Plan), Refusal> {
+        let invocation = &self.results.header.invocation;
+        let is_given = |name: &str| given.settings.iter().any(|(given, _)| given == name);
+        let settings = invocation.settings.iter().filter(|setting| !is_given(&setting.name));
+        let mut kept: Vec<(String, String)> =
+            settings.filter_map(|setting| Some((setting.name.clone(), kept_value(setting)?))).collect();
+        let mut options: Vec<String> = kept.iter().map(|(name, _)| format!("--set {name}")).collect();
+        if let (None, Some(path)) = (&given.expectations, &invocation.expectations) {
+            options.push(format!("--expectations {}", path.display()));
+            given.expectations = Some(path.clone());
+        }
+        if !options.is_empty() {
+            note(&format!("kept from {}: {}", self.folder.shown().display(), options.join(", ")));
+        }
+        let with = |kept: &[(String, String)]| Request {
+            settings: [kept, &given.settings].concat(),
+            ..given.clone()
+        };
+        let plan = match plan::load(&with(&kept)) {
+            Ok(plan) => plan,
+            // A setting may belong to a schedule of that run which is not given now.
+            Err(mistakes) => {
+                let bare = plan::load(&given).map_err(|_| mistakes)?;
+                for (name, _) in kept.extract_if(.., |(name, _)| !declares(&bare, name)) {
+                    note(&format!("--set {name} is dropped, since the schedules given do not declare it"));
+                }
+                plan::load(&with(&kept))?
+            }
+        };
+        Ok((with(&kept), plan))
+    }
+
+    /// A secret's default would stand in silently for the value that the run did not keep.
+    pub fn demand_secrets(&self, request: &Request, plan: &Plan) -> Result<(), Refusal> {
+        let mut names = self.results.header.invocation.settings.iter().map(|setting| &setting.name);
+        let is_set = |name: &str| request.settings.iter().any(|(set, _)| set == name);
+        match names.find(|name| !is_set(name) && declares(plan, name)) {
+            Some(name) => Err(lost_secret(name)),
+            None => Ok(()),
+        }
+    }
+
+    pub fn labels(&self) -> BTreeMap<String, String> {
+        self.results.header.labels.clone()
+    }
+
+    /// `None` if no case failed.
+    pub fn narrow(&self, selection: Selection, plan: &Plan) -> Result<Option<Selection>, Refusal> {
+        let ids = |is_wanted: fn(&CaseResult) -> bool| -> HashSet<String> {
+            let wanted = self.results.cases.iter().filter(|case| is_wanted(case));
+            wanted.map(|case| case.info.id_in_schedule().to_owned()).collect()
+        };
+        let mut failed = ids(|case| case.verdict.fails_run());
+        if failed.is_empty() {
+            let (known, run) = (ids(|_| true), self.folder.shown().display());
+            // The pass of some other schedule must not stand for these.
+            if !known.is_empty() && !plan.cases.iter().any(|case| known.contains(&case.id)) {
+                return Err(
+                    format!("--rerun-failed: {run} ran none of the cases of the schedules given").into()
+                );
+            }
+            plan.select(&selection)?;
+            note(&format!("no case failed in {run}, so there is none to run again"));
+            return Ok(None);
+        }
+        name_the_missing(&failed, plan);
+        failed.extend(changed_rows(&failed, plan, &self.results));
+        // A mended case gets further than before, into steps that these have never seen.
+        let bystanders = ids(|case| case.info.is_monitor && !case.verdict.fails_run());
+        Ok(Some(Selection { ids: Some(failed), bystanders, ..selection }))
+    }
+
+    /// A sentence for each set-up or teardown that went wrong and that no selected case makes run again.
+    pub fn fixtures_left_failing(&self, plan: &Plan, selected: &[bool]) -> Vec<String> {
+        let again = plan.cases.iter().zip(selected).filter(|(_, selected)| **selected);
+        let schedules: HashSet<usize> =
+            again.filter_map(|(case, _)| Some(self.results.case(&case.id)?.info.schedule)).collect();
+        let left = Failure::of_fixtures(&self.results).filter(|failure| {
+            failure.conclusion.verdict != Verdict::Aborted && !schedules.contains(&failure.schedule)
+        });
+        left.map(|failure| {
+            let sentence = format!(
+                "the {} of {} went wrong in {}, and no failed case makes it run again; run that schedule without --rerun-failed",
+                failure.subject(),
+                failure.title(&self.results),
+                self.folder.shown().display()
+            );
+            printable(&sentence).to_string()
+        })
+        .collect()
+    }
+}
+
+/// A value that holds a secret was masked in the journal, and is as lost as the secret itself.
+pub fn kept_value(setting: &Setting) -> Option<String> {
+    setting.value.clone().filter(|value| !value.contains(MASK))
+}
+
+pub fn lost_secret(name: &str) -> Refusal {
+    format!("{name} is or holds a secret, so the run did not keep it; give it again with --set {name}=VALUE")
+        .into()
+}
+
+fn declares(plan: &Plan, name: &str) -> bool {
+    plan.schedules.iter().flat_map(|schedule| &schedule.variables).any(|variable| variable.covers(name))
+}
+
+fn note(text: &str) {
+    let _ = writeln!(anstream::stderr(), "note: {}", printable(text));
 }
 
 /// None if every case runs again, since each monitor then sees all that it needs.
@@ -43,11 +152,7 @@ fn name_the_missing(failed: &HashSet<String>, plan: &Plan) {
     if !missing.is_empty() {
         missing.sort_unstable();
         let named = some_of(missing.into_iter(), MOST_NAMED);
-        let _ = writeln!(
-            anstream::stderr(),
-            "note: these cases failed too, but are not in the schedules given: {}",
-            printable(&named)
-        );
+        note(&format!("these cases failed too, but are not in the schedules given: {named}"));
     }
 }
 

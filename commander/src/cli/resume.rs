@@ -3,12 +3,12 @@
 use super::conduct::{self, Watching};
 use super::loading::setting;
 use super::outcome::{Outcome, Refusal};
+use super::rerun::{kept_value, lost_secret};
 use crate::engine::{Reopened, cases_as_planned};
 use crate::plan::{self, Request};
 use crate::record::{Invocation, RunFolder, Setting};
 use std::path::PathBuf;
 use std::sync::Arc;
-use variable_service::MASK;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -22,6 +22,10 @@ pub struct Arguments {
     /// Runs an interrupted case again, although its step may already have taken effect
     #[arg(long)]
     retry_aborted: bool,
+
+    /// Runs a finished case again if another still needs it and the set-up or teardown may have undone its work
+    #[arg(long)]
+    rerun_needed: bool,
 
     /// Gives a secret its value again, since the run did not keep it
     #[arg(long = "set", value_name = "NAME=VALUE", value_parser = setting)]
@@ -59,17 +63,15 @@ pub fn run(arguments: Arguments) -> Outcome {
     let cases = || cases_as_planned(&plan, reopened.results());
     arguments.watching.attending.check(invocation.jobs, &plan, cases)?;
     conduct::to_the_end(&arguments.watching, || {
-        Ok(reopened.resume(plan, launcher, arguments.retry_aborted)?)
+        Ok(reopened.resume(plan, launcher, arguments.retry_aborted, arguments.rerun_needed)?)
     })
 }
 
 /// Those of the run, with its secrets given anew. Nothing else may change, or its cases would not be one run.
 fn settings(invocation: &Invocation, given: &[(String, String)]) -> Result<Vec<(String, String)>, Refusal> {
-    // A value that holds a secret was masked in the journal, and is as lost as the secret itself.
-    let kept = |setting: &Setting| setting.value.clone().filter(|value| !value.contains(MASK));
     for (name, value) in given {
         let original = invocation.settings.iter().rfind(|setting| setting.name == *name);
-        if original.is_none_or(|setting| kept(setting).is_some_and(|kept| kept != *value)) {
+        if original.is_none_or(|setting| kept_value(setting).is_some_and(|kept| kept != *value)) {
             return Err(
                 format!("--set {name} would change the run; resume takes only its secrets again").into()
             );
@@ -79,11 +81,8 @@ fn settings(invocation: &Invocation, given: &[(String, String)]) -> Result<Vec<(
         let again = || given.iter().rfind(|(given, _)| given == name).map(|(_, value)| value.clone());
         match kept.or_else(again) {
             Some(value) => Ok((name.clone(), value)),
-            None => {
-                Err(format!("{name} is or holds a secret, so the run did not keep it; give it again with --set {name}=VALUE")
-                    .into())
-            }
+            None => Err(lost_secret(name)),
         }
     };
-    invocation.settings.iter().map(|setting| restore(setting, kept(setting))).collect()
+    invocation.settings.iter().map(|setting| restore(setting, kept_value(setting))).collect()
 }

@@ -1,14 +1,15 @@
 //! `commander run`: runs schedules here, as one shard, or through Slurm.
 
 use super::conduct::{self, Watching};
-use super::loading::{Loading, Recording, Selecting};
-use super::outcome::Outcome;
-use super::rerun;
+use super::loading::{Loaded, Loading, Recording, Selecting};
+use super::outcome::{Finding, Outcome, Refusal, unless_unread};
+use super::rerun::{self, EarlierRun};
 use super::sharding::{self, Sharding};
 use crate::cluster::slurm::Submission;
 use crate::engine::{Choice, Opening};
-use crate::plan;
-use crate::record::{Invocation, Shard};
+use crate::launch::Launcher;
+use crate::plan::{Plan, Request};
+use crate::record::{Invocation, RunVerdict, Shard};
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::sync::Arc;
 
@@ -49,13 +50,40 @@ pub struct Arguments {
     sharding: Sharding,
 }
 
-pub fn run(arguments: Arguments) -> Outcome {
+pub fn run(mut arguments: Arguments) -> Outcome {
     let launcher = conduct::launcher()?;
-    let request = arguments.loading.request();
-    let plan = Arc::new(plan::load(&request)?);
-    let selection = arguments.selecting.selection(&plan)?;
+    let Loaded { request, plan, selection, earlier } = arguments.selecting.load(&arguments.loading)?;
+    let Some(selection) = selection else {
+        return stand_by_verdict(&earlier.expect("only a rerun can select nothing"), &arguments.watching);
+    };
     let selected = plan.select(&selection)?;
     let bystanders = rerun::bystanders(&selection, &plan, &selected);
+    let mut left_failing = Vec::new();
+    if let Some(earlier) = earlier {
+        earlier.demand_secrets(&request, &plan)?;
+        // Of two labels with one key, the later counts.
+        arguments.recording.labels.splice(0..0, earlier.labels());
+        left_failing = earlier.fixtures_left_failing(&plan, &selected);
+    }
+    let finding = run_selected(arguments, launcher, request, Arc::new(plan), selected, bystanders)?;
+    left_failing.iter().for_each(|sentence| Refusal::from(sentence).tell());
+    Ok(if finding == Finding::AsExpected { Finding::expected_if(left_failing.is_empty()) } else { finding })
+}
+
+/// With no case to run again, the earlier run's summary and verdict stand. Its teardown may have failed it.
+fn stand_by_verdict(EarlierRun { folder, results }: &EarlierRun, watching: &Watching) -> Outcome {
+    unless_unread(watching.summary.print(folder, results))?;
+    Ok(Finding::expected_if(results.verdict() == RunVerdict::Passed))
+}
+
+fn run_selected(
+    arguments: Arguments,
+    launcher: Launcher,
+    request: Request,
+    plan: Arc<Plan>,
+    selected: Vec<bool>,
+    bystanders: Vec<String>,
+) -> Outcome {
     let cases = plan.cases.iter().zip(&selected).filter(|(_, selected)| **selected);
     let cases = || cases.clone().map(|(case, _)| (case.id.as_str(), case));
     arguments.watching.attending.check(arguments.jobs.get(), &plan, cases)?;

@@ -7,7 +7,7 @@ use super::{
 use chrono::Utc;
 use std::borrow::Cow;
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, BufRead, BufReader};
 use std::os::unix::fs::{FileExt, symlink};
 use std::path::{Component, Path, PathBuf};
 
@@ -24,6 +24,10 @@ pub enum FolderError {
     Unreadable(PathBuf, io::Error),
     #[error("{} is not a run folder: it has no journal.jsonl", .0.display())]
     NoJournal(PathBuf),
+    #[error(
+        "{DEFAULT_PARENT}/{LATEST} is not a link, as happens when {DEFAULT_PARENT}/ is copied, so it would go on standing for an older run; remove or rename it, or name a folder with --out"
+    )]
+    LatestIsNoLink,
 }
 
 #[derive(Clone, Debug)]
@@ -56,10 +60,12 @@ pub struct Excerpt {
 impl RunFolder {
     /// Makes the named folder, or a new one under `runs/`, and starts its journal.
     pub fn create(named: Option<&Path>) -> Result<(Self, Journal), FolderError> {
+        let latest = Path::new(DEFAULT_PARENT).join(LATEST);
         let origin = match named {
             Some(path) if path.exists() => Origin::Found,
             Some(_) => Origin::Named,
-            None => Origin::Dated(fs::read_link(Path::new(DEFAULT_PARENT).join(LATEST)).ok()),
+            None if latest.exists() && !latest.is_symlink() => return Err(FolderError::LatestIsNoLink),
+            None => Origin::Dated(fs::read_link(latest).ok()),
         };
         let shown = match named {
             Some(path) => make_empty(path).map(|()| path.to_owned())?,
@@ -107,6 +113,10 @@ impl RunFolder {
         &self.shown
     }
 
+    pub fn is_named_latest(&self) -> bool {
+        self.shown.ends_with(LATEST)
+    }
+
     pub fn journal(&self) -> PathBuf {
         self.absolute.join("journal.jsonl")
     }
@@ -118,6 +128,16 @@ impl RunFolder {
     /// Holds the address and token of the variable service while the run is alive.
     pub fn service_url(&self) -> PathBuf {
         self.absolute.join("variables.url")
+    }
+
+    /// Reads only the first line of a sound journal.
+    pub fn header(&self) -> Result<Header, JournalError> {
+        let line = File::open(self.journal()).ok().and_then(|file| BufReader::new(file).lines().next()?.ok());
+        match line.and_then(|line| serde_json::from_str(&line).ok()) {
+            Some(Entry { event: Event::RunStarted(header), .. }) => Ok(*header),
+            // The reader of the whole journal says what is wrong with it.
+            _ => self.results().map(|results| results.header),
+        }
     }
 
     /// The results so far. In a run that has not finished, what was under way is `aborted`.
@@ -197,10 +217,12 @@ fn make_dated() -> io::Result<PathBuf> {
             Ok(()) => break,
         }
     }
-    // Only a link is ever replaced, and a file system without links is no reason to refuse a run.
+    // A file system without links is no reason to refuse a run, but no link may be left on an older one.
     let (link, latest) = (parent.join(format!(".{name}")), parent.join(LATEST));
-    if (latest.is_symlink() || !latest.exists()) && symlink(&name, &link).is_ok() {
+    if symlink(&name, &link).is_ok() {
         fs::rename(link, latest)?;
+    } else if latest.is_symlink() {
+        fs::remove_file(latest)?;
     }
     Ok(parent.join(name))
 }

@@ -1,12 +1,17 @@
 //! What a reader should be told first: the failures, gathered by cause.
 
+use super::output;
 use crate::record::{
-    Attempt, CaseResult, Conclusion, OperatorAction, Phase, Results, RunVerdict, StepKey, StepResult, Verdict,
+    Attempt, CaseResult, Conclusion, OperatorAction, Phase, Results, RunFolder, RunVerdict, StepKey,
+    StepResult, Verdict,
 };
 use foldhash::{HashMap, HashSet};
+use std::hash::Hash;
 
-/// Up to this many failures are told one by one, however alike they are.
+/// Up to this many failures are told one by one, unless they are identical.
 const TOLD_SINGLY: usize = 8;
+/// Of the end of a log. It is more than an account of a failure quotes.
+const COMPARED_BYTES: usize = 4096;
 /// A summary tells no more than this many, and counts the rest.
 pub const MOST_TOLD: usize = 30;
 
@@ -115,7 +120,6 @@ fn conclusion_of(step: &StepResult) -> Conclusion<'_> {
 /// What failures must share, beside their verdict, to be told as one. From strict to loose.
 #[derive(Clone, Copy)]
 enum Likeness {
-    None,
     CommandAndReason,
     Place,
     Reason,
@@ -123,14 +127,22 @@ enum Likeness {
 
 /// All that fails the run: set-ups and teardowns, then cases that ran, then those that could not.
 /// Cases are gathered no more loosely than it takes to tell them all. Those that still find no room are counted.
-pub fn failures(results: &Results) -> (Vec<Failure<'_>>, usize) {
-    let mut cases = gather(results, Likeness::None);
-    let mut most = TOLD_SINGLY;
-    for likeness in [Likeness::CommandAndReason, Likeness::Place, Likeness::Reason] {
-        if cases.len() > most {
-            cases = std::cmp::min_by_key(cases, gather(results, likeness), Vec::len);
+pub fn failures<'a>(folder: &RunFolder, results: &'a Results) -> (Vec<Failure<'a>>, usize) {
+    let gather_by = |likeness| {
+        gather(results, usize::MAX, |failure| match (likeness, failure.conclusion.step) {
+            (Likeness::CommandAndReason, Some(step)) => (&*step.info.action, failure.reason()),
+            (Likeness::Place, Some(step)) => (&*step.info.place, ""),
+            _ => ("", failure.reason()),
+        })
+    };
+    let mut cases = gather(results, TOLD_SINGLY, |failure| particulars(folder, results, failure));
+    if cases.len() > TOLD_SINGLY {
+        cases = gather_by(Likeness::CommandAndReason);
+    }
+    for likeness in [Likeness::Place, Likeness::Reason] {
+        if cases.len() > MOST_TOLD {
+            cases = std::cmp::min_by_key(cases, gather_by(likeness), Vec::len);
         }
-        most = MOST_TOLD;
     }
     cases.sort_by_key(|failure| failure.attempt.is_none());
     let mut all = Failure::of_fixtures(results).chain(cases);
@@ -138,21 +150,44 @@ pub fn failures(results: &Results) -> (Vec<Failure<'_>>, usize) {
     (told, all.map(|failure| 1 + failure.alike.len()).sum())
 }
 
-fn gather(results: &Results, likeness: Likeness) -> Vec<Failure<'_>> {
+/// All that an account of the failure would tell, but for the ids and places of its case and steps.
+fn particulars(folder: &RunFolder, results: &Results, failure: &Failure) -> Vec<Option<String>> {
+    let mut texts = vec![Some(failure.reason().to_owned()), failure.known_problem().map(String::from)];
+    for step in failure.conclusion.step.into_iter().chain(failure.inner_fault(results)) {
+        let (info, outcome) = (&step.info, &step.outcome);
+        texts.push(Some(info.action.clone()));
+        texts.extend([&info.host, &outcome.expected, &outcome.actual].map(Clone::clone));
+        let tests = outcome.tests.iter().filter(|test| test.verdict.went_wrong());
+        texts.extend(tests.flat_map(|test| [Some(test.name.clone()), test.message.clone()]));
+        texts.extend(output::ends(folder, step, COMPARED_BYTES).into_iter().map(|(_, end)| Some(end.text)));
+    }
+    let earlier = failure.case.into_iter().flat_map(|case| earlier_faults(results, case));
+    let others = failure.later_trouble(results).into_iter().chain(earlier);
+    texts.extend(others.map(|other| other.message.map(String::from)));
+    let id = failure.case.map(|case| &case.info.id);
+    let actions = results.actions.iter().map(|action| &action.what);
+    let waivers = actions.filter(|action| action.action == "waive" && action.case.as_ref() == id);
+    texts.extend(waivers.map(|waiver| waiver.text.clone()));
+    texts
+}
+
+/// The failing cases, one entry for each verdict and cause. It stops once there are more than `most` entries.
+fn gather<'a, Cause: Eq + Hash>(
+    results: &'a Results,
+    most: usize,
+    cause_of: impl Fn(&Failure<'a>) -> Cause,
+) -> Vec<Failure<'a>> {
     let mut gathered: Vec<Failure> = Vec::new();
     let mut by_cause = HashMap::default();
     for case in results.cases.iter().filter(|case| case.verdict.fails_run()) {
         let failure = Failure::of_case(results, case);
-        let cause = match (likeness, failure.conclusion.step.map(|step| &step.info)) {
-            (Likeness::None, _) if failure.attempt.is_some() => (&*case.info.id, ""),
-            (Likeness::CommandAndReason, Some(step)) => (&*step.action, failure.reason()),
-            (Likeness::Place, Some(step)) => (&*step.place, ""),
-            _ => ("", failure.reason()),
-        };
-        let position = *by_cause.entry((case.verdict, cause)).or_insert(gathered.len());
+        let position = *by_cause.entry((case.verdict, cause_of(&failure))).or_insert(gathered.len());
         match gathered.get_mut(position) {
             Some(first) => first.alike.push(case),
             None => gathered.push(failure),
+        }
+        if gathered.len() > most {
+            break;
         }
     }
     gathered
@@ -206,4 +241,16 @@ pub fn final_steps<'a>(results: &'a Results, case: &'a CaseResult) -> Vec<&'a St
         visit_standing(results, &attempt.steps, &mut |step| steps.push(step));
     }
     steps
+}
+
+/// A known problem among the tests that a case imported, if nothing else went wrong in it. It fails no run, but as
+/// evidence the case is `xfail`, just as if the mark stood in the schedule.
+pub fn imported_known_problem(results: &Results, case: &CaseResult) -> Option<String> {
+    if !case.verdict.is_pass() && case.verdict != Verdict::Skipped {
+        return None;
+    }
+    final_steps(results, case).into_iter().find_map(|step| {
+        let test = step.outcome.tests.iter().find(|test| test.verdict == Verdict::Xfail)?;
+        Some(format!("{}: the imported test {} is a known problem", step.info.id, test.name))
+    })
 }

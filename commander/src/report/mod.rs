@@ -15,12 +15,14 @@ mod overview;
 pub mod profile;
 pub mod qualify;
 mod rules;
+pub mod run_list;
 mod runs;
 pub mod summary;
 pub mod terminal;
 pub mod text;
 mod xml;
 
+pub use findings::Failure;
 pub use overview::Overview;
 pub use xml::SCHEMA;
 

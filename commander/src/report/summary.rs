@@ -15,7 +15,7 @@ const WIDEST_TITLE: usize = 120;
 /// Writes with colour codes, which the caller's stream strips where they are not wanted.
 pub fn write(out: &mut dyn Write, folder: &RunFolder, results: &Results) -> io::Result<()> {
     let commands = Commands::as_called(results);
-    let (told, untold) = findings::failures(results);
+    let (told, untold) = findings::failures(folder, results);
     told.iter().try_for_each(|failure| tell(out, folder, results, &commands, failure))?;
     if untold > 0 {
         writeln!(out, "\nThe reports tell of {}.", counted(untold, "more failure"))?;

@@ -71,6 +71,7 @@ impl Reopened {
         plan: Arc<Plan>,
         launcher: Launcher,
         retry_aborted: bool,
+        rerun_needed: bool,
     ) -> Result<Engine, ResumeError> {
         if !self.results.plan_is_complete {
             return Err(ResumeError::NeverBegan);
@@ -94,8 +95,12 @@ impl Reopened {
         let mut engine = record.into_engine(plan, launcher, inbox, &invocation)?;
         let teardowns = missed_teardowns(&engine).map_err(ResumeError::Variables)?;
         withdraw_settled_claims(&engine.run)?;
-        engine.run.leftover =
-            Leftover { is_resumed: true, retry_aborted, teardowns: RefCell::new(teardowns) };
+        let teardowns = RefCell::new(teardowns);
+        let mut leftover = Leftover { is_resumed: true, retry_aborted, teardowns, ..Leftover::default() };
+        if rerun_needed {
+            leftover.rerun_needed(&engine.run.plan, &engine.run.recorder.results.lock());
+        }
+        engine.run.leftover = leftover;
         engine.run.recorder.emit(Event::Resumed {
             version: VERSION.into(),
             host: host_name(),

@@ -1,17 +1,19 @@
 //! One case: whether it may begin, its attempts, and within each its set-up, body and teardown.
 
 use super::budget::{over_budget, unmeasured_memory};
+use super::needs::{undone_need, unmet_need};
 use crate::engine::monitors::of_case::run_body;
 use crate::engine::state::attempt::Attempt;
 use crate::engine::state::frame::{Frame, objection_to_case};
 use crate::engine::state::job::Job;
+use crate::engine::state::leftover::started_no_step;
 use crate::engine::state::resources::{self, Held, Refusal};
 use crate::engine::state::run::Run;
 use crate::engine::state::stage::Stage;
 use crate::engine::step::flow::Flow;
 use crate::engine::step::order::omit_steps;
 use crate::engine::step::tries::run_steps;
-use crate::record::{Cause, Event, Phase, Verdict, join_id};
+use crate::record::{CaseResult, Cause, Event, Phase, Verdict, join_id};
 use crate::schedule::{Fixture, Step};
 use humantime::format_duration;
 use std::rc::Rc;
@@ -57,9 +59,19 @@ pub async fn finish_missed_teardown(stage: &Stage<'_>, job: &Job<'_>) {
 }
 
 pub fn finish_unbegun(run: &Run, job: &Job, verdict: Verdict, why: String) {
-    // An aborted case that was to be run again stays what it was.
-    if run.recorder.results.lock().attempts(&job.owner()).is_empty() {
+    let results = run.recorder.results.lock();
+    let was_only_paused = |case: &CaseResult| {
+        case.attempts.last().is_some_and(|last| last.verdict == Verdict::Aborted)
+            && started_no_step(&results, case)
+    };
+    // A case that has run steps, and was to be run again, stays what it was.
+    let takes_verdict = results.attempts(&job.owner()).is_empty()
+        || (verdict == Verdict::Blocked && results.case(&job.id).is_some_and(was_only_paused));
+    drop(results);
+    if takes_verdict {
         decide(run, job, verdict, Some(why));
+    } else if verdict == Verdict::Blocked {
+        run.notice(format!("{} is not run again: {why}", job.id));
     }
 }
 
@@ -79,21 +91,17 @@ fn obstacle(stage: &Stage, job: &Job) -> Option<(Verdict, String)> {
         let names = stage.schedule.uses.join(" and ");
         return Some((Verdict::Blocked, format!("{names} is unsafe: the teardown of {id} did not complete")));
     }
+    let blocked = |why| (Verdict::Blocked, why);
     // What its `if` reads may be missing because a case that it needs went wrong.
     match objection_to_case(stage, job.case) {
         skipped @ Some((Verdict::Skipped, _)) => {
-            unmet_need(run, job, |needed| !needed.fails_run()).or(skipped)
+            unmet_need(run, job, |needed| !needed.fails_run()).map(blocked).or(skipped)
         }
-        other => unmet_need(run, job, Verdict::satisfies_needs).or(other),
+        other => {
+            let need = unmet_need(run, job, Verdict::satisfies_needs).or_else(|| undone_need(run, job));
+            need.map(blocked).or(other)
+        }
     }
-}
-
-fn unmet_need(run: &Run, job: &Job, is_enough: fn(Verdict) -> bool) -> Option<(Verdict, String)> {
-    job.needs(&run.plan).find_map(|id| {
-        let verdict = run.recorder.results.lock().case(&id).map_or(Verdict::NotRun, |case| case.verdict);
-        (!is_enough(verdict))
-            .then(|| (Verdict::Blocked, format!("it needs {id}, whose verdict is {verdict}")))
-    })
 }
 
 async fn hold_resources(stage: &Stage<'_>, job: &Job<'_>) -> Result<Held, Refusal> {

@@ -3,4 +3,5 @@
 pub mod budget;
 pub mod case;
 pub mod dispatch;
+mod needs;
 pub mod schedule;

@@ -1,5 +1,8 @@
 //! The little that a comparison keeps of each run, so that only one run is ever in memory whole.
 
+use super::change::gravity;
+use super::imported::ImportedTests;
+use super::outside_cases::OutsideCases;
 use super::trends::median;
 use crate::expression::Number;
 use crate::record::{CaseResult, Measurement, Results, RunFolder, Seconds, Verdict};
@@ -17,6 +20,8 @@ pub struct History {
     pub(super) cases: Vec<CaseHistory>,
     /// The cases that the latest run knew but did not select.
     pub(super) left_out: HashSet<Arc<str>>,
+    /// One for each run.
+    pub(super) outside_cases: Vec<OutsideCases>,
     positions: HashMap<Arc<str>, usize>,
 }
 
@@ -30,6 +35,9 @@ pub(super) struct CaseHistory {
     pub rounds: Vec<Round>,
     /// By the step's id within the case, and the variable.
     pub series: BTreeMap<(String, String), Series>,
+    pub tests: ImportedTests,
+    /// Those of the run before the latest.
+    pub earlier_tests: ImportedTests,
 }
 
 #[derive(Clone, Copy)]
@@ -52,6 +60,8 @@ impl History {
     pub fn add(&mut self, folder: &RunFolder, results: &Results) {
         let run = self.runs.len();
         self.runs.push(RunSummary::of(folder, results));
+        self.outside_cases.push(OutsideCases::of(results));
+        self.cases.iter_mut().for_each(|case| case.earlier_tests = std::mem::take(&mut case.tests));
         self.left_out = results.left_out.iter().map(|info| info.id.clone()).collect();
         for case in &results.cases {
             let id = case.info.repeats.as_ref().unwrap_or(&case.info.id);
@@ -76,6 +86,7 @@ impl CaseHistory {
         let shares = Shares::of_steps(steps.iter().copied());
         self.rounds.push(Round { run, verdict: case.verdict, time: shares.processes + shares.waiting });
         for step in steps {
+            self.tests.add(step, case.verdict);
             if let Some(measurement) = &step.outcome.measurement {
                 self.measure(
                     run,
@@ -122,16 +133,5 @@ impl Series {
             medians[values[0].0] = median(&values.iter().map(|&(_, value)| value).collect::<Vec<_>>());
         }
         medians
-    }
-}
-
-fn gravity(verdict: Verdict) -> u8 {
-    match verdict {
-        _ if verdict.is_fault() => 5,
-        _ if verdict.fails_run() => 4,
-        Verdict::Xfail => 3,
-        Verdict::Skipped => 2,
-        Verdict::Flaky => 1,
-        _ => 0,
     }
 }

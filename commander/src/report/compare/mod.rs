@@ -1,14 +1,19 @@
 //! What changed from run to run: verdicts, times and measurements.
 
+mod change;
 mod history;
+mod imported;
+mod outside_cases;
 pub mod page;
 pub mod terminal;
 mod trends;
 
 use super::runs::RunSummary;
 use crate::record::{Seconds, Verdict};
+pub use change::Change;
 pub use history::History;
 use history::{CaseHistory, Round};
+use outside_cases::OutsideCases;
 use serde::Serialize;
 use std::sync::Arc;
 
@@ -31,17 +36,6 @@ pub struct Comparison {
     pub unstable: Vec<Change>,
     pub slower: Vec<Slowdown>,
     pub drifting: Vec<Drift>,
-}
-
-#[derive(Clone, Serialize)]
-pub struct Change {
-    pub id: Arc<str>,
-    pub name: Option<String>,
-    pub before: Option<Verdict>,
-    pub after: Option<Verdict>,
-    /// One for each run; `None` where it did not have the case.
-    pub verdicts: Vec<Option<Verdict>>,
-    pub message: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -75,6 +69,9 @@ impl Comparison {
     pub fn of(history: History) -> Self {
         let runs = history.runs.len();
         let mut comparison = Self::default();
+        OutsideCases::changes(&history.outside_cases)
+            .into_iter()
+            .for_each(|change| comparison.classify(change));
         for case in &history.cases {
             let verdicts = case.verdicts(runs);
             let [.., before, after] = verdicts[..] else { continue };
@@ -89,14 +86,22 @@ impl Comparison {
                 let unstable = instability(case).map(|why| Change { message: Some(why), ..change.clone() });
                 comparison.unstable.extend(unstable);
             }
+            let regressions = comparison.regressions();
             comparison.classify(change);
+            // A case that has regressed as a whole speaks for its tests.
+            if before.is_some() && comparison.regressions() == regressions {
+                let setbacks = case.tests.setbacks(&case.earlier_tests, &case.id, runs);
+                setbacks.into_iter().for_each(|change| comparison.classify(change));
+            }
             comparison.slower.extend(slowdown(case, runs - 1));
             comparison.drifting.extend(drifts(case, runs));
         }
         comparison.slower.sort_by(|a, b| (b.after - b.before).total_cmp(&(a.after - a.before)));
-        let Self { newly_failing, missing, newly_skipped, .. } = &comparison;
-        let regressed = !(newly_failing.is_empty() && missing.is_empty() && newly_skipped.is_empty());
-        Self { runs: history.runs, regressed, ..comparison }
+        Self { runs: history.runs, regressed: comparison.regressions() > 0, ..comparison }
+    }
+
+    fn regressions(&self) -> usize {
+        self.newly_failing.len() + self.missing.len() + self.newly_skipped.len()
     }
 
     fn classify(&mut self, change: Change) {

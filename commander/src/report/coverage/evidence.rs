@@ -5,7 +5,7 @@ use super::remark::{Remark, RemarkKind, remarks_by_case};
 use super::status::refutes;
 use crate::input::quoted;
 use crate::record::{CaseInfo, Results, RuleInfo, RunFolder, Verdict};
-use crate::report::findings::reason;
+use crate::report::findings::{imported_known_problem, reason};
 use crate::report::runs::RunSummary;
 use crate::report::text::printable_lines;
 use chrono::{DateTime, Utc};
@@ -106,11 +106,12 @@ impl Evidence {
             case_run.remarks.extend(remarks);
             let unshown = case.info.verifies.iter().filter(|id| results.verdict_on(case, id) != case.verdict);
             case_run.unshown.extend(unshown.cloned());
+            let problem = imported_known_problem(results, case);
             case_run.rounds.push(CaseVerdict {
                 case: case.info.id.clone(),
-                verdict: Some(case.verdict),
+                verdict: Some(if problem.is_some() { Verdict::Xfail } else { case.verdict }),
                 run: Some(run.clone()),
-                message: reason(results, case),
+                message: problem.or_else(|| reason(results, case)),
             });
         }
         for (position, case_run) in case_runs {
@@ -209,6 +210,21 @@ impl Evidence {
             case.row = row_of(info);
         }
         position
+    }
+}
+
+impl Findings {
+    /// Takes in what speaks against an id that differs only in letter case. A pass under such an id verifies nothing.
+    pub(super) fn add_misspelt(&mut self, id: &str, misspelt: &Self) {
+        for entry in misspelt.verdicts.iter().filter(|entry| !entry.verdict.is_some_and(Verdict::is_pass)) {
+            let text = format!("it names {id}, which differs only in letter case");
+            let remark =
+                |run| Remark { kind: RemarkKind::Misspelling, run, at: entry.case.to_string(), text };
+            self.remarks.extend(entry.run.clone().map(remark));
+            self.verdicts.push(entry.clone());
+        }
+        let unexercised = misspelt.remarks.iter().filter(|remark| remark.kind == RemarkKind::Unexercised);
+        self.remarks.extend(unexercised.cloned());
     }
 }
 

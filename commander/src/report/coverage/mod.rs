@@ -13,6 +13,7 @@ use super::text::counted;
 use crate::input::{Requirements, as_word};
 pub use evidence::Evidence;
 use evidence::{CaseVerdict, Findings};
+use foldhash::HashMap;
 use indexmap::IndexSet;
 use remark::{Remark, RemarkKind};
 use serde::Serialize;
@@ -46,17 +47,26 @@ impl Matrix {
         let mut runs = std::mem::take(&mut evidence.runs);
         runs.sort_by_key(|run| run.started);
         let mut by_requirement = evidence.by_requirement();
-        let lines = requirements.list.into_iter().map(|requirement| {
+        let listed = requirements.list.into_iter().map(|requirement| {
             // A case cannot name an id that holds a space, so it writes `_` for that.
             let named = by_requirement.remove(&requirement.id);
             let findings =
                 named.or_else(|| by_requirement.remove(&as_word(&requirement.id))).unwrap_or_default();
+            (requirement, findings)
+        });
+        let listed: Vec<_> = listed.collect();
+        let mut unknown: Vec<(String, Findings)> = by_requirement.into_iter().collect();
+        unknown.sort_by(|a, b| a.0.cmp(&b.0));
+        let mut by_lower_case: HashMap<String, Vec<_>> = HashMap::default();
+        unknown.iter().for_each(|entry| by_lower_case.entry(entry.0.to_lowercase()).or_default().push(entry));
+        let lines = listed.into_iter().map(|(requirement, mut findings)| {
+            let misspelt = by_lower_case.get(&as_word(&requirement.id).to_lowercase());
+            misspelt.into_iter().flatten().for_each(|(id, misspelt)| findings.add_misspelt(id, misspelt));
             Line::new(requirement.id, requirement.text, findings)
         });
         let lines = lines.collect();
-        let mut unknown: Vec<Line> =
-            by_requirement.into_iter().map(|(id, findings)| Line::new(id, String::new(), findings)).collect();
-        unknown.sort_by(|a, b| a.id.cmp(&b.id));
+        let unknown =
+            unknown.into_iter().map(|(id, findings)| Line::new(id, String::new(), findings)).collect();
         Self { runs, requirements: lines, unknown, passed_over: requirements.passed_over }
     }
 

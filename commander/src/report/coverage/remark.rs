@@ -28,6 +28,8 @@ pub enum RemarkKind {
     Set,
     Skipped,
     Unexercised,
+    /// A case names the requirement in other letter case.
+    Misspelling,
 }
 
 impl Remark {
@@ -47,6 +49,7 @@ impl fmt::Display for Remark {
             RemarkKind::Set => "variable set at",
             RemarkKind::Skipped => "skipped",
             RemarkKind::Unexercised => "rule",
+            RemarkKind::Misspelling => "misspelling by",
         };
         write!(formatter, "{what} {at} in {run}: {text}")
     }

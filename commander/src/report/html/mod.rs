@@ -60,7 +60,7 @@ struct Told<'a> {
 
 pub fn write(mut output: impl Write, logs: &Logs, results: &Results) -> io::Result<()> {
     let data = data::Data::new(logs, results);
-    let (told, untold) = findings::failures(results);
+    let (told, untold) = findings::failures(logs.folder, results);
     let names: Vec<&str> = results.header.schedules.iter().map(|schedule| &*schedule.name).collect();
     let is_seen = |sighting: &Sighting| sighting.verdict == Verdict::Xfail;
     let page = Page {

@@ -2,6 +2,7 @@
 
 use crate::record::{Results, Verdict};
 use crate::report::coverage::Status;
+use crate::report::findings::imported_known_problem;
 use crate::report::rules::{self, RuleCoverage};
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -22,10 +23,11 @@ pub fn gather<'a>(results: &'a Results, rules: &[RuleCoverage<'a>]) -> Vec<Requi
     let mut naming: BTreeMap<&str, Vec<_>> = BTreeMap::new();
     for (case, result) in selected.chain(results.left_out.iter().map(|case| (case, None))) {
         for id in &case.verifies {
-            naming
-                .entry(id)
-                .or_default()
-                .push((&*case.id, result.map(|result| results.verdict_on(result, id))));
+            let verdict = result.map(|result| match imported_known_problem(results, result) {
+                Some(_) => Verdict::Xfail,
+                None => results.verdict_on(result, id),
+            });
+            naming.entry(id).or_default().push((&*case.id, verdict));
         }
     }
     let mut lacking: BTreeMap<&str, Vec<&str>> = BTreeMap::new();

@@ -58,7 +58,7 @@ impl Qualification {
         if trials.iter().any(|trial| trial.part.kind.shows_a_reading()) {
             let mut readings = readings::read(&folder.trace(), results)
                 .map_err(|cause| format!("cannot read {}: {cause}", folder.trace().display()))?;
-            trials.iter_mut().for_each(|trial| trial.reading = readings.remove(&*trial.id));
+            trials.iter_mut().for_each(|trial| trial.take_reading(readings.remove(&*trial.id)));
         }
         let levels: Vec<LevelResult> = (Level::ALL.into_iter().filter(|&own| own <= level))
             .map(|own| {
@@ -68,6 +68,8 @@ impl Qualification {
         let mut obstacles: Vec<String> = levels.iter().flat_map(LevelResult::obstacles).collect();
         obstacles
             .extend(Failure::of_fixtures(results).map(|failure| format!("{} went wrong", failure.subject())));
+        obstacles
+            .extend(results.troubles.iter().map(|trouble| format!("the run had trouble: {}", trouble.what)));
         Ok(Self {
             qualified: obstacles.is_empty(),
             level,
@@ -108,15 +110,14 @@ impl Qualification {
 
 /// Cases of the suite that were not selected are among them, so that leaving out the hard ones gains nothing.
 fn trials(results: &Results) -> Result<Vec<Trial>, String> {
-    let selected = results.cases.iter().map(|case| (&case.info, Some(case.verdict), reason(results, case)));
-    let left_out =
-        results.left_out.iter().filter(|info| Part::is_claimed_by(info)).map(|info| (info, None, None));
+    let selected = results.cases.iter().map(|case| (&case.info, Some(case)));
+    let left_out = results.left_out.iter().filter(|info| Part::is_claimed_by(info)).map(|info| (info, None));
     let (mut trials, mut mistagged) = (Vec::new(), Vec::new());
-    for (info, verdict, reason) in selected.chain(left_out) {
+    for (info, case) in selected.chain(left_out) {
         match Part::of(info) {
-            Ok(part) => trials.push(Trial::new(info, part, verdict, reason)),
+            Ok(part) => trials.push(Trial::new(results, info, part, case)),
             Err(fault) => {
-                let place = if verdict.is_some() { &info.place } else { "not selected" };
+                let place = if case.is_some() { &info.place } else { "not selected" };
                 mistagged.push(one_line(&format!("{} ({place}) has {fault}", info.id), WIDEST_CELL));
             }
         }
@@ -135,6 +136,16 @@ fn reason(results: &Results, case: &CaseResult) -> Option<String> {
         Verdict::Xfail => Failure::of_case(results, case).known_problem().map(String::from),
         _ => findings::reason(results, case),
     }
+}
+
+/// A try in which the tool gave the wrong answer. A crash or a timeout is no answer.
+fn failed_try(results: &Results, case: &CaseResult) -> Option<String> {
+    let mut tries = findings::earlier_faults(results, case).into_iter();
+    if let Some(tried) = tries.find(|tried| tried.verdict == Verdict::Failed) {
+        return Some(tried.message.unwrap_or("failed").into());
+    }
+    let mut tests = findings::final_steps(results, case).into_iter().flat_map(|step| &step.outcome.tests);
+    tests.find(|test| test.verdict == Verdict::Flaky).map(|test| format!("the imported test {}", test.name))
 }
 
 impl LevelResult {
@@ -164,9 +175,32 @@ impl LevelResult {
 }
 
 impl Trial {
-    fn new(info: &CaseInfo, part: Part, verdict: Option<Verdict>, reason: Option<String>) -> Self {
-        let result = Standing::of(part, verdict);
+    fn new(results: &Results, info: &CaseInfo, part: Part, case: Option<&CaseResult>) -> Self {
+        let (verdict, mut reason) =
+            match case.map(|case| (case, findings::imported_known_problem(results, case))) {
+                Some((_, Some(problem))) => (Some(Verdict::Xfail), Some(problem)),
+                Some((case, None)) => (Some(case.verdict), reason(results, case)),
+                None => (None, None),
+            };
+        let mut result = Standing::of(part, verdict);
+        // In use, nobody runs the tool a second time on code that it has passed.
+        if part.kind == Kind::Negative
+            && matches!(result, Standing::Pass | Standing::NoData)
+            && let Some(miss) = case.and_then(|case| failed_try(results, case))
+        {
+            result = Standing::MissedDefect;
+            reason =
+                Some(format!("a defect that was missed once is missed, and an earlier try failed: {miss}"));
+        }
         Self { id: info.id.clone(), name: info.name.clone(), part, verdict, result, reason, reading: None }
+    }
+
+    fn take_reading(&mut self, reading: Option<String>) {
+        self.reading = reading.filter(|reading| !reading.trim().is_empty());
+        if self.part.kind == Kind::Discriminating && self.result == Standing::Pass && self.reading.is_none() {
+            self.result = Standing::NoData;
+            self.reason = Some("a discriminating case must store its reading in `interpretation`".into());
+        }
     }
 
     fn verdict_name(&self) -> &'static str {

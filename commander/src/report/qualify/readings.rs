@@ -31,6 +31,9 @@ fn author<'a>(write: &'a Record, results: &Results) -> Option<&'a str> {
     match &write.case {
         Some((id, attempt)) => (results.case(id)?.attempts.len() == *attempt as usize).then_some(id),
         // A shared write names only its step, whose id starts with its case's.
-        None => write.writer.split_once('/').map(|(case, _)| case),
+        None => {
+            let (id, _) = write.writer.split_once('/')?;
+            (write.time.as_secs_f64() >= results.case(id)?.attempts.last()?.started).then_some(id)
+        }
     }
 }

@@ -1,0 +1,44 @@
+//! Whether the cases that a case `needs` have done their part, and whether that still holds after `resume`.
+
+use crate::engine::state::job::Job;
+use crate::engine::state::run::Run;
+use crate::record::{CaseResult, Phase, Results, Verdict};
+
+/// Why the case is blocked, if the verdict of a case that it needs is not enough.
+pub fn unmet_need(run: &Run, job: &Job, is_enough: fn(Verdict) -> bool) -> Option<String> {
+    job.needs(&run.plan).find_map(|id| {
+        let verdict = run.recorder.results.lock().case(&id).map_or(Verdict::NotRun, |case| case.verdict);
+        (!is_enough(verdict)).then(|| format!("it needs {id}, whose verdict is {verdict}"))
+    })
+}
+
+/// Why the case is blocked, if its schedule's set-up or teardown may have undone the work of a case that it needs.
+pub fn undone_need(run: &Run, job: &Job) -> Option<String> {
+    if !run.leftover.is_resumed {
+        return None;
+    }
+    let results = run.recorder.results.lock();
+    job.needs(&run.plan).find_map(|id| {
+        let part = fixture_run_since(&results, results.case(&id)?, job.case.schedule)?;
+        Some(format!(
+            "it needs {id}, but the schedule's {part} has run since and may have undone what {id} did; \
+             `resume --rerun-needed` runs {id} again first"
+        ))
+    })
+}
+
+fn fixture_run_since(results: &Results, needed: &CaseResult, schedule: usize) -> Option<&'static str> {
+    let since = needed.attempts.last()?.started;
+    let steps = results.schedules[schedule]
+        .attempts
+        .iter()
+        .enumerate()
+        .flat_map(|(number, attempt)| attempt.steps.iter().map(move |&key| (number, &results[key])));
+    let mut later = steps.filter(|(_, step)| !step.omitted && step.started > since).peekable();
+    // After a case of an earlier schedule, one set-up lies in between in any run.
+    let usual = later.peek().map(|(number, _)| *number).filter(|_| needed.info.schedule != schedule);
+    later.find_map(|(number, step)| match step.info.phase {
+        Phase::Teardown => Some("teardown"),
+        Phase::Setup | Phase::Body => (Some(number) != usual).then_some("set-up"),
+    })
+}

@@ -1,6 +1,6 @@
 //! A small blocking client.
 
-use crate::protocol::{Output, Reply};
+use crate::protocol::{OutputBuffer, Reply};
 use bytes::{Buf, Bytes};
 use std::io::{self, BufReader, Write};
 use std::net::TcpStream;
@@ -8,6 +8,7 @@ use std::time::Duration;
 
 const NAMES_PER_REQUEST: usize = 1000;
 
+/// A failure to reach the variable service, or a request that it refused.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("the variable service's URL must have the form redis://default:TOKEN@HOST:PORT")]
@@ -36,6 +37,7 @@ impl From<io::Error> for Error {
     }
 }
 
+/// An authenticated, blocking connection to the variable service.
 pub struct Client(BufReader<TcpStream>);
 
 impl Client {
@@ -59,7 +61,7 @@ impl Client {
         self.call(&[b"SET", name.as_bytes(), value]).map(drop)
     }
 
-    /// The value once it is set (to what is wanted), or `None` when time is up.
+    /// Waits until the variable is set, and equals `wanted` if that is given. Returns `None` on timeout.
     pub fn wait(
         &mut self,
         name: &str,
@@ -75,7 +77,7 @@ impl Client {
         Ok(value(self.call(&[b"EXPLAIN", name.as_bytes()])?)?.map(|reason| text(&reason)))
     }
 
-    /// Has secrets masked in all later replies, for values that are to be shown rather than used.
+    /// Asks the service to mask secrets in all later replies. Use this for values that will be displayed.
     pub fn mask_secrets(&mut self) -> Result<(), Error> {
         self.call(&[b"CLIENT", b"MASK-SECRETS"]).map(drop)
     }
@@ -105,7 +107,7 @@ impl Client {
 
     fn call(&mut self, request: &[&[u8]]) -> Result<Reply, Error> {
         // A request has the form of an array reply.
-        let mut output = Output::default();
+        let mut output = OutputBuffer::default();
         output.push(&Reply::Array(request.iter().map(Reply::text).collect()));
         self.0.get_mut().write_all(&output.copy_to_bytes(output.remaining()))?;
         self.receive()
@@ -121,6 +123,7 @@ impl Client {
     }
 }
 
+/// A connection that is subscribed to writes.
 pub struct Watch(Client);
 
 impl Watch {

@@ -3,7 +3,7 @@
 
 pub fn matches(pattern: &[u8], name: &[u8]) -> bool {
     let (mut pattern, mut name) = (pattern, name);
-    // Only the latest star ever needs to take more, so the work is at most the product of the lengths.
+    // Only the latest star ever needs to backtrack, so the work is at most the product of the lengths.
     let mut after_star = None;
     while let Some((letter, rest_of_name)) = split_character(name) {
         if let [b'*', rest @ ..] = pattern {
@@ -21,7 +21,7 @@ pub fn matches(pattern: &[u8], name: &[u8]) -> bool {
     pattern.iter().all(|&byte| byte == b'*')
 }
 
-/// The bytes of the first character, which sort as characters do, and the rest.
+/// Splits off the bytes of the first character. UTF-8 bytes sort in the same order as their characters.
 fn split_character(text: &[u8]) -> Option<(&[u8], &[u8])> {
     let is_continuation = |byte: &&u8| **byte & 0xC0 == 0x80;
     let more =

@@ -1,4 +1,4 @@
-//! How much the store holds, and how it refuses more.
+//! The store's size limits, and the error for a write that exceeds one.
 
 const MIB: usize = 1024 * 1024;
 
@@ -8,7 +8,8 @@ pub(crate) const MAX_NAME: usize = 1024;
 pub const MAX_VALUE: usize = 16 * MIB;
 pub(crate) const MAX_ALL_VALUES: usize = 1024 * MIB;
 pub(crate) const MAX_VARIABLES: usize = 1_000_000;
-/// Every secret is searched for in all output, for the rest of the run.
+/// The total size of all secrets. It is small because all output is searched for every secret for the rest of
+/// the run.
 pub(crate) const MAX_ALL_SECRETS: usize = MIB;
 
 /// Why a write was refused. Nothing was changed.

@@ -15,9 +15,10 @@ use std::borrow::Cow;
 use std::io::{self, BufRead};
 use std::time::Duration;
 
-/// Always a line's last field.
+/// The `joined` field. It is always last in its line, so that `is_joined` need not parse the line.
 const JOINED: &str = ",\"joined\":true";
 
+/// One line of the trace: a write, or a named point in time.
 #[derive(Debug, PartialEq)]
 pub enum Line<'a> {
     Write(Record<'a>),
@@ -37,11 +38,12 @@ pub struct Record<'a> {
     /// Whether it came over the network, rather than from the owner of the store.
     pub from_client: bool,
     pub masked: Option<Masks>,
-    /// Whether it was made in one move with the write before it, as by `MSET`.
+    /// Whether the write was made atomically with the one before it, as by `MSET`.
     pub joined: bool,
 }
 
-/// Each mask's byte position, and a number by which the store that wrote it can tell what it hides.
+/// The masks in a record's name and value. Each has its byte position, and a number by which the store that
+/// wrote it can look up what it hides.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Masks {
@@ -190,7 +192,7 @@ impl<'a> Record<'a> {
     }
 }
 
-/// Tells [`Record::joined`] without reading the line.
+/// Returns [`Record::joined`] without parsing the line.
 pub(crate) fn is_joined(line: &[u8]) -> bool {
     line.strip_suffix(b"}\n").is_some_and(|fields| fields.ends_with(JOINED.as_bytes()))
 }
@@ -237,7 +239,7 @@ impl<R: BufRead> Reader<R> {
         Self { source, line: Vec::new(), line_number: 0 }
     }
 
-    /// An error names its line.
+    /// Reads the next line. An error includes the line number.
     pub fn next_line(&mut self) -> io::Result<Option<Line<'_>>> {
         self.line.clear();
         self.source.read_until(b'\n', &mut self.line)?;

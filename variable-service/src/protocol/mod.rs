@@ -4,11 +4,11 @@ mod output;
 mod reply;
 mod request;
 
-pub use output::Output;
+pub use output::OutputBuffer;
 pub use reply::Reply;
 pub use request::Parser;
 
-/// A whole number in its one plain spelling, as Redis demands: no `+`, no leading zeros, no spaces.
+/// Parses an integer as strictly as Redis does: no `+`, no leading zeros and no spaces.
 pub fn integer(text: &[u8]) -> Option<i64> {
     let (sign, digits) = match text {
         [b'0'] | [b'1'..=b'9', ..] => (1, text),

@@ -9,8 +9,9 @@ use std::mem;
 const LONGEST_COPIED: usize = 512;
 const KEPT_CAPACITY: usize = 64 * 1024;
 
+/// A buffer of encoded replies that have yet to be sent to one client.
 #[derive(Default)]
-pub struct Output {
+pub struct OutputBuffer {
     pub is_resp3: bool,
     chunks: VecDeque<Bytes>,
     in_chunks: usize,
@@ -18,7 +19,7 @@ pub struct Output {
     copied: usize,
 }
 
-impl Output {
+impl OutputBuffer {
     pub fn push(&mut self, reply: &Reply) {
         match reply {
             Reply::Status(text) => self.line(b"+", text),
@@ -35,7 +36,7 @@ impl Output {
         }
     }
 
-    /// Roughly the memory that is this output's alone.
+    /// Estimates the memory that this buffer uses, not counting values shared with the store.
     pub fn held_bytes(&self) -> usize {
         self.copied + self.chunks.capacity() * size_of::<Bytes>()
     }
@@ -68,7 +69,7 @@ impl Output {
     }
 }
 
-impl Buf for Output {
+impl Buf for OutputBuffer {
     fn remaining(&self) -> usize {
         self.in_chunks + self.tail.len()
     }

@@ -9,18 +9,19 @@ use std::io::{self, BufRead, Read};
 
 const MAX_LINE: u64 = 64 * 1024;
 
+/// A value of the Redis protocol, as the server sends it.
 #[derive(Debug, PartialEq)]
 pub enum Reply {
     Status(Cow<'static, str>),
-    /// Begins with a code in capitals, such as `ERR`.
+    /// An error message, which begins with a code in capitals, such as `ERR`.
     Error(String),
     Integer(i64),
     Bulk(Bytes),
     Null,
     Array(Vec<Reply>),
-    /// Keys and values by turns.
+    /// Alternating keys and values.
     Map(Vec<Reply>),
-    /// What a subscriber is sent.
+    /// A message to a subscriber.
     Push(Vec<Reply>),
 }
 
@@ -39,7 +40,7 @@ impl Reply {
         Self::Integer(count as i64)
     }
 
-    /// Reads a reply of RESP2 in which no array holds another.
+    /// Reads one RESP2 reply. Nested arrays are not supported.
     pub fn read(source: &mut impl BufRead) -> io::Result<Self> {
         match read_line(source)?.as_slice() {
             [b'*', count @ ..] => {

@@ -1,6 +1,7 @@
-//! Finds requests, framed or typed, in a buffer that fills bit by bit. Arguments are not copied.
+//! Parses multibulk and inline requests from a buffer that fills gradually. Arguments are not copied.
 //!
-//! The redis-protocol crate measures three times as slow, is quadratic on a long request, and takes no typed lines.
+//! The redis-protocol crate is not used: it measures three times as slow, is quadratic on a long request, and
+//! does not accept inline commands.
 
 use super::integer;
 use crate::MAX_VALUE;
@@ -9,12 +10,13 @@ use std::ops::Range;
 const MAX_ARGUMENTS: i64 = 1024 * 1024;
 /// Room for a marker, any 64-bit number and the line end.
 const MAX_HEADER: usize = 24;
-/// As in Redis, the last two are passed over between typed words, but do not end a bare one.
+/// The white space between the words of an inline command. As in Redis, the last two bytes do not end an
+/// unquoted word.
 const BETWEEN_WORDS: &[u8] = b" \t\r\n\x0b\x0c";
 
-/// A fault after which there is no telling where the next request starts.
+/// A malformed request, after which the start of the next request cannot be found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Malformed {
+pub enum ProtocolError {
     #[error("Protocol error: invalid multibulk length")]
     Count,
     #[error("Protocol error: invalid bulk length")]
@@ -27,7 +29,8 @@ pub enum Malformed {
     ValueTooLong,
 }
 
-/// Remembers how far it got, so that a request that trickles in is still read once.
+/// An incremental request parser. It keeps its position, so a request that arrives in pieces is scanned only
+/// once.
 #[derive(Default)]
 pub struct Parser {
     arguments: Vec<Range<usize>>,
@@ -36,16 +39,17 @@ pub struct Parser {
 }
 
 impl Parser {
-    /// The length of the request at the start of the buffer, once it is whole. A typed line is unquoted in place.
-    pub fn parse(&mut self, buffer: &mut [u8]) -> Result<Option<usize>, Malformed> {
+    /// Returns the length of the request at the start of the buffer, once it is complete. An inline command
+    /// is unquoted in place.
+    pub fn parse(&mut self, buffer: &mut [u8]) -> Result<Option<usize>, ProtocolError> {
         if self.position == 0 {
             self.arguments.clear();
             self.arguments.shrink_to(64);
         }
         let is_whole = match buffer.first() {
             None => false,
-            Some(b'*') => self.parse_framed(buffer)?,
-            Some(_) => self.parse_typed(buffer)?,
+            Some(b'*') => self.parse_multibulk(buffer)?,
+            Some(_) => self.parse_inline(buffer)?,
         };
         Ok(is_whole.then(|| std::mem::take(&mut self.position)))
     }
@@ -59,34 +63,34 @@ impl Parser {
         self.arguments.capacity() * size_of::<Range<usize>>()
     }
 
-    fn parse_framed(&mut self, buffer: &[u8]) -> Result<bool, Malformed> {
+    fn parse_multibulk(&mut self, buffer: &[u8]) -> Result<bool, ProtocolError> {
         if self.position == 0 {
-            let Some((count, length)) = header(buffer, b'*', Malformed::Count)? else { return Ok(false) };
+            let Some((count, length)) = header(buffer, b'*', ProtocolError::Count)? else { return Ok(false) };
             if count > MAX_ARGUMENTS {
-                return Err(Malformed::Count);
+                return Err(ProtocolError::Count);
             }
             (self.expected, self.position) = (count.max(0) as usize, length);
         }
         while self.arguments.len() < self.expected {
-            let Some((size, length)) = header(&buffer[self.position..], b'$', Malformed::Length)? else {
+            let Some((size, length)) = header(&buffer[self.position..], b'$', ProtocolError::Length)? else {
                 return Ok(false);
             };
-            let size = usize::try_from(size).map_err(|_| Malformed::Length)?;
+            let size = usize::try_from(size).map_err(|_| ProtocolError::Length)?;
             if size > MAX_VALUE {
-                return Err(Malformed::ValueTooLong);
+                return Err(ProtocolError::ValueTooLong);
             }
             let start = self.position + length;
             match buffer.get(start + size..start + size + 2) {
                 None => return Ok(false),
                 Some(b"\r\n") => self.arguments.push(start..start + size),
-                Some(_) => return Err(Malformed::Ending),
+                Some(_) => return Err(ProtocolError::Ending),
             }
             self.position = start + size + 2;
         }
         Ok(true)
     }
 
-    fn parse_typed(&mut self, buffer: &mut [u8]) -> Result<bool, Malformed> {
+    fn parse_inline(&mut self, buffer: &mut [u8]) -> Result<bool, ProtocolError> {
         let Some(index) = memchr::memchr(b'\n', &buffer[self.position..]) else {
             self.position = buffer.len();
             return Ok(false);
@@ -96,7 +100,7 @@ impl Parser {
         let mut start = 0;
         while let Some(spaces) = line[start..].iter().position(|byte| !BETWEEN_WORDS.contains(byte)) {
             if self.arguments.len() as i64 == MAX_ARGUMENTS {
-                return Err(Malformed::Count);
+                return Err(ProtocolError::Count);
             }
             start += spaces;
             let (kept, read) = unquote_word(&mut line[start..])?;
@@ -108,7 +112,7 @@ impl Parser {
 }
 
 /// The number in a line such as `$12`, and the line's length.
-fn header(buffer: &[u8], marker: u8, fault: Malformed) -> Result<Option<(i64, usize)>, Malformed> {
+fn header(buffer: &[u8], marker: u8, fault: ProtocolError) -> Result<Option<(i64, usize)>, ProtocolError> {
     let Some(end) = buffer.iter().take(MAX_HEADER).position(|&byte| byte == b'\n') else {
         return if buffer.len() < MAX_HEADER { Ok(None) } else { Err(fault) };
     };
@@ -118,8 +122,9 @@ fn header(buffer: &[u8], marker: u8, fault: Malformed) -> Result<Option<(i64, us
     }
 }
 
-/// Unquotes the first word, by the rules of `redis-cli`. Tells its new length, and its length as typed.
-fn unquote_word(line: &mut [u8]) -> Result<(usize, usize), Malformed> {
+/// Unquotes the first word in place, by the rules of `redis-cli`. Returns its new length and its original
+/// length.
+fn unquote_word(line: &mut [u8]) -> Result<(usize, usize), ProtocolError> {
     let mut kept = line.iter().take_while(|byte| !b" \t\r\n\"'".contains(byte)).count();
     let Some(&quote @ (b'"' | b'\'')) = line.get(kept) else { return Ok((kept, kept)) };
     let mut read = kept + 1;
@@ -129,7 +134,7 @@ fn unquote_word(line: &mut [u8]) -> Result<(usize, usize), Malformed> {
             (b'\'', [b'\\', b'\'', ..]) => (b'\'', 2),
             (_, [byte, ..]) if *byte != quote => (*byte, 1),
             (_, [_, next, ..]) if BETWEEN_WORDS.contains(next) => return Ok((kept, read + 1)),
-            _ => return Err(Malformed::Quotes),
+            _ => return Err(ProtocolError::Quotes),
         };
         line[kept] = byte;
         kept += 1;
@@ -160,7 +165,7 @@ mod tests {
 
     type Request = Vec<Vec<u8>>;
 
-    fn read_in_pieces(input: &[u8], piece: usize) -> (Vec<Request>, Option<Malformed>) {
+    fn read_in_pieces(input: &[u8], piece: usize) -> (Vec<Request>, Option<ProtocolError>) {
         let (mut parser, mut buffer, mut requests) = (Parser::default(), Vec::new(), Vec::new());
         for bytes in input.chunks(piece) {
             buffer.extend_from_slice(bytes);
@@ -178,12 +183,12 @@ mod tests {
         (requests, None)
     }
 
-    fn framed(request: &Request) -> Vec<u8> {
+    fn multibulk(request: &Request) -> Vec<u8> {
         let frame = |word: &Vec<u8>| [format!("${}\r\n", word.len()).as_bytes(), word, b"\r\n"].concat();
         [format!("*{}\r\n", request.len()).into_bytes(), request.iter().flat_map(frame).collect()].concat()
     }
 
-    fn typed(request: &Request) -> Vec<u8> {
+    fn inline(request: &Request) -> Vec<u8> {
         let words: Vec<_> = request.iter().map(|word| format!("\"{}\"", word.escape_ascii())).collect();
         format!("{}\n", words.join(" ")).into_bytes()
     }
@@ -208,7 +213,7 @@ mod tests {
             requests in vec((vec(vec(any::<u8>(), 0..12), 0..4), any::<bool>()), 0..4),
             piece in 1..40usize,
         ) {
-            let encode = |(request, is_typed): &(Request, bool)| if *is_typed { typed(request) } else { framed(request) };
+            let encode = |(request, is_inline): &(Request, bool)| if *is_inline { inline(request) } else { multibulk(request) };
             let input: Vec<u8> = requests.iter().flat_map(encode).collect();
             let expected = requests.into_iter().map(|(request, _)| request).collect();
             prop_assert_eq!(read_in_pieces(&input, piece), (expected, None));

@@ -1,7 +1,8 @@
 //! Reads bytes without the escapes and colour codes by which a secret could slip past a search.
 //!
-//! It knows those of JSON, C, Python, shells, XML, CSV and URLs all at once, since output does not say what
-//! it is. Unescaping libraries take one format each, refuse what is not in it, and tell no positions.
+//! The escapes of JSON, C, Python, shells, XML, CSV and URLs are all undone at once, since output does not
+//! say which format it is in. Unescaping libraries handle one format each, reject anything else, and report
+//! no positions.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -10,8 +11,8 @@ const ESCAPE_CHARACTER: u8 = 0x1b;
 /// The most bytes in a colour code's parameters or in the name of an XML reference.
 const LONGEST_RUN: usize = 64;
 
-/// Bytes with their escapes undone, and the way back to them as they were written.
-pub struct Plain<'a> {
+/// Bytes with their escapes undone, and a map back to the original positions.
+pub struct Unescaped<'a> {
     pub bytes: Cow<'a, [u8]>,
     escapes: Vec<Escape>,
 }
@@ -21,8 +22,8 @@ struct Escape {
     written: Range<usize>,
 }
 
-impl<'a> Plain<'a> {
-    /// If more may follow, it ends before an escape that is cut short.
+impl<'a> Unescaped<'a> {
+    /// Unescapes the bytes. With `may_continue`, the result stops before an incomplete escape at the end.
     pub fn of(written: &'a [u8], may_continue: bool) -> Self {
         let (mut plain, mut escapes) = (Vec::new(), Vec::new());
         let (mut copied, mut searched, mut end) = (0, 0, written.len());
@@ -53,7 +54,7 @@ impl<'a> Plain<'a> {
         !self.escapes.is_empty()
     }
 
-    /// Where the plain byte at this position was written.
+    /// Returns the range of original bytes that the unescaped byte at this position came from.
     pub fn as_written(&self, position: usize) -> Range<usize> {
         let begun = self.escapes.partition_point(|escape| escape.plain.start <= position);
         let start = match self.escapes[..begun].last() {
@@ -64,7 +65,8 @@ impl<'a> Plain<'a> {
         start..start + 1
     }
 
-    /// The last place, up to this one, at which the written bytes can be cut without parting an escape.
+    /// Returns the last position, up to this one, at which the original bytes can be cut without splitting an
+    /// escape.
     pub fn cut_before(&self, position: usize) -> usize {
         let ended = self.escapes.partition_point(|escape| escape.written.end <= position);
         self.escapes.get(ended).map_or(position, |escape| escape.written.start.min(position))
@@ -72,7 +74,7 @@ impl<'a> Plain<'a> {
 }
 
 fn may_open_an_escape(byte: u8) -> bool {
-    // A table, because every byte of a log is asked about.
+    // This is a lookup table because it is consulted for every byte of a log.
     const OPENERS: [bool; 256] = {
         let (mut table, mut openers): (_, &[u8]) = ([false; 256], b"\x1b\r\"%&'\\");
         while let [opener, rest @ ..] = openers {
@@ -105,7 +107,7 @@ impl Meaning {
 
 struct Cursor<'a> {
     rest: &'a [u8],
-    /// It has looked past the end, so later bytes could change what it read.
+    /// Whether the cursor has looked past the end, in which case later bytes could change the result.
     has_run_out: bool,
 }
 
@@ -116,7 +118,7 @@ impl<'a> Cursor<'a> {
             b'\\' => self.after_backslash(),
             b'&' => self.reference().map(Meaning::Character),
             b'%' => self.byte(2, 16),
-            // A quote within quotes: in a shell, and in CSV.
+            // These are the ways in which shells and CSV write a quote inside quotes.
             b'\'' => (self.skip(br"\''") || self.skip(br#""'"'"#)).then_some(Meaning::Byte(b'\'')),
             b'"' => self.skip(b"\"").then_some(Meaning::Byte(b'"')),
             b'\r' => self.skip(b"\n").then_some(Meaning::Byte(b'\n')),
@@ -125,7 +127,7 @@ impl<'a> Cursor<'a> {
     }
 
     fn colour_code(&mut self) -> bool {
-        // `tput sgr0` gives one that begins with a round bracket.
+        // `tput sgr0` prints a code that begins with a round bracket.
         self.next().is_some_and(|opening| b"[(".contains(&opening)) && {
             self.run_of(|byte| matches!(byte, b'0'..=b'?'));
             self.next().is_some_and(|last| last.is_ascii_alphabetic())
@@ -134,7 +136,8 @@ impl<'a> Cursor<'a> {
 
     fn after_backslash(&mut self) -> Option<Meaning> {
         match self.peek()? {
-            // What follows is left to be read, as it may be escaped once more: `\\"` or `\&quot;`.
+            // Drop only the backslash, because the next character may begin another escape, as in `\\"` or
+            // `\&quot;`.
             next if next == b' ' || next.is_ascii_punctuation() => return Some(Meaning::Nothing),
             b'0'..=b'3' => return self.byte(3, 8),
             _ => (),

@@ -1,14 +1,14 @@
 //! Masks output that arrives in pieces, with the same result wherever it is cut.
 
-use super::escapes::Plain;
+use super::escapes::Unescaped;
 use super::set::{MASK, Secrets};
 use std::sync::Arc;
 
-/// The start of a secret is not held back through endless colour codes, but through this many bytes of
-/// them for each of its own.
+/// Limits how much output is held back when colour codes interrupt a possible secret: this many bytes for
+/// each byte of the secret seen so far.
 const MOST_HELD_PER_BYTE: usize = 256;
 
-/// Only bytes that may yet turn out to begin a secret or an escape are held back.
+/// Masks secrets in a stream. It holds back only the bytes that may turn out to begin a secret or an escape.
 #[derive(Debug)]
 pub struct Masker {
     secrets: Arc<Secrets>,
@@ -43,7 +43,7 @@ impl Masker {
     }
 
     fn release(&mut self, may_continue: bool) -> &[u8] {
-        let plain = Plain::of(&self.held, may_continue);
+        let plain = Unescaped::of(&self.held, may_continue);
         let count = if may_continue { self.decided(&plain) } else { self.held.len() };
         self.ready.clear();
         let mut done = self.hidden;
@@ -64,7 +64,7 @@ impl Masker {
     }
 
     /// How many of the held bytes begin no secret that later bytes could complete.
-    fn decided(&self, plain: &Plain) -> usize {
+    fn decided(&self, plain: &Unescaped) -> usize {
         let (unfinished, end) = (self.secrets.unfinished_from(&plain.bytes), plain.bytes.len());
         let [start, written_end] = [unfinished, end].map(|position| plain.as_written(position).start);
         let is_too_long = written_end - start > (end - unfinished) * MOST_HELD_PER_BYTE;

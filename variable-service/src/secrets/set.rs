@@ -1,24 +1,26 @@
 //! The secret values of a run, and where they stand in some bytes.
 
-use super::escapes::Plain;
-use super::group::Group;
+use super::escapes::Unescaped;
+use super::group::SecretGroup;
 use bytes::Bytes;
 use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
+/// The text that replaces a secret.
 pub const MASK: &str = "***";
 
 /// A shorter secret, such as `1` or `true`, is likely to stand in other text by chance.
 const SHORTEST_DISTINCT: usize = 6;
 
-/// Secrets that overlap in a text are hidden by one mask. A copy is cheap.
+/// A set of secret values to find and mask, which is cheap to clone. Secrets that overlap in a text are
+/// hidden by one mask.
 #[derive(Clone, Default)]
 pub struct Secrets {
-    /// Oldest first, each over twice the length of the next. A searcher cannot be added to, and this way
-    /// there are few of them, yet a new secret seldom has a large one built again.
-    groups: Vec<Arc<Group>>,
+    /// The groups, oldest first, each more than twice the length of the next. A searcher cannot be extended,
+    /// so this keeps the searchers few while rarely rebuilding a large one.
+    groups: Vec<Arc<SecretGroup>>,
 }
 
 impl Secrets {
@@ -28,14 +30,14 @@ impl Secrets {
         secrets
     }
 
-    /// An empty value is left out, as there is nothing in it to hide.
+    /// Adds a secret. An empty value is ignored, as there is nothing in it to hide.
     pub fn add(&mut self, value: Bytes) {
         if value.is_empty() {
             return;
         }
-        let mut newest = Group::new(vec![value]);
+        let mut newest = SecretGroup::new(vec![value]);
         while let Some(older) = self.groups.pop_if(|older| older.length <= 2 * newest.length) {
-            newest = Group::new([&older.values[..], &newest.values].concat());
+            newest = SecretGroup::new([&older.values[..], &newest.values].concat());
         }
         self.groups.push(Arc::new(newest));
     }
@@ -44,12 +46,12 @@ impl Secrets {
         self.groups.is_empty()
     }
 
-    /// In the order in which they were added.
+    /// Returns the secrets in the order in which they were added.
     pub fn values(&self) -> impl Iterator<Item = &Bytes> {
         self.groups.iter().flat_map(|group| &group.values)
     }
 
-    /// Those that are long enough to be meant wherever they are found, and the others.
+    /// Splits the secrets into those that are too long to occur by chance, and the rest.
     pub fn distinct_and_short(&self) -> (Self, Self) {
         let values = self.values().map(|value| value.to_vec());
         values.partition(|value| value.trim_ascii().len() >= SHORTEST_DISTINCT)
@@ -70,12 +72,13 @@ impl Secrets {
         }
     }
 
-    /// Where the secrets stand: in order, and without overlap.
+    /// Returns the ranges that secrets cover, sorted and without overlap.
     pub fn find(&self, bytes: &[u8]) -> Vec<Range<usize>> {
-        if self.is_empty() { Vec::new() } else { self.regions(bytes, &Plain::of(bytes, false)) }
+        if self.is_empty() { Vec::new() } else { self.regions(bytes, &Unescaped::of(bytes, false)) }
     }
 
-    /// Masks, and tells `note` where each mask stands in the result and what it hides.
+    /// Masks the secrets, and calls `note` with each mask's position in the result and the bytes that it
+    /// hides.
     pub(crate) fn mask_noting<'a>(
         &self,
         bytes: &'a [u8],
@@ -97,8 +100,8 @@ impl Secrets {
         Cow::Owned(masked)
     }
 
-    /// What secrets cover, as they are or escaped: in order, and without overlap.
-    pub(super) fn regions(&self, written: &[u8], plain: &Plain) -> Vec<Range<usize>> {
+    /// Returns the ranges that secrets cover, escaped or not, sorted and without overlap.
+    pub(super) fn regions(&self, written: &[u8], plain: &Unescaped) -> Vec<Range<usize>> {
         let mut regions = Vec::new();
         for group in &self.groups {
             regions.extend(group.find(written));
@@ -120,7 +123,8 @@ impl Secrets {
         regions
     }
 
-    /// Where a secret may have begun that only later bytes can complete; the length, if nowhere.
+    /// Returns the first position from which the rest of the bytes could be the start of a secret, or the
+    /// length if there is none.
     pub(super) fn unfinished_from(&self, bytes: &[u8]) -> usize {
         self.groups.iter().filter_map(|group| group.unfinished_from(bytes)).min().unwrap_or(bytes.len())
     }

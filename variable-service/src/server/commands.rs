@@ -1,20 +1,22 @@
 //! The table of commands: their names, how many arguments they take, and what runs them.
 
-use super::answer::{Answer, not_an_integer, unknown, wrong_count};
+use super::errors::{CommandResult, not_an_integer, unknown, wrong_count};
 use super::hello::PROTOCOL_LEVEL;
-use super::subscriptions::By;
+use super::subscriptions::TopicKind;
 use super::variables;
 use crate::glob;
 use crate::protocol::{Reply, integer};
-use crate::store::Access;
+use crate::store::StoreGuard;
 
 const ANY: usize = usize::MAX;
 
-pub type Operation = fn(&mut Access, &[&[u8]]) -> Answer;
+/// A command's implementation, which takes the locked store and the arguments.
+pub type Operation = fn(&mut StoreGuard, &[&[u8]]) -> CommandResult;
 
+/// A command that the server knows.
 #[derive(Clone, Copy)]
 pub enum Command {
-    /// Needs only the store, and so can be part of a transaction.
+    /// A command that needs only the store, and so can be part of a transaction.
     Plain(Operation),
     Auth,
     Hello,
@@ -23,8 +25,8 @@ pub enum Command {
     Ping,
     Client,
     Await,
-    Subscribe(By),
-    Unsubscribe(By),
+    Subscribe(TopicKind),
+    Unsubscribe(TopicKind),
     Multi,
     Exec,
     Discard,
@@ -58,7 +60,7 @@ impl Command {
             b"info" => (Self::Plain(info), 0..=ANY),
             b"config" => (Self::Plain(config), 1..=ANY),
             b"command" => (Self::Plain(describe_commands), 0..=ANY),
-            // Connection pools send it before they lend a connection again.
+            // Connection pools send this before they reuse a connection.
             b"unwatch" => (Self::Plain(|_, _| Ok(Reply::OK)), 0..=0),
             b"auth" => (Self::Auth, 1..=2),
             b"hello" => (Self::Hello, 0..=ANY),
@@ -67,10 +69,10 @@ impl Command {
             b"ping" => (Self::Ping, 0..=1),
             b"client" => (Self::Client, 1..=ANY),
             b"await" => (Self::Await, 2..=3),
-            b"subscribe" => (Self::Subscribe(By::Name), 1..=ANY),
-            b"psubscribe" => (Self::Subscribe(By::Pattern), 1..=ANY),
-            b"unsubscribe" => (Self::Unsubscribe(By::Name), 0..=ANY),
-            b"punsubscribe" => (Self::Unsubscribe(By::Pattern), 0..=ANY),
+            b"subscribe" => (Self::Subscribe(TopicKind::Name), 1..=ANY),
+            b"psubscribe" => (Self::Subscribe(TopicKind::Pattern), 1..=ANY),
+            b"unsubscribe" => (Self::Unsubscribe(TopicKind::Name), 0..=ANY),
+            b"punsubscribe" => (Self::Unsubscribe(TopicKind::Pattern), 0..=ANY),
             b"multi" => (Self::Multi, 0..=0),
             b"exec" => (Self::Exec, 0..=0),
             b"discard" => (Self::Discard, 0..=0),
@@ -83,19 +85,19 @@ impl Command {
     }
 }
 
-pub fn ping(_: &mut Access, arguments: &[&[u8]]) -> Answer {
+pub fn ping(_: &mut StoreGuard, arguments: &[&[u8]]) -> CommandResult {
     Ok(arguments.first().map_or(Reply::Status("PONG".into()), Reply::text))
 }
 
-fn select(_: &mut Access, arguments: &[&[u8]]) -> Answer {
+fn select(_: &mut StoreGuard, arguments: &[&[u8]]) -> CommandResult {
     match integer(arguments[0]).ok_or_else(not_an_integer)? {
         0 => Ok(Reply::OK),
         _ => Err(Reply::error("DB index is out of range")),
     }
 }
 
-/// Describes none, in the shape that each subcommand has in Redis.
-fn describe_commands(_: &mut Access, arguments: &[&[u8]]) -> Answer {
+/// Answers `COMMAND` with an empty result, in the shape that each subcommand has in Redis.
+fn describe_commands(_: &mut StoreGuard, arguments: &[&[u8]]) -> CommandResult {
     Ok(match arguments.first().map(|subcommand| subcommand.to_ascii_uppercase()).as_deref() {
         Some(b"COUNT") => Reply::Integer(0),
         Some(b"DOCS") => Reply::Map(Vec::new()),
@@ -104,14 +106,14 @@ fn describe_commands(_: &mut Access, arguments: &[&[u8]]) -> Answer {
     })
 }
 
-fn info(_: &mut Access, _: &[&[u8]]) -> Answer {
+fn info(_: &mut StoreGuard, _: &[&[u8]]) -> CommandResult {
     Ok(Reply::text(format!(
         "# Server\r\nredis_version:{PROTOCOL_LEVEL}\r\nredis_mode:standalone\r\nloading:0\r\nrole:master\r\n"
     )))
 }
 
 /// Answers what `redis-benchmark` and StackExchange.Redis ask.
-fn config(_: &mut Access, arguments: &[&[u8]]) -> Answer {
+fn config(_: &mut StoreGuard, arguments: &[&[u8]]) -> CommandResult {
     if !arguments[0].eq_ignore_ascii_case(b"get") {
         return Err(Reply::error("the variable service has no settings"));
     }

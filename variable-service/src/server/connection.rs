@@ -1,7 +1,8 @@
-//! Moves one client's bytes: requests into its session, and replies out once the trace has the writes.
+//! Runs one client's socket. Requests go to its session, and replies are sent once the trace holds the
+//! writes.
 
-use super::crowd::Seat;
-use super::pace::Pace;
+use super::busy_poll::BusyPoller;
+use super::client_limits::ClientSlot;
 use super::session::Session;
 use crate::Store;
 use crate::protocol::{Parser, Reply};
@@ -17,15 +18,15 @@ use tokio::net::TcpStream;
 const READ_SIZE: usize = 16 * 1024;
 const MAX_INPUT: usize = 64 * 1024 * 1024;
 const MAX_INPUT_WITHOUT_TOKEN: usize = 16 * 1024;
-const WAIT_FOR_MEMORY: Duration = Duration::from_millis(10);
+const MEMORY_RETRY_INTERVAL: Duration = Duration::from_millis(10);
 const LINGER: Duration = Duration::from_secs(5);
 
-pub async fn serve(socket: TcpStream, store: Store, seat: Seat, pace: Arc<Pace>) {
-    let session = Session::new(store.clone(), seat);
+pub async fn serve(socket: TcpStream, store: Store, slot: ClientSlot, busy_poll: Arc<BusyPoller>) {
+    let session = Session::new(store.clone(), slot);
     let mut connection =
         Connection { socket, store, session, parser: Parser::default(), input: Vec::new(), taken: 0 };
-    // A client whose socket fails has left, which is no fault of ours to report.
-    let _ = connection.run(&pace).await;
+    // A socket error means that the client has left, which is not worth reporting.
+    let _ = connection.run(&busy_poll).await;
 }
 
 struct Connection {
@@ -38,42 +39,42 @@ struct Connection {
 }
 
 impl Connection {
-    async fn run(&mut self, pace: &Pace) -> io::Result<()> {
+    async fn run(&mut self, busy_poll: &BusyPoller) -> io::Result<()> {
         let mut is_sending = true;
         loop {
             if self.answer_requests() {
-                pace.note_requests();
-                let_others_go_first().await;
+                busy_poll.note_requests();
+                yield_to_ready_tasks().await;
             }
-            self.tidy_input();
+            self.compact_input();
             let is_paused = self.session.is_paused();
             // `nc` may finish sending at once, and still be there for the answer to its AWAIT.
-            let is_owed_more = is_paused || self.session.events.is_waiting();
-            if self.session.is_closing || !(is_sending || is_owed_more) {
+            let has_pending_replies = is_paused || self.session.subscriptions.is_waiting();
+            if self.session.is_closing || !(is_sending || has_pending_replies) {
                 return self.close().await;
             }
             if !is_sending {
-                self.session.seat.make_expendable();
+                self.session.slot.mark_evictable();
             }
             self.store.flush();
-            let may_read = self.session.account_for(self.input.len() + self.parser.held_bytes());
+            let may_read = self.session.report_memory(self.input.len() + self.parser.held_bytes());
             let (mut reader, mut writer) = self.socket.split();
-            let Session { output, events, .. } = &mut self.session;
+            let Session { output, subscriptions, .. } = &mut self.session;
             tokio::select! {
                 biased;
                 sent = writer.write_buf(output), if output.has_remaining() => drop(sent?),
-                () = events.arrival(), if !is_paused => (),
+                () = subscriptions.arrival(), if !is_paused => (),
                 // Reading goes on during a pause: many clients send a whole pipeline before they read.
                 received = reader.read_buf(&mut self.input), if is_sending && may_read => is_sending = received? > 0,
-                () = async { tokio::time::sleep(WAIT_FOR_MEMORY).await }, if !may_read => (),
+                () = async { tokio::time::sleep(MEMORY_RETRY_INTERVAL).await }, if !may_read => (),
             }
         }
     }
 
-    /// Tells whether there were any.
+    /// Executes the complete requests in the input buffer, and returns whether there were any.
     fn answer_requests(&mut self) -> bool {
         let start = self.taken;
-        while self.session.catch_up() {
+        while self.session.deliver_pending() {
             let buffer = &mut self.input[self.taken..];
             match self.parser.parse(buffer) {
                 Ok(Some(length)) => {
@@ -81,7 +82,7 @@ impl Connection {
                     self.taken += length;
                 }
                 Ok(None) => {
-                    self.expect_more();
+                    self.request_quick_ack();
                     break;
                 }
                 Err(fault) => self.session.end_with(&Reply::error(fault)),
@@ -93,11 +94,11 @@ impl Connection {
         self.taken > start
     }
 
-    /// A client that writes a request in pieces holds each back until the last is acknowledged,
-    /// which the system would put off for 40 ms.
-    fn expect_more(&self) {
+    /// Acknowledges a partial request at once. A client that writes a request in pieces holds each back until
+    /// the previous one is acknowledged, which the kernel would delay by 40 ms.
+    fn request_quick_ack(&self) {
         if self.taken < self.input.len() {
-            // Without it the client is only slower.
+            // A failure is ignored, because it only makes the client slower.
             let _ = self.socket.set_quickack(true);
         }
     }
@@ -111,7 +112,7 @@ impl Connection {
         }
     }
 
-    fn tidy_input(&mut self) {
+    fn compact_input(&mut self) {
         if self.taken > self.input.len() / 2 {
             self.input.drain(..self.taken);
             self.input.shrink_to(2 * self.input.len() + 4 * READ_SIZE);
@@ -125,7 +126,7 @@ impl Connection {
     async fn close(&mut self) -> io::Result<()> {
         self.store.flush();
         (self.input, self.parser) = Default::default();
-        self.session.account_for(0);
+        self.session.report_memory(0);
         let (mut reader, mut writer) = self.socket.split();
         let mut nowhere = tokio::io::sink();
         let discard = tokio::io::copy(&mut reader, &mut nowhere);
@@ -141,7 +142,7 @@ impl Connection {
 
 /// Goes to the back of the queue of ready tasks, so that one write to the trace serves all of them.
 /// Tokio's own `yield_now` would also ask the system for new events.
-async fn let_others_go_first() {
+async fn yield_to_ready_tasks() {
     let mut has_waited = false;
     poll_fn(|context| {
         if std::mem::replace(&mut has_waited, true) {

@@ -1,12 +1,12 @@
 //! `HELLO`: what a client may ask in it, and what it is told of the server.
 
-use super::answer::quoted;
+use super::errors::quoted;
 use crate::protocol::{Reply, integer};
 
-/// Clients choose what to send by this version of Redis.
+/// The Redis version that the server reports. Clients choose their commands by it.
 pub const PROTOCOL_LEVEL: &str = "7.0.0";
 
-/// What is `None` stays as it is.
+/// The options of a `HELLO` request. A field that is `None` leaves its setting unchanged.
 #[derive(Default)]
 pub struct Hello<'a> {
     pub is_resp3: Option<bool>,

@@ -1,11 +1,11 @@
 //! Serves a store over TCP, on a thread of its own.
 
-mod answer;
+mod busy_poll;
+mod client_limits;
 mod commands;
 mod connection;
-mod crowd;
+mod errors;
 mod hello;
-mod pace;
 mod preferences;
 mod session;
 mod subscriptions;
@@ -13,8 +13,8 @@ mod transaction;
 mod variables;
 
 use crate::{Scope, Store};
-use crowd::Crowd;
-use pace::Pace;
+use busy_poll::BusyPoller;
+use client_limits::ClientLimits;
 use std::io::{self, Write};
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -23,11 +23,12 @@ use std::time::Duration;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::oneshot;
 
-/// With the usual 128, some of a thousand clients that connect at once would wait a second to try again.
+/// The listen backlog. With the usual 128, some of a thousand clients that connect at once would wait a
+/// second to try again.
 const BACKLOG: i32 = 4096;
 const PAUSE_AFTER_FAILED_ACCEPT: Duration = Duration::from_millis(20);
 
-/// Stops, and drops its clients, when it is dropped.
+/// A running variable service. Dropping it stops the service and disconnects its clients.
 pub struct Server {
     address: SocketAddr,
     running: Option<(oneshot::Sender<()>, JoinHandle<()>)>,
@@ -58,7 +59,7 @@ impl Server {
         self.address
     }
 
-    /// What a client needs to see the store as this scope does.
+    /// Returns the URL with which a client sees the store as this scope does.
     pub fn url(&self, scope: &Scope) -> String {
         format!("redis://default:{}@{}", scope.token(), self.address)
     }
@@ -75,22 +76,23 @@ impl Drop for Server {
 }
 
 async fn accept(listener: TcpListener, store: Store) {
-    let (crowd, pace) = (Arc::new(Crowd::default()), Arc::new(Pace::default()));
-    tokio::spawn(pace.clone().stay_awake_in_bursts());
+    let (client_limits, busy_poll) = (Arc::new(ClientLimits::default()), Arc::new(BusyPoller::default()));
+    tokio::spawn(busy_poll.clone().stay_awake_in_bursts());
     loop {
         match listener.accept().await {
-            Ok((socket, _)) if crowd.make_room() => {
-                crowd.admit(|seat| {
-                    tokio::spawn(connection::serve(socket, store.clone(), seat, pace.clone())).abort_handle()
+            Ok((socket, _)) if client_limits.make_room() => {
+                client_limits.admit(|slot| {
+                    tokio::spawn(connection::serve(socket, store.clone(), slot, busy_poll.clone()))
+                        .abort_handle()
                 });
             }
-            Ok((socket, _)) => turn_away(socket),
+            Ok((socket, _)) => reject_client(socket),
             Err(_) => tokio::time::sleep(PAUSE_AFTER_FAILED_ACCEPT).await,
         }
     }
 }
 
-fn turn_away(socket: TcpStream) {
+fn reject_client(socket: TcpStream) {
     // The socket is closed whether or not it takes the reason.
     let _ = socket.into_std().and_then(|mut socket| socket.write(b"-ERR max number of clients reached\r\n"));
 }

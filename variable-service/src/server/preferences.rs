@@ -1,21 +1,23 @@
-//! What a client has said of itself with `CLIENT`, and how that changes its replies.
+//! The `CLIENT` command, and how its settings change a client's replies.
 
-use super::answer::{Answer, unknown, valid_name, wrong_count};
+use super::errors::{CommandResult, unknown, valid_name, wrong_count};
 use crate::protocol::Reply;
 use crate::secrets::Secrets;
 use crate::store::Store;
 use std::borrow::Cow;
 
+/// The settings that one client has made with `CLIENT`.
 #[derive(Default)]
 pub struct Preferences {
     name: String,
     masks_secrets: bool,
-    /// Redis never sends a message without a value, and many libraries crash on one, so a client has to ask.
+    /// Whether deletions are sent as null. A client must ask for that, because Redis never sends a null
+    /// message and many libraries crash on one.
     takes_null_messages: bool,
 }
 
 impl Preferences {
-    pub fn client_command(&mut self, id: u64, subcommand: &[u8], arguments: &[&[u8]]) -> Answer {
+    pub fn client_command(&mut self, id: u64, subcommand: &[u8], arguments: &[&[u8]]) -> CommandResult {
         match (subcommand.to_ascii_lowercase().as_slice(), arguments) {
             (b"id", []) => return Ok(Reply::Integer(id as i64)),
             (b"getname", []) if self.name.is_empty() => return Ok(Reply::Null),

@@ -1,13 +1,13 @@
 //! One client's state, and what each of its requests does in that state.
 
-use super::answer::Answer;
+use super::client_limits::ClientSlot;
 use super::commands::{self, Command};
-use super::crowd::Seat;
+use super::errors::CommandResult;
 use super::hello::{Hello, greeting};
 use super::preferences::Preferences;
-use super::subscriptions::Events;
+use super::subscriptions::Subscriptions;
 use super::transaction::{self, Transaction};
-use crate::protocol::{Output, Reply};
+use crate::protocol::{OutputBuffer, Reply};
 use crate::{Scope, Store};
 use bytes::Buf;
 use tokio::task::AbortHandle;
@@ -15,44 +15,45 @@ use tokio::task::AbortHandle;
 const OUTPUT_PAUSE: usize = 96 * 1024;
 const OUTPUT_PAUSE_WITHOUT_TOKEN: usize = 4 * 1024;
 
+/// The protocol state of one client: its token, transaction, subscriptions and unsent replies.
 pub struct Session {
-    pub output: Output,
-    pub events: Events,
+    pub output: OutputBuffer,
+    pub subscriptions: Subscriptions,
     pub is_closing: bool,
-    pub seat: Seat,
+    pub slot: ClientSlot,
     store: Store,
-    /// What the client's token gives, and the means to drop the client.
-    admission: Option<(Scope, AbortHandle)>,
+    /// The scope that the client's token opens, and the handle that disconnects the client.
+    authentication: Option<(Scope, AbortHandle)>,
     transaction: Option<Transaction>,
     preferences: Preferences,
 }
 
 impl Session {
-    pub fn new(store: Store, seat: Seat) -> Self {
+    pub fn new(store: Store, slot: ClientSlot) -> Self {
         Self {
-            output: Output::default(),
-            events: Events::new(seat.id),
+            output: OutputBuffer::default(),
+            subscriptions: Subscriptions::new(slot.id),
             is_closing: false,
             store,
-            seat,
-            admission: None,
+            slot,
+            authentication: None,
             transaction: None,
             preferences: Preferences::default(),
         }
     }
 
     pub fn has_token(&self) -> bool {
-        self.admission.is_some()
+        self.authentication.is_some()
     }
 
     pub fn token_required() -> Reply {
         Reply::Error("NOAUTH Authentication required: send AUTH and the token in COMMANDER_VARS".into())
     }
 
-    /// States the memory in use, and tells whether more input may be read now.
-    pub fn account_for(&mut self, input_bytes: usize) -> bool {
+    /// Reports the session's memory to the client limits, and returns whether more input may be read now.
+    pub fn report_memory(&mut self, input_bytes: usize) -> bool {
         let queued = self.transaction.as_ref().map_or(0, |transaction| transaction.held_bytes);
-        self.seat.hold(input_bytes + queued + self.output.held_bytes())
+        self.slot.hold(input_bytes + queued + self.output.held_bytes())
     }
 
     pub fn end_with(&mut self, reply: &Reply) {
@@ -65,15 +66,16 @@ impl Session {
         self.output.remaining() >= if self.has_token() { OUTPUT_PAUSE } else { OUTPUT_PAUSE_WITHOUT_TOKEN }
     }
 
-    /// Passes on what has arrived. Tells whether a request can be answered now.
-    pub fn catch_up(&mut self) -> bool {
-        if let (Some(outcome), Some((scope, _))) = (self.events.take_outcome(), &self.admission) {
-            self.events.stop_waiting(&mut scope.access());
+    /// Queues the result of a finished `AWAIT` and any subscribed messages. Returns whether the next request
+    /// can be executed now.
+    pub fn deliver_pending(&mut self) -> bool {
+        if let (Some(outcome), Some((scope, _))) = (self.subscriptions.take_outcome(), &self.authentication) {
+            self.subscriptions.stop_waiting(&mut scope.access());
             self.send(outcome);
         }
         while !self.is_paused() {
-            let Some(message) = self.events.take_message() else {
-                return !self.is_closing && !self.events.is_waiting();
+            let Some(message) = self.subscriptions.take_message() else {
+                return !self.is_closing && !self.subscriptions.is_waiting();
             };
             self.send(message);
         }
@@ -90,9 +92,9 @@ impl Session {
         let outcome = Command::find(name, arguments.len()).and_then(|command| self.run(command, arguments));
         let Err(mut error) = outcome else { return };
         if let Some(transaction) = &mut self.transaction {
-            transaction.is_spoiled = true;
+            transaction.is_aborted = true;
         }
-        // A client takes its transaction for ended after any `EXEC`, even one that is refused.
+        // Clients consider a transaction ended after any `EXEC`, even one that is refused.
         if name.eq_ignore_ascii_case(b"exec") && self.transaction.take().is_some() {
             error = transaction::discarded();
         }
@@ -101,15 +103,17 @@ impl Session {
 
     fn run(&mut self, command: Command, arguments: &[&[u8]]) -> Result<(), Reply> {
         // In RESP2 a client could not tell a reply from a message.
-        let only_listens = self.events.is_subscribed() && !self.output.is_resp3;
-        let Some((scope, task)) = &self.admission else { return self.run_on_session(command, arguments) };
+        let only_listens = self.subscriptions.is_subscribed() && !self.output.is_resp3;
+        let Some((scope, task)) = &self.authentication else {
+            return self.run_on_session(command, arguments);
+        };
         let reply = match (command, &mut self.transaction) {
             (Command::Subscribe(by), None) => {
-                let confirmations = self.events.subscribe(&mut scope.access(), by, arguments, task)?;
+                let confirmations = self.subscriptions.subscribe(&mut scope.access(), by, arguments, task)?;
                 return self.send_all(confirmations);
             }
             (Command::Unsubscribe(by), None) => {
-                let confirmations = self.events.unsubscribe(&mut scope.access(), by, arguments);
+                let confirmations = self.subscriptions.unsubscribe(&mut scope.access(), by, arguments);
                 return self.send_all(confirmations);
             }
             (Command::Quit | Command::Reset, _) => return self.run_on_session(command, arguments),
@@ -124,7 +128,7 @@ impl Session {
             (Command::Plain(operation), Some(transaction)) => transaction.queue(operation, arguments)?,
             (Command::Ping, _) => return self.run(Command::Plain(commands::ping), arguments),
             (Command::Await, None) => {
-                let at_once = self.events.start_waiting(&mut scope.access(), arguments)?;
+                let at_once = self.subscriptions.start_waiting(&mut scope.access(), arguments)?;
                 return self.send_all(at_once);
             }
             (Command::Multi, Some(_)) => Reply::error("MULTI calls can not be nested"),
@@ -155,7 +159,7 @@ impl Session {
             Command::Auth => self.authenticate(arguments)?,
             Command::Hello => self.hello(arguments)?,
             Command::Client if self.has_token() => {
-                self.preferences.client_command(self.seat.id, arguments[0], &arguments[1..])?
+                self.preferences.client_command(self.slot.id, arguments[0], &arguments[1..])?
             }
             Command::Reset if self.has_token() => self.reset(),
             Command::Quit => {
@@ -167,8 +171,8 @@ impl Session {
         self.send_all([reply])
     }
 
-    fn authenticate(&mut self, arguments: &[&[u8]]) -> Answer {
-        if self.events.is_subscribed() {
+    fn authenticate(&mut self, arguments: &[&[u8]]) -> CommandResult {
+        if self.subscriptions.is_subscribed() {
             return Err(Reply::error("a subscriber cannot change its token"));
         }
         let scope = match arguments {
@@ -176,38 +180,38 @@ impl Session {
             _ => None,
         };
         let (scope, task) =
-            scope.and_then(|scope| Some((scope, self.seat.recognise()?))).ok_or_else(|| {
+            scope.and_then(|scope| Some((scope, self.slot.mark_authenticated()?))).ok_or_else(|| {
                 Reply::Error(
                     "WRONGPASS the token is wrong, or the case that it was given to has ended".into(),
                 )
             })?;
-        self.leave();
-        scope.access().attach(self.seat.id, task.clone());
-        self.admission = Some((scope, task));
+        self.log_out();
+        scope.access().attach(self.slot.id, task.clone());
+        self.authentication = Some((scope, task));
         Ok(Reply::OK)
     }
 
-    fn leave(&mut self) {
-        if let Some((scope, _)) = self.admission.take() {
+    fn log_out(&mut self) {
+        if let Some((scope, _)) = self.authentication.take() {
             let mut access = scope.access();
-            self.events.stop_waiting(&mut access);
-            access.detach(self.seat.id);
+            self.subscriptions.stop_waiting(&mut access);
+            access.detach(self.slot.id);
         }
     }
 
-    fn hello(&mut self, arguments: &[&[u8]]) -> Answer {
+    fn hello(&mut self, arguments: &[&[u8]]) -> CommandResult {
         let Hello { is_resp3, credentials, name } = Hello::parse(arguments)?;
         credentials.map(|credentials| self.authenticate(&credentials)).transpose()?;
         name.map(|name| self.preferences.set_name(name)).transpose()?;
         self.output.is_resp3 = is_resp3.unwrap_or(self.output.is_resp3);
-        Ok(greeting(self.seat.id, self.output.is_resp3))
+        Ok(greeting(self.slot.id, self.output.is_resp3))
     }
 
-    /// Makes the connection as it was when new, and so without a token.
+    /// Returns the connection to its initial, unauthenticated state.
     fn reset(&mut self) -> Reply {
-        self.leave();
-        self.seat.make_expendable();
-        (self.events, self.transaction) = (Events::new(self.seat.id), None);
+        self.log_out();
+        self.slot.mark_evictable();
+        (self.subscriptions, self.transaction) = (Subscriptions::new(self.slot.id), None);
         (self.preferences, self.output.is_resp3) = (Preferences::default(), false);
         Reply::Status("RESET".into())
     }
@@ -215,7 +219,7 @@ impl Session {
 
 impl Drop for Session {
     fn drop(&mut self) {
-        self.leave();
+        self.log_out();
         self.store.flush();
     }
 }

@@ -1,8 +1,8 @@
-//! What a client is told later: the answer to its `AWAIT`, and the writes that it has subscribed to.
+//! Handles `AWAIT` and subscriptions, whose replies reach a client later.
 
-use super::answer::{valid_name, valid_pattern};
+use super::errors::{valid_name, valid_pattern};
 use crate::protocol::Reply;
-use crate::store::{Access, Inbox, Message, Topic};
+use crate::store::{Inbox, Message, StoreGuard, Topic};
 use bytes::Bytes;
 use std::future::poll_fn;
 use std::iter;
@@ -16,8 +16,9 @@ use tokio::time::Sleep;
 
 const MAX_TOPICS: usize = 10_000;
 
+/// Whether a subscription is to a name or to a pattern.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum By {
+pub enum TopicKind {
     Name,
     Pattern,
 }
@@ -28,7 +29,8 @@ struct Wait {
     deadline: Pin<Box<Sleep>>,
 }
 
-pub struct Events {
+/// One client's subscriptions and its pending `AWAIT`.
+pub struct Subscriptions {
     client: u64,
     wait: Option<Wait>,
     /// The reply to a wait that has ended.
@@ -37,7 +39,7 @@ pub struct Events {
     topic_count: usize,
 }
 
-impl Events {
+impl Subscriptions {
     pub fn new(client: u64) -> Self {
         Self { client, wait: None, outcome: None, inbox: None, topic_count: 0 }
     }
@@ -80,10 +82,10 @@ impl Events {
         }))
     }
 
-    /// Gives the reply if there is no need to wait for it.
+    /// Starts an `AWAIT`. Returns the reply at once if there is no need to wait.
     pub fn start_waiting(
         &mut self,
-        access: &mut Access,
+        access: &mut StoreGuard,
         arguments: &[&[u8]],
     ) -> Result<Option<Reply>, Reply> {
         let name = valid_name(arguments[0])?;
@@ -104,7 +106,7 @@ impl Events {
         Ok(None)
     }
 
-    pub fn stop_waiting(&mut self, access: &mut Access) {
+    pub fn stop_waiting(&mut self, access: &mut StoreGuard) {
         if let Some(wait) = self.wait.take() {
             access.listeners().stop_waiting(self.client, &wait.name);
         }
@@ -112,8 +114,8 @@ impl Events {
 
     pub fn subscribe(
         &mut self,
-        access: &mut Access,
-        by: By,
+        access: &mut StoreGuard,
+        by: TopicKind,
         texts: &[&[u8]],
         task: &AbortHandle,
     ) -> Result<Vec<Reply>, Reply> {
@@ -123,7 +125,7 @@ impl Events {
         texts.iter().try_for_each(|text| valid_pattern(text).map(drop))?;
         let inbox = self.inbox.get_or_insert_with(|| Inbox::new(task.clone()));
         let case = access.case_id();
-        let word = if by == By::Name { "subscribe" } else { "psubscribe" };
+        let word = if by == TopicKind::Name { "subscribe" } else { "psubscribe" };
         let confirm = |text: &&[u8]| {
             self.topic_count = access.listeners().subscribe(self.client, case, inbox, topic(by, text));
             Reply::Push(vec![Reply::text(word), Reply::text(text), Reply::count(self.topic_count)])
@@ -131,14 +133,14 @@ impl Events {
         Ok(texts.iter().map(confirm).collect())
     }
 
-    /// From these topics, or with none given from all of that kind.
-    pub fn unsubscribe(&mut self, access: &mut Access, by: By, texts: &[&[u8]]) -> Vec<Reply> {
+    /// Unsubscribes from these topics, or from all topics of that kind if none is given.
+    pub fn unsubscribe(&mut self, access: &mut StoreGuard, by: TopicKind, texts: &[&[u8]]) -> Vec<Reply> {
         let mut topics: Vec<_> = texts.iter().map(|text| topic(by, text)).collect();
         if topics.is_empty() {
             topics = access.listeners().topics(self.client);
-            topics.retain(|topic| matches!(topic, Topic::Name(_)) == (by == By::Name));
+            topics.retain(|topic| matches!(topic, Topic::Name(_)) == (by == TopicKind::Name));
         }
-        let word = if by == By::Name { "unsubscribe" } else { "punsubscribe" };
+        let word = if by == TopicKind::Name { "unsubscribe" } else { "punsubscribe" };
         let confirm = |text, count| Reply::Push(vec![Reply::text(word), text, Reply::count(count)]);
         // No message may follow the last confirmation, or it would be taken for the next reply.
         let mut replies: Vec<_> = iter::from_fn(|| self.take_message()).collect();
@@ -154,7 +156,7 @@ impl Events {
     }
 }
 
-fn topic(by: By, text: &[u8]) -> Topic {
+fn topic(by: TopicKind, text: &[u8]) -> Topic {
     let text = Bytes::copy_from_slice(text);
-    if by == By::Name { Topic::Name(text) } else { Topic::Pattern(text) }
+    if by == TopicKind::Name { Topic::Name(text) } else { Topic::Pattern(text) }
 }

@@ -1,23 +1,24 @@
 //! The commands between `MULTI` and `EXEC`, which then run with no other write among them.
 
-use super::answer::Answer;
 use super::commands::Operation;
+use super::errors::CommandResult;
 use crate::protocol::Reply;
-use crate::store::Access;
+use crate::store::StoreGuard;
 
 const MAX_QUEUED: usize = 64 * 1024 * 1024;
 const MAX_REPLY_ITEMS: usize = 2_000_000;
 
+/// The commands that a client has queued since `MULTI`.
 #[derive(Default)]
 pub struct Transaction {
     queue: Vec<(Operation, Vec<Vec<u8>>)>,
     pub held_bytes: usize,
     /// A command could not be queued, so none of them will run.
-    pub is_spoiled: bool,
+    pub is_aborted: bool,
 }
 
 impl Transaction {
-    pub fn queue(&mut self, operation: Operation, arguments: &[&[u8]]) -> Answer {
+    pub fn queue(&mut self, operation: Operation, arguments: &[&[u8]]) -> CommandResult {
         let size = |bytes: &&[u8]| bytes.len() + size_of::<Vec<u8>>();
         let needed =
             self.held_bytes + size_of::<(Operation, Vec<u8>)>() + arguments.iter().map(size).sum::<usize>();
@@ -29,11 +30,12 @@ impl Transaction {
         Ok(Reply::Status("QUEUED".into()))
     }
 
-    pub fn run(self, access: &mut Access) -> Answer {
-        if self.is_spoiled {
+    pub fn run(self, access: &mut StoreGuard) -> CommandResult {
+        if self.is_aborted {
             return Err(discarded());
         }
-        // A short request can ask for a long reply, and here the client has no chance to read between them.
+        // The reply's size is limited, because short requests can have long replies and the client cannot
+        // read any until all have run.
         let mut items = 0;
         let run = |(operation, arguments): &(Operation, Vec<Vec<u8>>)| {
             if items > MAX_REPLY_ITEMS {

@@ -1,7 +1,8 @@
-//! Reads writes in order, past then future. They come from the trace, so a reader that lags costs no memory.
+//! Reads past and future writes in order. They are read from the trace, so a reader that lags costs no
+//! memory.
 
 use super::mark::Mark;
-use super::state::Core;
+use super::state::SharedState;
 use super::table::Case;
 use crate::trace::{self, Line, Record};
 use bytes::Bytes;
@@ -11,6 +12,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
+/// One write to a variable, with its secrets unmasked.
 #[derive(Clone, Debug)]
 pub struct Write {
     pub name: String,
@@ -22,12 +24,13 @@ pub struct Write {
     pub from_client: bool,
 }
 
-pub(super) enum Audience {
+/// Which writes a reader sees: all of them, or those visible in one scope.
+pub(super) enum Visibility {
     Everyone,
     Scope(Option<Arc<Case>>),
 }
 
-impl Audience {
+impl Visibility {
     fn sees(&self, record: &Record) -> bool {
         match (self, &record.case) {
             (Self::Everyone, _) | (_, None) => true,
@@ -38,10 +41,11 @@ impl Audience {
     }
 }
 
+/// A stream of the writes made after a [`Mark`].
 pub struct Writes {
-    core: Arc<Core>,
-    audience: Audience,
-    /// Just after the last line that was taken from the buffer.
+    core: Arc<SharedState>,
+    visibility: Visibility,
+    /// The position just after the last line that was taken from the buffer.
     scanned: Mark,
     returned: Mark,
     buffer: Vec<u8>,
@@ -49,8 +53,8 @@ pub struct Writes {
 }
 
 impl Writes {
-    pub(super) fn new(core: Arc<Core>, audience: Audience, mark: &Mark) -> Self {
-        Self { core, audience, scanned: mark.clone(), returned: mark.clone(), buffer: Vec::new(), taken: 0 }
+    pub(super) fn new(core: Arc<SharedState>, visibility: Visibility, mark: &Mark) -> Self {
+        Self { core, visibility, scanned: mark.clone(), returned: mark.clone(), buffer: Vec::new(), taken: 0 }
     }
 
     /// Waits for the next write. Dropping the future loses none.
@@ -71,7 +75,7 @@ impl Writes {
 
     async fn more_lines(&mut self) -> io::Result<()> {
         let core = self.core.clone();
-        // Looking again, now that a notice cannot be missed.
+        // Check again after registering for the notification, so that a write in between is not missed.
         let written = core.written.notified();
         if self.next_line()?.is_none() {
             written.await;
@@ -89,8 +93,8 @@ impl Writes {
         Ok(None)
     }
 
-    /// The writes made in one move with `first`, which was just returned, so that no state between them
-    /// could be seen. They end before a name that comes a second time, so that each value still counts.
+    /// Returns the rest of the atomic batch, such as an `MSET`, that began with `first`, the write just
+    /// returned. It stops before a name that occurs a second time, so that the caller sees each value.
     pub fn rest_of_move(&mut self, first: &Write) -> io::Result<Vec<Write>> {
         let (mut rest, mut names) = (Vec::new(), HashSet::default());
         while let Some(line) = self.next_line()?.filter(|line| trace::is_joined(&self.buffer[line.clone()])) {
@@ -105,7 +109,7 @@ impl Writes {
         Ok(rest)
     }
 
-    /// Moves past the line, and gives its write if the audience sees one there.
+    /// Consumes the line, and returns its write if it has one that this reader may see.
     fn take(&mut self, range: Range<usize>) -> io::Result<Option<Write>> {
         let line = Line::parse(&self.buffer[range.clone()])?;
         self.taken = range.end;
@@ -113,11 +117,11 @@ impl Writes {
         let Line::Write(mut record) = line else { return Ok(None) };
         self.scanned.sequence += 1;
         self.scanned.time = record.time;
-        if !self.audience.sees(&record) {
+        if !self.visibility.sees(&record) {
             return Ok(None);
         }
         if record.masked.is_some() {
-            self.core.lock().vault.reveal(&mut record)?;
+            self.core.lock().secret_store.reveal(&mut record)?;
         }
         self.returned = self.scanned.clone();
         Ok(Some(Write {
@@ -130,7 +134,7 @@ impl Writes {
         }))
     }
 
-    /// Just after the last write that was returned.
+    /// Returns the position just after the last write that was returned.
     pub fn position(&self) -> Mark {
         self.returned.clone()
     }

@@ -13,12 +13,14 @@ use tokio::task::AbortHandle;
 /// A subscriber with more than this still to be sent is disconnected.
 const MAX_BACKLOG: usize = 64 * 1024 * 1024;
 
+/// A name or a pattern that a client subscribes to.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Topic {
     Name(Bytes),
     Pattern(Bytes),
 }
 
+/// One write on its way to a subscriber, with the pattern that matched it, if any.
 pub struct Message {
     pub pattern: Option<Bytes>,
     pub name: Bytes,
@@ -39,7 +41,7 @@ struct Backlog {
     reader: Option<Waker>,
 }
 
-/// One subscriber's messages.
+/// The queue of messages that one subscriber has yet to be sent.
 pub struct Inbox {
     backlog: Mutex<Backlog>,
     task: AbortHandle,
@@ -100,6 +102,7 @@ struct Waiter {
     answer: oneshot::Sender<Bytes>,
 }
 
+/// All clients that wait for a value or subscribe to writes.
 #[derive(Default)]
 pub struct Listeners {
     waiters: HashMap<Box<str>, Vec<Waiter>>,
@@ -107,7 +110,7 @@ pub struct Listeners {
 }
 
 impl Listeners {
-    pub fn tell(&mut self, name: &str, value: Option<&Bytes>, owner: Option<u64>) {
+    pub fn notify(&mut self, name: &str, value: Option<&Bytes>, owner: Option<u64>) {
         let sees = |case: Option<u64>| owner.is_none() || owner == case;
         if let (Some(value), Some(waiters)) = (value, self.waiters.get_mut(name)) {
             let is_satisfied = |waiter: &mut Waiter| {
@@ -131,7 +134,7 @@ impl Listeners {
     }
 
     /// Whether a write to this name would reach any client.
-    pub fn would_tell(&self, name: &str, owner: Option<u64>) -> bool {
+    pub fn would_notify(&self, name: &str, owner: Option<u64>) -> bool {
         let sees = |case: Option<u64>| owner.is_none() || owner == case;
         let wants = |subscriber: &Subscriber| {
             subscriber.names.contains(name.as_bytes())
@@ -161,7 +164,7 @@ impl Listeners {
         }
     }
 
-    /// Tells how many topics the client now has.
+    /// Adds a subscription, and returns how many the client now has.
     pub fn subscribe(&mut self, client: u64, case: Option<u64>, inbox: &Arc<Inbox>, topic: Topic) -> usize {
         let subscriber = self.subscribers.entry(client).or_insert_with(|| Subscriber {
             case,
@@ -176,7 +179,7 @@ impl Listeners {
         subscriber.count()
     }
 
-    /// Tells how many topics the client still has.
+    /// Removes a subscription, and returns how many the client still has.
     pub fn unsubscribe(&mut self, client: u64, topic: &Topic) -> usize {
         let Some(subscriber) = self.subscribers.get_mut(&client) else { return 0 };
         match topic {

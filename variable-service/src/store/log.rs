@@ -1,4 +1,4 @@
-//! The trace as one run of bytes: its start in the file, and in memory what the file does not have.
+//! Stores the trace's bytes, in the file or in memory.
 
 use crate::trace::Line;
 use std::fs::File;
@@ -11,13 +11,14 @@ const BLOCK: usize = 64 * 1024;
 /// How much of the trace memory holds when there is no file that takes it.
 const MAX_UNWRITTEN: usize = 128 * 1024 * 1024;
 
+/// The trace as one sequence of bytes. The file holds its start, and memory holds what is not yet written.
 #[derive(Default)]
-pub struct Log {
+pub struct TraceLog {
     file: Option<File>,
     is_writable: bool,
-    /// The file again, since it was given for appending only.
+    /// A second handle for reading, since `file` is open for appending only.
     read_back: Option<File>,
-    /// The file holds all before this position.
+    /// The file holds every byte before this position.
     written: u64,
     tail: Vec<u8>,
     tail_position: u64,
@@ -25,18 +26,18 @@ pub struct Log {
     unreported: Option<io::Error>,
 }
 
-impl Log {
-    /// Also gives the time of the last line that the file already holds.
+impl TraceLog {
+    /// Opens the log, and returns the time of the last line that the file already holds.
     pub fn open(file: Option<File>) -> (Self, Duration) {
         let mut log = Self { is_writable: file.is_some(), file, ..Self::default() };
-        let latest = log.take_up_file().unwrap_or_else(|cause| {
+        let latest = log.resume_file().unwrap_or_else(|cause| {
             (log.is_writable, log.unreported) = (false, Some(cause));
             Duration::ZERO
         });
         (log, latest)
     }
 
-    fn take_up_file(&mut self) -> io::Result<Duration> {
+    fn resume_file(&mut self) -> io::Result<Duration> {
         let Some(file) = &self.file else { return Ok(Duration::ZERO) };
         let length = file.metadata()?.len();
         if length == 0 {
@@ -44,7 +45,7 @@ impl Log {
         }
         let reader = reopen(file)?;
         let end = start_of_line(&reader, length)?;
-        // Nobody was told that a torn write had succeeded, and left in place it would spoil the next line.
+        // Cut off a torn last line. Its write was never acknowledged, and it would corrupt the next line.
         file.set_len(end)?;
         (self.written, self.tail_position) = (end, end);
         let start = start_of_line(&reader, end.saturating_sub(1))?;
@@ -61,13 +62,14 @@ impl Log {
         self.written
     }
 
-    /// The position of the next line, from which somebody may later read.
+    /// Returns the position of the next line, and notes that a reader may later start there.
     pub fn bookmark(&mut self) -> u64 {
         self.has_bookmarks = true;
         self.tail_position + self.tail.len() as u64
     }
 
-    /// Fails once at most: after that the file is left alone.
+    /// Writes the buffered lines to the file. This fails at most once, because the file is not written again
+    /// after an error.
     pub fn flush(&mut self) -> io::Result<()> {
         if let Some(mut file) = self.file.as_ref().filter(|_| self.is_writable) {
             if let Err(cause) = file.write_all(&self.tail) {

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+/// A position in the history of writes.
 #[derive(Clone, Debug)]
 pub struct Mark {
     pub(super) sequence: u64,

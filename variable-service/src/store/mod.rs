@@ -5,41 +5,42 @@ mod listeners;
 mod log;
 mod mark;
 mod options;
-mod restoration;
+mod restorer;
 mod scope;
+mod secret_store;
 mod state;
 mod table;
 mod tokens;
-mod vault;
 
 pub use history::{Write, Writes};
 pub(crate) use listeners::{Inbox, Message, Topic};
 pub use mark::Mark;
 pub use options::Options;
-pub(crate) use scope::Access;
 pub use scope::Scope;
+pub(crate) use scope::StoreGuard;
 pub use table::Value;
 
 use crate::Secrets;
 use crate::trace::{Line, Reader};
-use history::Audience;
-use restoration::Restoration;
-use state::{Author, Core};
+use history::Visibility;
+use restorer::Restorer;
+use state::{Author, SharedState};
 use std::fs::File;
 use std::io::{self, BufReader};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+/// A cloneable handle to a run's variables and the history of their writes.
 #[derive(Clone)]
 pub struct Store {
-    core: Arc<Core>,
+    core: Arc<SharedState>,
     root: Scope,
 }
 
 impl Store {
     pub fn new(options: Options) -> Self {
-        let core = Arc::new(Core::new(options));
+        let core = Arc::new(SharedState::new(options));
         core.flush();
         Self { root: Scope::open(&core, None, "client"), core }
     }
@@ -56,26 +57,27 @@ impl Store {
 
     /// From now on, every value written to a matching name joins [`Store::secrets`].
     pub fn make_secret(&self, glob: &str) {
-        self.core.lock().vault.guard(glob);
+        self.core.lock().secret_store.declare_secret(glob);
     }
 
-    /// The value joins [`Store::secrets`] before it is written. One past the limit is refused when it is.
+    /// Adds a value to [`Store::secrets`] before it is written. A value that exceeds the limit is ignored
+    /// here, and refused when it is written.
     pub fn expect_secret(&self, value: &[u8]) {
-        let _ = self.core.lock().vault.learn(value);
+        let _ = self.core.lock().secret_store.learn(value);
     }
 
     pub fn is_secret(&self, name: &str) -> bool {
-        self.core.lock().vault.guards(name)
+        self.core.lock().secret_store.is_secret_name(name)
     }
 
-    /// The same `Arc` until a secret is added.
+    /// Returns the current secrets. The result is the same `Arc` until a secret is added.
     pub fn secrets(&self) -> Arc<Secrets> {
-        self.core.lock().vault.secrets.clone()
+        self.core.lock().secret_store.secrets.clone()
     }
 
     /// Whether the trace that was restored had secrets which this store cannot know.
     pub fn has_lost_secrets(&self) -> bool {
-        self.core.lock().vault.has_lost_secrets
+        self.core.lock().secret_store.has_lost_secrets
     }
 
     /// The scope outside any case.
@@ -94,26 +96,33 @@ impl Store {
         Some(Scope::with_grant(&self.core, grant))
     }
 
-    /// Takes up the values that an earlier trace left, and reopens these attempts with their private values.
+    /// Restores the values from an earlier trace, and reopens these attempts with their private values.
     /// Run-wide writes do not replace those until [`Scope::take_up`].
-    /// Restored values have sequence 0 and are not recorded again. A masked one is restored only
-    /// if `giver` has written its secrets to this store again, in the same order. Otherwise it is unset.
-    pub fn restore(&self, trace: &Path, cases: &[(String, u32)], giver: &str) -> io::Result<Vec<Scope>> {
+    ///
+    /// Restored values have sequence 0 and are not recorded again. A masked value is restored only if `initial_writer`
+    /// has written its secrets to this store again, in the same order. Otherwise it is unset.
+    pub fn restore(
+        &self,
+        trace: &Path,
+        cases: &[(String, u32)],
+        initial_writer: &str,
+    ) -> io::Result<Vec<Scope>> {
         let scopes: Vec<Scope> = cases.iter().map(|(case, attempt)| self.open_case(case, *attempt)).collect();
         let mut reader = Reader::new(BufReader::new(File::open(trace)?));
         let mut state = self.core.lock();
-        let mut restoration =
-            Restoration::new(&mut state, scopes.iter().filter_map(Scope::case).collect(), giver);
+        let mut restorer =
+            Restorer::new(&mut state, scopes.iter().filter_map(Scope::case).collect(), initial_writer);
         while let Some(line) = reader.next_line()? {
             if let Line::Write(record) = line {
-                restoration.take(record);
+                restorer.take(record);
             }
         }
-        restoration.shield_cases(true);
+        restorer.shield_cases(true);
         Ok(scopes)
     }
 
-    /// Deletes the restored run-wide values that clients wrote at such a time, but for shared ones.
+    /// Deletes the restored run-wide values that clients wrote at a time that `is_outdated` accepts. Shared
+    /// variables are kept.
     pub fn forget_restored(&self, is_outdated: impl Fn(Duration) -> bool, writer: &str) {
         let restored = self
             .root
@@ -126,9 +135,9 @@ impl Store {
                 state.write(
                     &name,
                     None,
-                    Author { case: None, writer: &writer.into(), is_client: false, is_in_a_move: false },
+                    Author { case: None, writer: &writer.into(), is_client: false, continues_batch: false },
                 );
-                state.table.note_restored(&name, None, Some(table::Loss::Outdated));
+                state.table.note_restored(&name, None, Some(table::RestoreFailure::Outdated));
             }
         }
         drop(state);
@@ -153,10 +162,10 @@ impl Store {
 
     /// Every write after the mark, whichever scope it was made in.
     pub fn writes_since(&self, mark: &Mark) -> Writes {
-        Writes::new(self.core.clone(), Audience::Everyone, mark)
+        Writes::new(self.core.clone(), Visibility::Everyone, mark)
     }
 
-    /// Hands the writes that clients have made, but not yet been answered for, to the operating system.
+    /// Writes buffered trace lines to the operating system. Clients get their replies only after this.
     pub fn flush(&self) {
         self.core.flush();
     }

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io;
 use std::time::{Duration, Instant};
 
+/// The trace file and the clock with which a [`Store`] is created.
 pub struct Options {
     /// `variables.jsonl`, opened for appending. A torn last line in it is cut off.
     pub trace: Option<File>,

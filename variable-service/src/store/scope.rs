@@ -1,10 +1,10 @@
 //! The store as one case, or the run outside any case, sees it.
 
-use super::history::{Audience, Writes};
+use super::history::{Visibility, Writes};
 use super::listeners::Listeners;
 use super::mark::Mark;
-use super::state::{Author, Core, State};
-use super::table::{Case, Loss, Value};
+use super::state::{Author, SharedState, State};
+use super::table::{Case, RestoreFailure, Value};
 use super::tokens::Grant;
 use crate::LimitError;
 use crate::lock::lock;
@@ -12,19 +12,20 @@ use bytes::Bytes;
 use std::sync::{Arc, MutexGuard};
 use tokio::task::AbortHandle;
 
+/// A view of the store for one attempt of a case, or for the run outside any case, with its own token.
 #[derive(Clone)]
 pub struct Scope {
-    core: Arc<Core>,
+    core: Arc<SharedState>,
     grant: Arc<Grant>,
 }
 
 impl Scope {
-    pub(super) fn open(core: &Arc<Core>, case: Option<Arc<Case>>, writer: &str) -> Self {
+    pub(super) fn open(core: &Arc<SharedState>, case: Option<Arc<Case>>, writer: &str) -> Self {
         let grant = core.lock().tokens.issue(case, writer);
         Self::with_grant(core, grant)
     }
 
-    pub(super) fn with_grant(core: &Arc<Core>, grant: Arc<Grant>) -> Self {
+    pub(super) fn with_grant(core: &Arc<SharedState>, grant: Arc<Grant>) -> Self {
         Self { core: core.clone(), grant }
     }
 
@@ -42,7 +43,7 @@ impl Scope {
         Self::open(&self.core, self.grant.case.clone(), writer)
     }
 
-    /// Names the step that now runs as the writer of what this token's clients write.
+    /// Records later writes by this token's clients as written by `step`.
     pub fn attribute_to(&self, step: &str) {
         *lock(&self.grant.writer) = step.into();
     }
@@ -58,7 +59,7 @@ impl Scope {
         state.write(
             name,
             Some(value),
-            Author { case: self.case(), writer: &writer.into(), is_client: false, is_in_a_move: false },
+            Author { case: self.case(), writer: &writer.into(), is_client: false, continues_batch: false },
         );
         drop(state);
         self.core.flush();
@@ -72,7 +73,7 @@ impl Scope {
 
     /// Whether a client that would see a write from here is waiting for this name or has subscribed to it.
     pub fn is_watched(&self, name: &str) -> bool {
-        self.core.lock().listeners.would_tell(name, self.case().map(|case| case.id))
+        self.core.lock().listeners.would_notify(name, self.case().map(|case| case.id))
     }
 
     /// Every variable that is set here, in the order of their names.
@@ -101,10 +102,11 @@ impl Scope {
 
     /// Every write after the mark that this scope can see.
     pub fn writes_since(&self, mark: &Mark) -> Writes {
-        Writes::new(self.core.clone(), Audience::Scope(self.grant.case.clone()), mark)
+        Writes::new(self.core.clone(), Visibility::Scope(self.grant.case.clone()), mark)
     }
 
-    /// A restored case goes on, so from now a run-wide write replaces its own value, as in any case.
+    /// Marks a restored case as running again. From now on a run-wide write replaces its private value, as in
+    /// any other case.
     pub fn take_up(&self) {
         self.case().inspect(|case| self.core.lock().table.shield(case, false));
     }
@@ -119,8 +121,8 @@ impl Scope {
         clients.for_each(|client| client.abort());
     }
 
-    pub(crate) fn access(&self) -> Access<'_> {
-        Access {
+    pub(crate) fn access(&self) -> StoreGuard<'_> {
+        StoreGuard {
             state: self.core.lock(),
             case: self.case(),
             writer: lock(&self.grant.writer),
@@ -138,18 +140,18 @@ fn admit<'a>(
         return Err(LimitError::CaseEnded);
     }
     state.table.has_room(writes.clone().map(|(name, value)| (name, value.len())), case)?;
-    writes.try_for_each(|(name, value)| state.vault.admit(name, value))
+    writes.try_for_each(|(name, value)| state.secret_store.admit(name, value))
 }
 
-/// A client's sole use of the store. Its writes reach the trace at the next flush.
-pub(crate) struct Access<'a> {
+/// The store, locked for one client's command or transaction. Its writes reach the trace at the next flush.
+pub(crate) struct StoreGuard<'a> {
     state: MutexGuard<'a, State>,
     case: Option<&'a Arc<Case>>,
     writer: MutexGuard<'a, Arc<str>>,
     has_written: bool,
 }
 
-impl Access<'_> {
+impl StoreGuard<'_> {
     pub fn get(&self, name: &str) -> Option<&Bytes> {
         self.state.table.get(name, self.case).map(|value| &value.bytes)
     }
@@ -167,7 +169,7 @@ impl Access<'_> {
         Ok(())
     }
 
-    /// Tells whether there was a value to delete.
+    /// Deletes a variable, and returns whether it was set.
     pub fn delete(&mut self, name: &str) -> Result<bool, LimitError> {
         admit(&mut self.state, [].into_iter(), self.case)?;
         let was_set = self.get(name).is_some();
@@ -178,11 +180,11 @@ impl Access<'_> {
     }
 
     fn write(&mut self, name: &str, value: Option<Bytes>) {
-        let is_in_a_move = std::mem::replace(&mut self.has_written, true);
+        let continues_batch = std::mem::replace(&mut self.has_written, true);
         self.state.write(
             name,
             value,
-            Author { case: self.case, writer: &self.writer, is_client: true, is_in_a_move },
+            Author { case: self.case, writer: &self.writer, is_client: true, continues_batch },
         );
     }
 
@@ -190,12 +192,12 @@ impl Access<'_> {
         if self.get(name).is_some() {
             return None;
         }
-        if let Some(loss) = self.state.table.loss_of(name, self.case) {
+        if let Some(loss) = self.state.table.restore_failure_of(name, self.case) {
             return Some(match loss {
-                Loss::Secret => {
+                RestoreFailure::Secret => {
                     "its value held a secret, which the run did not keep when it was interrupted".into()
                 }
-                Loss::Outdated => format!(
+                RestoreFailure::Outdated => format!(
                     "the set-up wrote it before the run was interrupted, and not since; to keep such a value, \
                      declare <variable name=\"{name}\" shared=\"true\"/>"
                 ),
@@ -212,7 +214,7 @@ impl Access<'_> {
         })
     }
 
-    /// What [`Listeners`] know this scope by.
+    /// The id by which [`Listeners`] identifies this scope.
     pub fn case_id(&self) -> Option<u64> {
         self.case.map(|case| case.id)
     }
@@ -221,7 +223,7 @@ impl Access<'_> {
         &mut self.state.listeners
     }
 
-    /// Has the client's task aborted when the case ends.
+    /// Registers the client's task, so that it is aborted when the case ends.
     pub fn attach(&mut self, client: u64, task: AbortHandle) {
         if let Some(case) = self.case {
             self.state.tokens.attach(case, client, task);

@@ -1,12 +1,12 @@
 //! All that the store's one lock guards, and the one path that every write takes.
 
 use super::listeners::Listeners;
-use super::log::Log;
+use super::log::TraceLog;
 use super::mark::Mark;
 use super::options::Options;
+use super::secret_store::SecretStore;
 use super::table::{Case, Table, Value};
 use super::tokens::Tokens;
-use super::vault::Vault;
 use crate::lock::lock;
 use crate::trace::{Line, Record};
 use bytes::Bytes;
@@ -15,19 +15,20 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 use tokio::sync::Notify;
 
-pub struct Core {
+/// The part of a store that all its handles and scopes share.
+pub struct SharedState {
     state: Mutex<State>,
     pub written: Notify,
     on_trace_error: Box<dyn Fn(&io::Error) + Send + Sync>,
 }
 
-impl Core {
+impl SharedState {
     pub fn new(Options { trace, origin, offset, on_trace_error }: Options) -> Self {
-        let (log, latest) = Log::open(trace);
+        let (log, latest) = TraceLog::open(trace);
         let state = State {
             table: Table::default(),
             tokens: Tokens::default(),
-            vault: Vault::default(),
+            secret_store: SecretStore::default(),
             listeners: Listeners::default(),
             log,
             origin,
@@ -58,12 +59,13 @@ impl Core {
     }
 }
 
+/// Everything that the store's lock guards.
 pub struct State {
     pub table: Table,
     pub tokens: Tokens,
-    pub vault: Vault,
+    pub secret_store: SecretStore,
     pub listeners: Listeners,
-    pub log: Log,
+    pub log: TraceLog,
     origin: Instant,
     offset: Duration,
     latest: Duration,
@@ -71,14 +73,15 @@ pub struct State {
     announced: u64,
 }
 
-/// Who makes a write.
+/// The origin of a write, as the trace records it.
 #[derive(Clone, Copy)]
 pub struct Author<'a> {
     pub case: Option<&'a Arc<Case>>,
     pub writer: &'a Arc<str>,
     pub is_client: bool,
-    /// It has written already without letting go of the store.
-    pub is_in_a_move: bool,
+    /// Whether the author has already written while holding the lock, so that this write is part of the same
+    /// atomic batch.
+    pub continues_batch: bool,
 }
 
 impl State {
@@ -111,11 +114,11 @@ impl State {
             case: owner.map(|case| ((*case.name).into(), case.attempt)),
             from_client: author.is_client,
             masked: None,
-            joined: author.is_in_a_move,
+            joined: author.continues_batch,
         };
-        self.vault.conceal(&mut record);
+        self.secret_store.conceal(&mut record);
         self.log.append(&Line::Write(record));
-        self.listeners.tell(name, bytes.as_ref(), owner.map(|case| case.id));
+        self.listeners.notify(name, bytes.as_ref(), owner.map(|case| case.id));
         let value = bytes.map(|bytes| Value {
             bytes,
             time,

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 /// Why a value of an earlier store was not restored.
 #[derive(Clone, Copy)]
-pub enum Loss {
+pub enum RestoreFailure {
     Secret,
     Outdated,
 }
@@ -18,12 +18,13 @@ pub enum Loss {
 /// At least this many of the names that ended cases wrote are remembered, to explain why they are unset.
 const REMEMBERED_NAMES: usize = 50_000;
 
+/// A variable's current value, with when and by whom it was written.
 #[derive(Clone, Debug)]
 pub struct Value {
     pub bytes: Bytes,
     pub time: Duration,
     pub sequence: u64,
-    /// As the trace names it.
+    /// The writer's name, as the trace records it.
     pub writer: Arc<str>,
     /// Whether it came over the network, rather than from the owner of the store.
     pub from_client: bool,
@@ -42,14 +43,14 @@ impl Case {
     }
 }
 
-/// Names as a schedule declares them: each stands for itself, and for what it matches as a glob.
+/// A set of declared names. Each matches itself, and also whatever it matches as a glob.
 #[derive(Default)]
-pub struct Declared {
+pub struct NamePatterns {
     names: HashSet<Box<str>>,
     globs: Vec<Box<str>>,
 }
 
-impl Declared {
+impl NamePatterns {
     pub fn add(&mut self, glob: &str) {
         if self.names.insert(glob.into()) && glob.contains(['*', '?', '[', '\\']) {
             self.globs.push(glob.into());
@@ -62,12 +63,14 @@ impl Declared {
     }
 }
 
-/// A case's own writes. A run-wide write removes the name from here, so what is here is always the newer.
+/// A case's private writes. A run-wide write removes the name from here, so a value here is always the newer
+/// one.
 struct Layer {
     case: Arc<Case>,
     /// `None` for a name that the case has deleted.
     values: HashMap<Box<str>, Option<Value>>,
-    /// Run-wide writes leave it alone.
+    /// Whether run-wide writes leave these values in place, as they do while a restored case waits to
+    /// continue.
     is_shielded: bool,
 }
 
@@ -89,15 +92,17 @@ impl Usage {
     }
 }
 
+/// The current value of every variable, run-wide and in each open case.
 #[derive(Default)]
 pub struct Table {
     run_wide: HashMap<Box<str>, Value>,
     layers: HashMap<u64, Layer>,
-    shared: Declared,
-    /// Who wrote what in the cases that have ended: the newer generation, then the older.
-    left_behind: [HashMap<Box<str>, Arc<str>>; 2],
-    /// The names that could not be restored, each with the case that had it to itself, if one did.
-    lost: HashMap<(Box<str>, Option<u64>), Loss>,
+    shared: NamePatterns,
+    /// For each name that an ended case wrote, the name of that case. The newer generation of entries comes
+    /// first.
+    ended_case_writers: [HashMap<Box<str>, Arc<str>>; 2],
+    /// The names that could not be restored, each with the id of its case if it was private.
+    lost: HashMap<(Box<str>, Option<u64>), RestoreFailure>,
     usage: Usage,
     cases_opened: u64,
 }
@@ -108,7 +113,7 @@ impl Table {
     }
 
     pub fn share_nothing(&mut self) {
-        self.shared = Declared::default();
+        self.shared = NamePatterns::default();
     }
 
     pub fn is_shared(&self, name: &str) -> bool {
@@ -127,11 +132,11 @@ impl Table {
         let Some(layer) = self.layers.remove(&case.id) else { return };
         for (name, value) in layer.values {
             self.usage.remove(value.as_ref());
-            if self.left_behind[0].len() >= REMEMBERED_NAMES {
-                self.left_behind[1] = mem::take(&mut self.left_behind[0]);
+            if self.ended_case_writers[0].len() >= REMEMBERED_NAMES {
+                self.ended_case_writers[1] = mem::take(&mut self.ended_case_writers[0]);
             }
             if value.is_some() {
-                self.left_behind[0].insert(name, case.name.clone());
+                self.ended_case_writers[0].insert(name, case.name.clone());
             }
         }
     }
@@ -164,7 +169,7 @@ impl Table {
     }
 
     /// Remembers whether the latest value in an earlier trace could be restored.
-    pub fn note_restored(&mut self, name: &str, owner: Option<&Arc<Case>>, loss: Option<Loss>) {
+    pub fn note_restored(&mut self, name: &str, owner: Option<&Arc<Case>>, loss: Option<RestoreFailure>) {
         let key = || (name.into(), owner.map(|case| case.id));
         if let Some(loss) = loss {
             self.lost.insert(key(), loss);
@@ -173,12 +178,12 @@ impl Table {
         }
     }
 
-    pub fn loss_of(&self, name: &str, reader: Option<&Arc<Case>>) -> Option<Loss> {
+    pub fn restore_failure_of(&self, name: &str, reader: Option<&Arc<Case>>) -> Option<RestoreFailure> {
         let owners = [reader.map(|case| case.id), None];
         owners.into_iter().find_map(|owner| self.lost.get(&(name.into(), owner)).copied())
     }
 
-    /// A case attempt that gave the name a value of its own, unless the reader has written it too.
+    /// Returns the case that wrote this name privately, unless the reader has written it too.
     pub fn private_writer(&self, name: &str, reader: Option<&Arc<Case>>) -> Option<&str> {
         if self.layer(reader).is_some_and(|layer| layer.values.contains_key(name)) {
             return None;
@@ -190,7 +195,7 @@ impl Table {
         let others = self.layers.values().filter(|layer| Some(layer.case.id) != own);
         let writers = others.filter(|layer| matches!(layer.values.get(name), Some(Some(_))));
         let open = writers.max_by_key(|layer| layer.case.id).map(|layer| &layer.case.name);
-        open.or_else(|| self.left_behind.iter().find_map(|names| names.get(name))).map(|case| &**case)
+        open.or_else(|| self.ended_case_writers.iter().find_map(|names| names.get(name))).map(|case| &**case)
     }
 
     /// Whether all of these values, given by name and length, may be written.
@@ -231,7 +236,7 @@ impl Table {
         replaced.map(|value| value.bytes.len())
     }
 
-    /// Sets or deletes, for the owner alone or, without one, for all.
+    /// Sets or deletes a value: privately if there is an owner, and otherwise run-wide.
     pub fn put(&mut self, name: &str, value: Option<Value>, owner: Option<&Arc<Case>>) {
         match owner {
             Some(case) => self.put_private(name, value, case),
@@ -258,7 +263,8 @@ impl Table {
     }
 
     fn put_private(&mut self, name: &str, value: Option<Value>, case: &Case) {
-        // A deletion is kept where it hides a run-wide value, or where another case would get the blame.
+        // A deletion is stored if it hides a run-wide value, or if `private_writer` would otherwise name
+        // another case as the reason why the name is unset.
         let is_kept = value.is_some()
             || self.run_wide.contains_key(name)
             || self.other_writer(name, Some(case.id)).is_some();

@@ -8,7 +8,7 @@ use tokio::task::AbortHandle;
 const TOKEN_BYTES: usize = 16;
 const TOKENS_PER_SYSTEM_CALL: usize = 64;
 
-/// What a token gives: the view of a case, or of the run, and a name to write under.
+/// What a token grants: the view of a case or of the run, and the writer name that the trace records.
 pub struct Grant {
     pub token: Arc<str>,
     pub case: Option<Arc<Case>>,
@@ -21,6 +21,7 @@ struct Holders {
     clients: HashMap<u64, AbortHandle>,
 }
 
+/// The valid tokens, and the clients connected with each case's tokens.
 #[derive(Default)]
 pub struct Tokens {
     grants: HashMap<Arc<str>, Arc<Grant>>,
@@ -66,7 +67,7 @@ impl Tokens {
         }
     }
 
-    /// Makes the case's tokens useless, and gives its clients.
+    /// Invalidates the case's tokens, and returns the handles that disconnect its clients.
     pub fn revoke(&mut self, case: &Case) -> impl Iterator<Item = AbortHandle> + use<> {
         let holders = self.by_case.remove(&case.id).unwrap_or_default();
         for token in holders.tokens {

@@ -1,10 +1,10 @@
-//! What a command gives back, and the refusals that several commands share.
+//! The result type of commands, and the error replies that several of them share.
 
 use crate::limits::{LimitError, MAX_NAME};
 use crate::protocol::Reply;
 
-/// The error is a reply too, which lets a command use `?`.
-pub type Answer = Result<Reply, Reply>;
+/// The result of a command. The error is a reply too, which lets a command use `?`.
+pub type CommandResult = Result<Reply, Reply>;
 
 impl From<LimitError> for Reply {
     fn from(cause: LimitError) -> Self {
@@ -16,12 +16,12 @@ pub fn wrong_count(command: &[u8]) -> Reply {
     Reply::error(format_args!("wrong number of arguments for '{}' command", command.escape_ascii()))
 }
 
-/// `kind` is `command` or `subcommand`.
+/// The error for an unknown name, where `kind` is `command` or `subcommand`.
 pub fn unknown(kind: &str, name: &[u8]) -> Reply {
     Reply::error(format_args!("unknown {kind} {}", quoted(name)))
 }
 
-/// The start of a client's word, fit for an error's one line.
+/// Quotes a client's argument for an error message, shortened and escaped to fit on one line.
 pub fn quoted(word: &[u8]) -> String {
     format!("'{}'", word[..word.len().min(64)].escape_ascii())
 }
@@ -34,7 +34,7 @@ pub fn not_an_integer() -> Reply {
     Reply::error("value is not an integer or out of range")
 }
 
-/// A name that can be written to.
+/// Checks that the bytes are a valid variable name.
 pub fn valid_name(bytes: &[u8]) -> Result<&str, Reply> {
     if bytes.len() > MAX_NAME {
         return Err(LimitError::NameTooLong.into());

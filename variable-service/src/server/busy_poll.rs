@@ -5,19 +5,21 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 use tokio::sync::Notify;
 
-/// A burst ends with a silence this long, which is also all the processor time that it wastes.
+/// A burst ends after this long without a request. It is also the most processor time wasted at the end of a
+/// burst.
 const SILENCE: Duration = Duration::from_micros(100);
-/// A driver that makes a few calls and leaves is no burst.
+/// The number of requests that starts busy polling, so that a driver that makes only a few calls does not.
 const SHORTEST_BURST: u32 = 16;
 
+/// Detects bursts of requests and keeps the runtime polling during them.
 #[derive(Default)]
-pub struct Pace {
+pub struct BusyPoller {
     /// When requests last came, and how many times in a row they had come without a silence.
     latest: Mutex<Option<(Instant, u32)>>,
     burst: Notify,
 }
 
-impl Pace {
+impl BusyPoller {
     pub fn note_requests(&self) {
         let (now, mut latest) = (Instant::now(), lock(&self.latest));
         let count =

@@ -1,6 +1,6 @@
 //! Keeps secrets out of the trace, and puts them back into what the store itself reads from it.
 
-use super::table::Declared;
+use super::table::NamePatterns;
 use crate::limits::{LimitError, MAX_ALL_SECRETS};
 use crate::secrets::{MASK, Secrets};
 use crate::trace::{Masks, Record};
@@ -10,31 +10,32 @@ use std::borrow::Cow;
 use std::io;
 use std::sync::Arc;
 
+/// The secret names and values of a run, and the bytes that each mask in the trace stands for.
 #[derive(Default)]
-pub struct Vault {
-    guarded: Declared,
+pub struct SecretStore {
+    secret_names: NamePatterns,
     known: HashSet<Bytes>,
     known_bytes: usize,
     pub secrets: Arc<Secrets>,
-    /// An earlier store had secrets beyond those that it was given.
+    /// Whether the restored trace had secrets other than initial values, which this store cannot know.
     pub has_lost_secrets: bool,
     /// What masks in the trace stand for: each a secret, or several that overlapped.
     hidden: Vec<Bytes>,
     numbers: HashMap<Bytes, usize>,
 }
 
-impl Vault {
-    pub fn guard(&mut self, glob: &str) {
-        self.guarded.add(glob);
+impl SecretStore {
+    pub fn declare_secret(&mut self, glob: &str) {
+        self.secret_names.add(glob);
     }
 
-    pub fn guards(&self, name: &str) -> bool {
-        self.guarded.contains(name)
+    pub fn is_secret_name(&self, name: &str) -> bool {
+        self.secret_names.contains(name)
     }
 
     /// Learns the value, if it is being written to a secret name.
     pub fn admit(&mut self, name: &str, value: &[u8]) -> Result<(), LimitError> {
-        if self.guarded.contains(name) { self.learn(value) } else { Ok(()) }
+        if self.secret_names.contains(name) { self.learn(value) } else { Ok(()) }
     }
 
     pub fn learn(&mut self, value: &[u8]) -> Result<(), LimitError> {

@@ -35,7 +35,8 @@ fn suspend_until_all_have_ended(workspace: &Workspace) {
     eventually("the last step ended", || workspace.path("over").exists());
     run.signal(Signal::CONT);
     run.finish().exits(1);
-    workspace.report().has("early=passed early-case=passed late=timeout");
+    workspace.report().has("early=passed early-case=passed late-case=timeout late=timeout");
+    workspace.steps().is("late-case/1", Verdict::Timeout, "the case ran out");
     workspace.steps().is("late/1", Verdict::Timeout, "after 5s");
 }
 

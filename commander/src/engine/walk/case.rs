@@ -159,7 +159,7 @@ async fn run_attempt(stage: &Stage<'_>, job: &Job<'_>) -> Verdict {
 
 async fn out_of_time(attempt: &Attempt, limit: Option<Duration>) -> Cause {
     let Some(limit) = limit else { return std::future::pending().await };
-    attempt.stopwatch.after(limit).await;
+    attempt.stopwatch.run_out(limit).await;
     Cause::new(Verdict::Timeout, format!("the case ran out of its {}", format_duration(limit)))
 }
 

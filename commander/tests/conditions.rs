@@ -10,6 +10,8 @@ fn a_failure_reads_as_a_sentence_for_each_kind_of_condition() {
         (r#"<check variable="x" min="1" max="2"/>"#, "expected x to be between 1 and 2, but"),
         (r#"<check variable="x" matches="5" min="6"/>"#, "expected x to match '5' and be at least 6, but"),
         (r#"<check variable="y"/>"#, "expected y to be set, but y is not set"),
+        (r#"<set variable="ok" to="x == 2"/><check variable="ok"/>"#, r#"write that="ok" to demand true"#),
+        (r#"<check that="x lt '20'"/>"#, "cannot compare x ('5', a number) with '20' (text)"),
         (r#"<check that="x gt 5"/>"#, "expected `x gt 5` to be true, but x is '5'"),
         (r#"<wait variable="x" max="4" timeout="1ms"/>"#, "waited 1ms for x to be at most 4, but x is '5'"),
         (

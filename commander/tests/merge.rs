@@ -241,7 +241,7 @@ fn each_monitor_has_the_verdict_that_its_kind_gives_over_all_shards_live_and_rep
     workspace.report_in("shard-1").has("kept=skipped broken=skipped unseen=skipped happened=failed");
     workspace.merge(&["shard-1", "shard-2"].map(String::from)).exits(1);
     let verdicts = "kept=passed broken=failed known=xfail mended=xpass seen=passed unseen=failed happened=failed \
-        apart=passed silent=skipped off=skipped";
+        apart=passed silent=error off=skipped";
     assert_eq!(
         workspace.report().tells("broken", "shard 2: ").cases(),
         format!("{verdicts} A=passed B=passed")

@@ -10,6 +10,8 @@ const ACKNOWLEDGED: &str = r#"<monitor id="M" verifies="R1">
       <on variable="tc" as="sent"/><expect variable="ack" that="value == sent" within="${limit}"/>
     </monitor>"#;
 
+const DECLARED: &str = r#"<variable name="tc"/><variable name="ack"/>"#;
+
 fn with_limit(limit: &str, rest: &str) -> Workspace {
     Workspace::with_schedule(&format!(r#"<variable name="limit" value="{limit}"/>{rest}"#))
 }
@@ -46,9 +48,11 @@ fn a_failure_names_the_instance_its_writes_and_the_deadline() {
 
 #[test]
 fn a_monitor_that_never_fired_verifies_nothing() {
-    let workspace =
-        with_limit("1s", &format!(r#"{ACKNOWLEDGED}<case id="A" verifies="R2"><step run="true"/></case>"#))
-            .file("requirements.csv", "id,text\nR1,one\nR2,two\n");
+    let workspace = with_limit(
+        "1s",
+        &format!(r#"{DECLARED}{ACKNOWLEDGED}<case id="A" verifies="R2"><step run="true"/></case>"#),
+    )
+    .file("requirements.csv", "id,text\nR1,one\nR2,two\n");
     workspace.run(&[]).exits(0);
     workspace.report().has("M=skipped").tells("M", "never fired");
     let coverage = workspace
@@ -74,7 +78,7 @@ fn a_case_that_passes_does_not_speak_for_a_monitor_that_was_left_out() {
 #[test]
 fn the_wait_for_deadlines_is_told_of_and_is_nobodys_work() {
     let workspace = Workspace::with_schedule(
-        r#"<setup each="case"><set variable="tc" value="1"/></setup><case id="A"><step run="true"/></case>
+        r#"<variable name="alarm"/><setup each="case"><set variable="tc" value="1"/></setup><case id="A"><step run="true"/></case>
         <monitor id="M"><on variable="tc"/><never variable="alarm" for="1h"/><unless variable="done"/></monitor>"#,
     );
     let listed =
@@ -204,7 +208,7 @@ fn the_time_that_a_killed_run_lay_still_passes_no_deadline() {
         .args(["+2 hours", env!("CARGO_BIN_EXE_commander"), "resume", "out"])
         .current_dir(workspace.path(""));
     resume.env("DONT_FAKE_MONOTONIC", "1").output().expect("faketime is installed");
-    workspace.report().has("M=aborted").tells("M", "1 open");
+    workspace.report().has("M=error").tells("M", "1 open").tells("M", "the commander was not running");
 }
 
 #[test]
@@ -228,7 +232,7 @@ fn a_monitor_whose_tap_has_died_or_that_saw_no_step_does_not_pass() {
 #[test]
 fn a_cases_monitor_cannot_read_what_a_step_above_it_sets() {
     let workspace = Workspace::with_schedule(
-        r#"<variable name="limit" value="1s"/>
+        r#"<variable name="limit" value="1s"/><variable name="tc"/><variable name="ack"/>
         <case id="if"><set variable="z" value="1"/><monitor id="M" if="defined(z)"><on variable="z"/></monitor></case>
         <case id="above"><step run="echo 2s" capture="limit"/>MONITOR</case>
         <case id="below">MONITOR<set variable="limit" value="2s"/></case>"#
@@ -300,6 +304,119 @@ fn the_summary_tells_of_a_pass_that_left_instances_open_or_writes_unjudged() {
     let observed = workspace.commander(&["observe", "schedule.xml", "--trace", "trace.csv", "--out", "out"]);
     observed.exits(0).prints("M: 2 instances: 1 passed, 1 open; a condition could not be judged");
     workspace.report().tells("N", "exact names");
+}
+
+/// Judges the run's own trace again, and demands the same verdicts of the monitors.
+#[track_caller]
+fn has_live_and_replayed(workspace: &Workspace, verdicts: &str) {
+    workspace.report().has(verdicts);
+    workspace.commander(&["observe", "schedule.xml", "--trace", "out/variables.jsonl", "--out", "replay"]);
+    workspace.report_in("replay").has(verdicts);
+}
+
+#[test]
+fn an_unreadable_write_is_an_error_only_where_it_may_have_been_prohibited() {
+    let never = |id, tests| {
+        format!(
+            r#"<monitor id="{id}"><on variable="go" as="go"/><never variable="t" {tests} for="1s"/></monitor>"#
+        )
+    };
+    let workspace = Workspace::with_schedule(&format!(
+        r#"{}{}{}{}<monitor id="forbidden" kind="forbidden"><on variable="t" min="100"/></monitor>
+        <monitor id="expect"><on variable="go"/><expect variable="t" min="21" within="1s"/></monitor>
+        <case id="A"><set variable="go" value="1"/><set variable="t" value="20"/><set variable="t" value="n/a"/><set variable="t" value="21"/></case>"#,
+        never("never", r#"min="100""#),
+        never("key", r#"that="value == go""#),
+        never("guarded", r#"min="100" that="value != 'n/a'""#),
+        never("broken", r#"min="21""#),
+    ));
+    workspace.run(&[]).exits(1);
+    has_live_and_replayed(
+        &workspace,
+        "never=error key=error guarded=passed broken=failed forbidden=error expect=passed",
+    );
+    workspace.report().tells("never", "value is 'n/a', which is not a number").tells("key", "types differ");
+}
+
+const SILENT: &str = r#"<variable name="slips"/><variable name="tm.*"/>
+    <monitor id="never"><on variable="go"/><never variable="tm.tmep" for="1ms"/></monitor>
+    <monitor id="trigger"><on variable="og"/><expect variable="go" within="1s"/></monitor>
+    <monitor id="declared" kind="forbidden"><on variable="slips"/></monitor>
+    <monitor id="unarmed" kind="forbidden" armed-by="trigger"><on variable="slips"/></monitor>
+    <monitor id="elsewhere" kind="forbidden"><on variable="go"/><expect variable="other" equals="2" within="1ms"/></monitor>
+    <case id="A"><set variable="go" value="1"/></case><case id="B"><set variable="other" value="1"/></case>"#;
+
+#[test]
+fn a_name_that_is_neither_written_nor_declared_is_misspelt_once_all_cases_have_run() {
+    let of_all = "never=error trigger=error declared=passed unarmed=skipped elsewhere=passed";
+    let workspace = Workspace::with_schedule(SILENT);
+    workspace.run(&[]).exits(1);
+    has_live_and_replayed(&workspace, of_all);
+    workspace.report().tells("never", r#"<variable name="tm.tmep"/>"#);
+
+    let workspace = Workspace::with_schedule(SILENT);
+    workspace.run(&["--case", "{A,never,trigger,declared}"]).exits(0);
+    workspace.report().has("never=skipped trigger=skipped declared=passed");
+
+    let workspace = Workspace::with_schedule(SILENT);
+    for (shard, out) in [("1/2", "one"), ("2/2", "two")] {
+        workspace.commander(&["run", "schedule.xml", "--shard", shard, "--out", out]).exits(0);
+    }
+    workspace.commander(&["merge", "one", "two", "--out", "out"]).exits(1);
+    has_live_and_replayed(&workspace, of_all);
+}
+
+#[test]
+fn a_cases_monitor_knows_the_names_that_other_cases_write() {
+    let case = |name| {
+        format!(
+            r#"<case id="{name}"><monitor><on variable="go"/><never variable="{name}" for="1ms"/></monitor><set variable="go" value="1"/></case>"#
+        )
+    };
+    let cases = ["earlier", "later", "misspelt"].map(case).concat();
+    let workspace = Workspace::with_schedule(&format!(
+        r#"<case id="A"><shell>var_set earlier 1</shell></case>{cases}<case id="Z"><set variable="later" value="1"/></case>"#
+    ));
+    workspace.run(&[]).exits(1);
+    workspace.report().has("earlier=passed later=passed misspelt=error");
+}
+
+#[test]
+fn a_starting_value_can_begin_a_forbidden_sequence_but_is_no_violation() {
+    let workspace = Workspace::with_schedule(
+        r#"<variable name="mode" value="SAFE"/><variable name="slips" value="0"/>
+        <monitor id="alone" kind="forbidden"><on variable="slips"/></monitor>
+        <monitor id="never"><on variable="mode"/><never variable="slips" for="100ms"/></monitor>
+        <monitor id="begun" kind="forbidden"><on variable="mode" equals="SAFE"/><expect variable="fire" within="1m"/></monitor>
+        <case id="A"><set variable="fire" value="1"/></case>"#,
+    );
+    workspace.run(&[]).exits(1);
+    has_live_and_replayed(&workspace, "alone=passed never=passed begun=failed");
+}
+
+#[test]
+fn a_prohibition_does_not_pass_across_a_time_when_the_commander_was_not_running() {
+    let schedule = r#"<variable name="alarm"/>
+        <monitor id="across"><on variable="go"/><never variable="alarm" for="3s"/></monitor>
+        <monitor id="before"><on variable="go"/><never variable="alarm" for="1ms"/></monitor>
+        <monitor id="forbidden" kind="forbidden"><on variable="alarm"/></monitor>
+        <case id="A"><set variable="go" value="1"/><sleep for="700ms"/>
+          <shell>echo waiting >>trail; until [ -e done ]; do sleep 0.02; done</shell></case>"#;
+    let workspace = Workspace::with_schedule(schedule);
+    let mut live = workspace.start(&[]);
+    workspace.await_trail("waiting");
+    live.signal(Signal::STOP);
+    std::thread::sleep(std::time::Duration::from_millis(1200));
+    workspace.write("done", "");
+    live.end_by(Signal::CONT).exits(1);
+    has_live_and_replayed(&workspace, "across=error before=passed forbidden=error");
+
+    let workspace = Workspace::with_schedule(schedule);
+    let live = workspace.start(&[]);
+    workspace.await_trail("waiting");
+    live.end_by(Signal::KILL);
+    workspace.commander(&["resume", "out"]).exits(1);
+    has_live_and_replayed(&workspace, "before=passed forbidden=error");
 }
 
 #[test]

@@ -107,7 +107,7 @@ fn a_condition_that_could_never_be_judged_passes_nothing() {
 #[test]
 fn a_stray_write_that_cannot_be_judged_and_a_silent_variable_are_told_of() {
     let stages =
-        r#"<on variable="ask"/><never variable="t" min="30" for="1"/><never variable="Alarm" for="1"/>"#;
+        r#"<on variable="ask"/><expect variable="t" max="30" within="1"/><never variable="Alarm" for="1"/>"#;
     let trace = "time,name,value\n0,ask,1\n0.5,t,n/a\n0.6,t,20\n3,alarm,x\n";
     let report = observe(&monitor("", stages), trace).0.report().has("M=passed");
     report

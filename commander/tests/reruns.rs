@@ -36,7 +36,8 @@ fn a_monitor_that_passed_watches_the_steps_that_a_rerun_reaches_for_the_first_ti
     assert_coverage(&workspace, "failed");
 }
 
-const FIRES_IN_A: &str = r#"<on variable="q" equals="1"/><never variable="alarm" for="1ms"/></monitor>"#;
+const FIRES_IN_A: &str =
+    r#"<on variable="q" equals="1"/><never variable="alarm" for="1ms"/></monitor><variable name="alarm"/>"#;
 
 #[test]
 fn a_monitor_that_never_fires_in_a_rerun_keeps_its_pass() {

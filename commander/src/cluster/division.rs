@@ -39,6 +39,11 @@ impl<'a> Division<'a> {
         let share = Share {
             selection: hash(selected.chain([choice.rounds])),
             assignment: hash(assigned_shards.iter().map(|assigned| assigned.unwrap_or(0))),
+            has_every_case: plan
+                .cases
+                .iter()
+                .zip(&choice.selected)
+                .all(|(case, &selected)| selected || case.written.is_monitor),
             idle_schedules: Vec::new(),
         };
         Self { plan, choice, count, assigned_shards, share }

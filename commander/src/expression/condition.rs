@@ -1,5 +1,6 @@
 //! What `<check>`, `<wait>`, `<hold>` and monitors test.
 
+use super::content::{self, without_line_end};
 use super::grounds::holds_already;
 use super::{EvaluationError, Expression, Names, Number};
 use regex::bytes::Regex;
@@ -7,7 +8,7 @@ use std::fmt;
 
 #[derive(Clone, Debug)]
 pub enum Condition {
-    /// Every test given must hold. With none, the variable must be set.
+    /// Every test given must hold. With none, the variable must be set, and not to false.
     Variable {
         name: String,
         equals: Option<Vec<u8>>,
@@ -25,14 +26,21 @@ impl Condition {
             Self::Variable { name, equals, matches, min, max } => (name, equals, matches, min, max),
         };
         let has_limits = min.is_some() || max.is_some();
+        let needs_value = equals.is_some() || matches.is_some() || has_limits;
         let Some(value) = names.value(name) else {
-            let needs_value = equals.is_some() || matches.is_some() || has_limits;
             return if needs_value { Err(EvaluationError::Unset(name.clone())) } else { Ok(false) };
         };
+        if !needs_value && content::truth(&value) == Some(false) {
+            return Err(EvaluationError::SetToFalse(name.clone()));
+        }
+        let line = without_line_end(&value);
+        let is_match = |pattern: &Regex| {
+            pattern.is_match(line) || (line.len() < value.len() && pattern.is_match(&value))
+        };
         let is_within = |number| min.is_none_or(|min| min <= number) && max.is_none_or(|max| number <= max);
-        Ok(equals.as_ref().is_none_or(|wanted| wanted[..] == value[..])
-            && matches.as_ref().is_none_or(|pattern| pattern.is_match(&value))
-            && (!has_limits || str::from_utf8(&value).ok().and_then(Number::parse).is_some_and(is_within)))
+        Ok(equals.as_ref().is_none_or(|wanted| without_line_end(wanted) == line)
+            && matches.as_ref().is_none_or(is_match)
+            && (!has_limits || content::number(&value).is_some_and(is_within)))
     }
 
     /// For those that follow writes, to which an unset name is one that is yet to come.

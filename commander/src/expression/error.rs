@@ -36,6 +36,19 @@ pub enum EvaluationError {
     NotANumber(String),
     #[error("{0} is neither true nor false")]
     NotATruthValue(String),
+    /// Holds both sides, each with its type.
+    #[error(
+        "cannot compare {0} with {1}, since their types differ; write a number without quotes, or text(name) to compare a value as text"
+    )]
+    MixedTypes(String, String),
+    /// Holds the whole dotted name.
+    #[error("{0} cannot be read, since the value that should hold it is not valid JSON")]
+    DamagedJson(String),
+    /// Holds the name of a variable that a condition only names.
+    #[error(
+        "{0} is false, on which a condition with no test never holds; write that=\"{0}\" to demand true, or that=\"defined({0})\" to accept any value"
+    )]
+    SetToFalse(String),
     #[error("division by zero")]
     DivisionByZero,
     #[error("the result is too large for a number")]

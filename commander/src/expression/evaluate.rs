@@ -1,19 +1,37 @@
 //! Works out a syntax tree. What cannot be worked out is an error, which `not` cannot turn into a pass.
 
-use super::{Arithmetic, EvaluationError, Kind, Name, Node, Number, Value};
+use super::json::DamagedJson;
+use super::{EvaluationError, Incomparable, Kind, Name, Node, Number, Relation, Value};
 
-/// Gives the value of a whole dotted name, or `None` if it is unset.
-pub trait Reader: Fn(&Name) -> Option<Value> {}
+/// The value of a whole dotted name, or `None` if it is unset.
+pub type Reading = Result<Option<Value>, DamagedJson>;
 
-impl<F: Fn(&Name) -> Option<Value>> Reader for F {}
+/// Says what each name in an expression stands for.
+pub trait Reader: Fn(&Name) -> Reading {}
+
+impl<F: Fn(&Name) -> Reading> Reader for F {}
+
+impl Name {
+    fn read(&self, read: &impl Reader) -> Result<Option<Value>, EvaluationError> {
+        read(self).map_err(|DamagedJson| EvaluationError::DamagedJson(self.text.to_string()))
+    }
+
+    /// What this use of the name makes of its value.
+    pub fn interpret(&self, value: Value) -> Value {
+        if self.is_text { Value::Text(value.to_bytes()) } else { value }
+    }
+}
 
 impl Node {
     pub fn evaluate(&self, read: &impl Reader) -> Result<Value, EvaluationError> {
         match &self.kind {
             Kind::Literal(value) => Ok(value.clone()),
-            Kind::Name(name) => read(name).ok_or_else(|| EvaluationError::Unset(name.text.to_string())),
+            Kind::Name(name) => match name.read(read)? {
+                Some(value) => Ok(name.interpret(value)),
+                None => Err(EvaluationError::Unset(name.text.to_string())),
+            },
             Kind::Negative(operand) => {
-                Number::from(0).apply(Arithmetic::Subtract, operand.number(read)?).map(Value::Number)
+                operand.number(read)?.negated().map(Value::Number).ok_or(EvaluationError::Overflow)
             }
             Kind::Chain(first, rest) => rest
                 .iter()
@@ -30,16 +48,13 @@ impl Node {
     /// `and` and `or` go from left to right, and stop as soon as the outcome is known.
     pub fn holds(&self, read: &impl Reader) -> Result<bool, EvaluationError> {
         match &self.kind {
-            Kind::Defined(name) => Ok(read(name).is_some()),
+            Kind::Defined(name) => Ok(name.read(read)?.is_some()),
             Kind::Not(operand) => Ok(!operand.holds(read)?),
             Kind::And(operands) => Ok(!any_is(false, operands, read)?),
             Kind::Or(operands) => any_is(true, operands, read),
             Kind::Comparison(left, relation, right) => {
                 let (left_value, right_value) = (left.evaluate(read)?, right.evaluate(read)?);
-                left_value.compare(*relation, &right_value).map_err(|culprit| {
-                    let side = if std::ptr::eq(culprit, &left_value) { left } else { right };
-                    culprit.not_a_number(side.name())
-                })
+                compare((left, &left_value), *relation, (right, &right_value))
             }
             Kind::Literal(_) | Kind::Name(_) | Kind::Negative(_) | Kind::Chain(..) => {
                 let value = self.evaluate(read)?;
@@ -78,6 +93,22 @@ impl Node {
             _ => None,
         }
     }
+}
+
+/// Each side comes with the node that gave it, so that an error can name it.
+pub fn compare(
+    (left, left_value): (&Node, &Value),
+    relation: Relation,
+    (right, right_value): (&Node, &Value),
+) -> Result<bool, EvaluationError> {
+    left_value.compare(relation, right_value).map_err(|why| match why {
+        Incomparable::LeftIsNoNumber => left_value.not_a_number(left.name()),
+        Incomparable::RightIsNoNumber => right_value.not_a_number(right.name()),
+        Incomparable::MixedTypes => EvaluationError::MixedTypes(
+            left_value.with_type(left.name()),
+            right_value.with_type(right.name()),
+        ),
+    })
 }
 
 fn any_is(wanted: bool, operands: &[Node], read: &impl Reader) -> Result<bool, EvaluationError> {

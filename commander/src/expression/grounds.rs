@@ -1,7 +1,7 @@
 //! What makes an expression true: fresh values, or old ones alone.
 
-use super::lookup::{Names, look_up, prefixes};
-use super::{Expression, Kind, Name, Node};
+use super::lookup::{Names, prefixes, read};
+use super::{Expression, Kind, Name, Node, Relation};
 
 /// In the order in which one outweighs another where both are needed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -47,6 +47,18 @@ fn grounds(
         (Kind::And(any) | Kind::Or(any), _) => {
             any.iter().filter_map(of).max_by_key(|&age| (age != Age::Old, age))
         }
+        // `(a or b) == true` says no more than `a or b`, so it has the grounds that gave each side its truth.
+        (Kind::Comparison(left, relation, right), _)
+            if relation.is_equality() && (is_logic(left) || is_logic(right)) =>
+        {
+            let side = |side: &Node| {
+                [true, false]
+                    .into_iter()
+                    .find_map(|truth| Some((truth, grounds(side, truth, names, age_of)?)))
+            };
+            let ((left, left_age), (right, right_age)) = (side(left)?, side(right)?);
+            (((left == right) == (*relation == Relation::Equal)) == wanted).then_some(left_age.max(right_age))
+        }
         _ => {
             let mut age = Age::Timeless;
             node.walk(&mut |inner| {
@@ -54,8 +66,12 @@ fn grounds(
                     age = prefixes(&name.text).find_map(age_of).map_or(age, |own| age.max(own));
                 }
             });
-            let is_as_wanted = node.holds(&|name: &Name| look_up(names, &name.text)) == Ok(wanted);
+            let is_as_wanted = node.holds(&|name: &Name| read(names, &name.text)) == Ok(wanted);
             (is_as_wanted && age != Age::Spent).then_some(age)
         }
     }
+}
+
+fn is_logic(node: &Node) -> bool {
+    matches!(node.kind, Kind::And(_) | Kind::Or(_) | Kind::Not(_) | Kind::Comparison(..))
 }

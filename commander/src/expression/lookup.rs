@@ -1,6 +1,6 @@
 //! Finds the value of a dotted name among variables.
 
-use super::{Value, json};
+use super::{Reading, Value, json};
 use bytes::Bytes;
 
 /// Variables, by their exact names.
@@ -14,14 +14,21 @@ impl<F: Fn(&str) -> Option<Bytes>> Names for F {
     }
 }
 
-/// The longest prefix that is set is the variable, and the rest reaches into its value as JSON.
+/// The value of a dotted name, unless it is unset or lies in damaged JSON.
 pub fn look_up(names: &dyn Names, name: &str) -> Option<Value> {
-    let (prefix, bytes) = prefixes(name).find_map(|prefix| Some((prefix, names.value(prefix)?)))?;
-    match name.get(prefix.len() + 1..) {
-        Some(path) => json::field(&bytes, path),
+    read(names, name).ok()?
+}
+
+/// The longest prefix that is set is the variable, and the rest reaches into its value as JSON.
+pub(super) fn read(names: &dyn Names, name: &str) -> Reading {
+    let Some((prefix, bytes)) = prefixes(name).find_map(|prefix| Some((prefix, names.value(prefix)?))) else {
+        return Ok(None);
+    };
+    let found = match name.get(prefix.len() + 1..) {
+        Some(path) => json::field(&bytes, path)?,
         None => Some(bytes),
-    }
-    .map(Value::Stored)
+    };
+    Ok(found.map(Value::Stored))
 }
 
 /// `a.b.c`, `a.b`, `a`.

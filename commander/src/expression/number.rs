@@ -1,6 +1,8 @@
-//! Numbers: their spellings, exact comparison, and arithmetic that never wraps.
+//! Numbers: their spellings, exact comparison, and decimal arithmetic that never wraps.
 
 use super::{Arithmetic, EvaluationError};
+use bigdecimal::num_bigint::BigInt;
+use bigdecimal::{BigDecimal, ToPrimitive};
 use std::cmp::Ordering;
 use std::fmt;
 
@@ -10,14 +12,23 @@ const TYPE_PREFIXES: [&str; 14] = [
     "REAL", "LREAL",
 ];
 
-/// Always finite. Whole numbers have 128 bits, so signed and unsigned 64-bit ones mix exactly.
-#[derive(Clone, Copy, Debug)]
-pub struct Number(Form);
+/// As many significant digits as always fit in 128 bits.
+const KEPT_DIGITS: u64 = 38;
+/// Sums and products keep fewer digits than quotients, so that `1 / 3 * 3` is rounded back to 1.
+const RESULT_DIGITS: u64 = 34;
+/// Longer than the full expansion of any double. Reading more digits would take quadratic time.
+const LONGEST_SPELLING: usize = 2000;
+/// What SCPI instruments send in place of NaN: 9.91E37.
+const SCPI_NAN: Number = Number::whole(991 * 10_i128.pow(35));
 
-#[derive(Clone, Copy, Debug)]
-enum Form {
-    Whole(i128),
-    Real(f64),
+/// A decimal number within the range of a double: `digits` times ten to the power of `exponent`.
+///
+/// Each value has one form. A whole number that fits in `digits` has the exponent 0, so signed and unsigned 64-bit
+/// ones mix exactly. Any other number has no zero at the end of its digits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Number {
+    digits: i128,
+    exponent: i32,
 }
 
 impl Number {
@@ -32,65 +43,128 @@ impl Number {
         signed(&if is_typed { rest } else { text }.replace('_', ""))
     }
 
-    pub fn whole(value: i128) -> Self {
-        Self(Form::Whole(value))
+    /// Whether an instrument that sends this means that it has no reading.
+    pub fn is_scpi_nan(self) -> bool {
+        self == SCPI_NAN
     }
 
+    pub const fn whole(value: i128) -> Self {
+        Self { digits: value, exponent: 0 }
+    }
+
+    /// The shortest decimal that reads back as this double.
     pub fn real(value: f64) -> Option<Self> {
-        value.is_finite().then_some(Self(Form::Real(value)))
+        signed(&format!("{value:e}"))
     }
 
+    /// `digits` times ten to the power of `exponent`.
+    pub fn scaled(mut digits: i128, mut exponent: i32) -> Self {
+        while exponent != 0 && digits % 10 == 0 {
+            if digits == 0 {
+                return Self::whole(0);
+            }
+            (digits, exponent) = (digits / 10, exponent + 1);
+        }
+        let whole = u32::try_from(exponent).ok().and_then(|places| shifted(digits, places));
+        whole.map_or(Self { digits, exponent }, Self::whole)
+    }
+
+    /// The nearest double.
     pub fn as_f64(self) -> f64 {
-        match self.0 {
-            Form::Whole(whole) => whole as f64,
-            Form::Real(real) => real,
+        match self.exponent {
+            0 => self.digits as f64,
+            // Both sides are exact as doubles, so their quotient is rounded correctly.
+            -18..0 if self.digits.unsigned_abs() < 1 << f64::MANTISSA_DIGITS => {
+                self.digits as i64 as f64 / 10_i64.pow(self.exponent.unsigned_abs()) as f64
+            }
+            exponent => format!("{}e{exponent}", self.digits).parse().unwrap_or_default(),
         }
     }
 
     /// Its value, if that is a whole number, however it was spelled.
     pub fn as_whole(self) -> Option<i128> {
-        match self.0 {
-            Form::Whole(whole) => Some(whole),
-            Form::Real(real) => {
-                (real.fract() == 0.0 && real.abs() < i128::MAX as f64).then_some(real as i128)
-            }
-        }
+        (self.exponent == 0).then_some(self.digits)
     }
 
     /// `/` does not round to a whole number, and `%` takes the sign of its left side.
     pub fn apply(self, operator: Arithmetic, other: Self) -> Result<Self, EvaluationError> {
-        if matches!(operator, Arithmetic::Divide | Arithmetic::Remainder) && other.as_f64() == 0.0 {
+        if matches!(operator, Arithmetic::Divide | Arithmetic::Remainder) && other.digits == 0 {
             return Err(EvaluationError::DivisionByZero);
         }
-        let result = match (self.0, other.0) {
-            (Form::Whole(left), Form::Whole(right)) => match operator {
-                Arithmetic::Add => left.checked_add(right).map(Self::whole),
-                Arithmetic::Subtract => left.checked_sub(right).map(Self::whole),
-                Arithmetic::Multiply => left.checked_mul(right).map(Self::whole),
-                Arithmetic::Remainder => Some(Self::whole(left.wrapping_rem(right))),
-                Arithmetic::Divide if left.wrapping_rem(right) == 0 => {
-                    left.checked_div(right).map(Self::whole)
-                }
-                Arithmetic::Divide => Self::real(left as f64 / right as f64),
-            },
-            _ => {
-                let (left, right) = (self.as_f64(), other.as_f64());
-                Self::real(match operator {
-                    Arithmetic::Add => left + right,
-                    Arithmetic::Subtract => left - right,
-                    Arithmetic::Multiply => left * right,
-                    Arithmetic::Divide => left / right,
-                    Arithmetic::Remainder => left % right,
-                })
+        let wholes = self.as_whole().zip(other.as_whole());
+        let whole = wholes.and_then(|(left, right)| match operator {
+            Arithmetic::Add => left.checked_add(right),
+            Arithmetic::Subtract => left.checked_sub(right),
+            Arithmetic::Multiply => left.checked_mul(right),
+            Arithmetic::Remainder => Some(left.wrapping_rem(right)),
+            Arithmetic::Divide => left.checked_div(right).filter(|_| left.wrapping_rem(right) == 0),
+        });
+        if let Some(whole) = whole {
+            return Ok(Self::whole(whole));
+        }
+        let (left, right) = (self.as_decimal(), other.as_decimal());
+        let exact = match operator {
+            Arithmetic::Add => left + right,
+            Arithmetic::Subtract => left - right,
+            Arithmetic::Multiply => left * right,
+            Arithmetic::Remainder => left % right,
+            Arithmetic::Divide => return Self::rounded(&self.over(other), KEPT_DIGITS),
+        };
+        let result = Self::rounded(&exact, RESULT_DIGITS)?;
+        // Whole numbers are never rounded, since they may be counts or identifiers.
+        if wholes.is_some() && result.as_decimal() != exact {
+            Err(EvaluationError::Overflow)
+        } else {
+            Ok(result)
+        }
+    }
+
+    /// `BigDecimal`'s own division works out a hundred digits one by one, which is too slow for monitors.
+    fn over(self, divisor: Self) -> BigDecimal {
+        let places = KEPT_DIGITS as u32 + 3 + divisor.digits.unsigned_abs().ilog10();
+        let quotient = BigInt::from(self.digits) * BigInt::from(10).pow(places) / divisor.digits;
+        BigDecimal::new(quotient, i64::from(places) + i64::from(divisor.exponent - self.exponent))
+    }
+
+    fn as_decimal(self) -> BigDecimal {
+        BigDecimal::new(self.digits.into(), (-self.exponent).into())
+    }
+
+    fn rounded(decimal: &BigDecimal, precision: u64) -> Result<Self, EvaluationError> {
+        let fitted = |decimal: &BigDecimal| {
+            let (digits, scale) = decimal.as_bigint_and_scale();
+            let digits = digits.to_i128().filter(|it| it.unsigned_abs() <= 10_u128.pow(precision as u32))?;
+            Some(Self::scaled(digits, (-scale).try_into().ok()?))
+        };
+        // The magnitude is rounded, so that both signs give the same digits.
+        let shortened = || {
+            let magnitude = fitted(&decimal.abs().with_prec(precision))?;
+            if decimal.sign() == bigdecimal::num_bigint::Sign::Minus {
+                magnitude.negated()
+            } else {
+                Some(magnitude)
             }
         };
-        result.ok_or(EvaluationError::Overflow)
+        let number = fitted(decimal).or_else(shortened).ok_or(EvaluationError::Overflow)?;
+        match (number.exponent.abs() > 250).then(|| number.as_f64().abs()) {
+            Some(f64::INFINITY) => Err(EvaluationError::Overflow),
+            Some(0.0) => Ok(Self::whole(0)),
+            _ => Ok(number),
+        }
     }
+
+    pub fn negated(self) -> Option<Self> {
+        Some(Self { digits: self.digits.checked_neg()?, ..self })
+    }
+}
+
+fn shifted(digits: i128, places: u32) -> Option<i128> {
+    if digits == 0 { Some(0) } else { digits.checked_mul(10_i128.checked_pow(places)?) }
 }
 
 fn signed(text: &str) -> Option<Number> {
     match text.strip_prefix('-') {
-        Some(magnitude) => Number::from(0).apply(Arithmetic::Subtract, unsigned(magnitude)?).ok(),
+        Some(magnitude) => unsigned(magnitude)?.negated(),
         None => unsigned(text.strip_prefix('+').unwrap_or(text)),
     }
 }
@@ -98,6 +172,9 @@ fn signed(text: &str) -> Option<Number> {
 fn unsigned(text: &str) -> Option<Number> {
     if !text.starts_with(|first: char| first.is_ascii_digit() || first == '.') {
         return None;
+    }
+    if let Some(reading) = short_fraction(text) {
+        return Some(reading);
     }
     for (prefix, radix) in [("0x", 16), ("0X", 16), ("16#", 16), ("10#", 10), ("8#", 8), ("2#", 2)] {
         if let Some(digits) = text.strip_prefix(prefix) {
@@ -108,9 +185,20 @@ fn unsigned(text: &str) -> Option<Number> {
     if text.bytes().all(|byte| byte.is_ascii_digit()) {
         return whole(text, 10);
     }
-    let without_zeros =
-        text.split_once('.').filter(|(_, fraction)| fraction.bytes().all(|byte| byte == b'0'));
-    without_zeros.and_then(|(digits, _)| whole(digits, 10)).or_else(|| Number::real(text.parse().ok()?))
+    // Reading it as a double settles the syntax and the range, in both of which `BigDecimal` accepts more.
+    match text.parse::<f64>().ok().filter(|real| real.is_finite() && text.len() <= LONGEST_SPELLING)? {
+        0.0 => Some(Number::whole(0)),
+        _ => Number::rounded(&text.parse().ok()?, KEPT_DIGITS).ok(),
+    }
+}
+
+/// The usual form of a reading, such as `27.5`. Monitors read millions of them, so it allocates nothing.
+fn short_fraction(text: &str) -> Option<Number> {
+    let (units, fraction) = text.split_once('.').filter(|_| (2..20).contains(&text.len()))?;
+    let fraction = fraction.trim_end_matches('0');
+    let append = |sum: u64, digit: u8| digit.is_ascii_digit().then(|| sum * 10 + u64::from(digit - b'0'));
+    let digits = units.bytes().chain(fraction.bytes()).try_fold(0, append)?;
+    Some(Number { digits: digits.into(), exponent: -(fraction.len() as i32) })
 }
 
 fn whole(digits: &str, radix: u32) -> Option<Number> {
@@ -128,16 +216,13 @@ impl From<i64> for Number {
 
 impl Ord for Number {
     fn cmp(&self, other: &Self) -> Ordering {
-        if let (Form::Whole(left), Form::Whole(right)) = (self.0, other.0) {
-            return left.cmp(&right);
+        match self.exponent.cmp(&other.exponent) {
+            Ordering::Equal => self.digits.cmp(&other.digits),
+            Ordering::Less => other.cmp(self).reverse(),
+            // Digits that overflow when they are lined up outweigh any others, so their sign decides.
+            Ordering::Greater => shifted(self.digits, self.exponent.abs_diff(other.exponent))
+                .map_or(self.digits.cmp(&0), |digits| digits.cmp(&other.digits)),
         }
-        // Rounding keeps order, so only a tie can be wrong, and then both sides are whole.
-        let rounded = self.as_f64().partial_cmp(&other.as_f64()).unwrap_or(Ordering::Equal);
-        rounded.then_with(|| match (self.0, other.0) {
-            (Form::Whole(left), Form::Real(right)) => left.cmp(&(right as i128)),
-            (Form::Real(left), Form::Whole(right)) => (left as i128).cmp(&right),
-            _ => Ordering::Equal,
-        })
     }
 }
 
@@ -147,30 +232,13 @@ impl PartialOrd for Number {
     }
 }
 
-impl PartialEq for Number {
-    fn eq(&self, other: &Self) -> bool {
-        self.cmp(other).is_eq()
-    }
-}
-
-impl Eq for Number {}
-
-impl std::hash::Hash for Number {
-    fn hash<H: std::hash::Hasher>(&self, hasher: &mut H) {
-        match self.as_whole() {
-            Some(whole) => whole.hash(hasher),
-            None => self.as_f64().to_bits().hash(hasher),
-        }
-    }
-}
-
 impl fmt::Display for Number {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        match self.0 {
-            Form::Whole(whole) => whole.fmt(formatter),
-            Form::Real(0.0) => 0.fmt(formatter),
-            Form::Real(real) if (1e-7..1e15).contains(&real.abs()) => real.fmt(formatter),
-            Form::Real(real) => fmt::LowerExp::fmt(&real, formatter),
+        let magnitude = self.digits.unsigned_abs().checked_ilog10().unwrap_or(0) as i32 + self.exponent;
+        match self.exponent {
+            0 => self.digits.fmt(formatter),
+            ..0 if magnitude >= -7 => formatter.pad(&self.as_decimal().to_plain_string()),
+            _ => formatter.pad(&self.as_decimal().to_scientific_notation()),
         }
     }
 }

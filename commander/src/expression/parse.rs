@@ -82,13 +82,20 @@ impl<'a> Parser<'a> {
     }
 
     fn comparison(&mut self) -> Parsed {
-        let left = self.sum()?;
+        let mut left = self.sum()?;
         let &Token::Relation(relation) = self.peek() else { return Ok(left) };
         self.position += 1;
-        let right = self.sum()?;
+        let mut right = self.sum()?;
         if matches!(self.peek(), Token::Relation(_)) {
             return Err(SyntaxError::new(self.offset(), "comparisons cannot be chained")
                 .hint("join them with `and`, as in `1 lt x and x lt 5`"));
+        }
+        // A model's names hold typed values, and must compare with text as a schedule's variables do.
+        if relation.is_equality()
+            && let (Kind::Name(name), Kind::Literal(Value::Text(_)))
+            | (Kind::Literal(Value::Text(_)), Kind::Name(name)) = (&mut left.kind, &mut right.kind)
+        {
+            name.is_text = true;
         }
         Ok(self.node(left.span.start, Kind::Comparison(Box::new(left), relation, Box::new(right))))
     }
@@ -146,13 +153,17 @@ impl<'a> Parser<'a> {
         if !self.take(&Token::Open) {
             return Ok(Kind::Name(self.name(word)));
         }
-        if word != "defined" {
-            return Err(SyntaxError::new(start, format!("there is no function `{word}`"))
-                .hint("the only function is `defined(name)`"));
-        }
+        let call: fn(Name) -> Kind = match word {
+            "defined" => Kind::Defined,
+            "text" => |name| Kind::Name(Name { is_text: true, ..name }),
+            _ => {
+                return Err(SyntaxError::new(start, format!("there is no function `{word}`"))
+                    .hint("the functions are `defined(name)` and `text(name)`"));
+            }
+        };
         let word = self.word("a name")?;
         self.close()?;
-        Ok(Kind::Defined(self.name(word)))
+        Ok(call(self.name(word)))
     }
 
     fn word(&mut self, wanted: &str) -> Result<&'a str, SyntaxError> {
@@ -162,7 +173,7 @@ impl<'a> Parser<'a> {
 
     fn name(&mut self, text: &'a str) -> Name {
         let index = self.names.len();
-        self.names.entry(text).or_insert_with(|| Name { text: text.into(), index }).clone()
+        self.names.entry(text).or_insert_with(|| Name { text: text.into(), index, is_text: false }).clone()
     }
 
     fn nested(&mut self, inner: fn(&mut Self) -> Parsed) -> Parsed {

@@ -1,6 +1,6 @@
 //! A whole expression: its text, its syntax tree and the names in it.
 
-use super::lookup::{self, Names, look_up};
+use super::lookup::{self, Names};
 use super::token::Dialect;
 use super::{EvaluationError, Kind, Name, Node, SyntaxError, Value, parse};
 use std::fmt;
@@ -40,17 +40,17 @@ impl Expression {
     }
 
     pub fn evaluate(&self, names: &dyn Names) -> Result<Value, EvaluationError> {
-        self.root().evaluate(&|name: &Name| look_up(names, &name.text))
+        self.root().evaluate(&|name: &Name| lookup::read(names, &name.text))
     }
 
     pub fn holds(&self, names: &dyn Names) -> Result<bool, EvaluationError> {
-        self.root().holds(&|name: &Name| look_up(names, &name.text))
+        self.root().holds(&|name: &Name| lookup::read(names, &name.text))
     }
 
     /// Whether values for the variables that are still unset could make it true.
     pub fn could_hold(&self, names: &dyn Names) -> bool {
         let is_awaited = |name: &str| lookup::prefixes(name).all(|prefix| names.value(prefix).is_none());
-        self.root().could_be(true, &|name: &Name| look_up(names, &name.text), &is_awaited)
+        self.root().could_be(true, &|name: &Name| lookup::read(names, &name.text), &is_awaited)
     }
 
     /// Whether a `defined(…)` in it could be about this variable.

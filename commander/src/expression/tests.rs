@@ -16,6 +16,14 @@ fn variables(name: &str) -> Option<Bytes> {
         "one" => "1",
         "tm" => r#" {"a": {"b": [10, "x\ty", 1.10]}, "set": 1, "ok": true, "id": 18446744073709551615} "#,
         "tm.set" => "2",
+        "scpi" => "+9.91000000E+37\r\n",
+        "empty" => "",
+        "line" => "FAULT\r\n",
+        "no" => "False\n",
+        "r" => {
+            r#"{"a": [1, 2], "b": [1.0,2e0], "c": [2, 1], "s": ["1", 2], "t": NaN, "u": [-Infinity, NaN],
+            "o": {"x": 1, "y": [null]}, "p": {"y": [null], "\u0078": 1}, "none": null}"#
+        }
         "torn" => r#"{"a": 1, "b": {}"#,
         _ => return None,
     };
@@ -64,7 +72,7 @@ fn every_spelling_of_a_number_is_the_same_number() {
 fn comparisons_are_of_numbers_unless_a_side_is_quoted() {
     for text in [
         "version == 1.1 and version != '1.1' and version == \"1.10\"",
-        "word == 'ON' and word != five and word gt 'OFF'",
+        "word == 'ON' and text(word) != five and word gt 'OFF'",
         "9007199254740993 != 9007199254740992 and 9007199254740993 gt 9007199254740992e0",
         "tm.id == 0xFFFFFFFFFFFFFFFF and tm.id - 1 != tm.id",
         "python and python == true and python == tm.ok and nan == 'NaN'",
@@ -81,13 +89,16 @@ fn nan_and_text_never_pass_where_a_number_is_needed() {
         "nan == nan",
         "not (nan gt 5)",
         "5 != c_nan",
-        "not word lt 5",
+        "scpi gt 10",
+        "scpi != 0",
+        "r.t != 0",
+        "r.u == r.u",
         "word + 0 != 5",
         "'5' * 1 == 5",
     ] {
         assert!(matches!(holds(text), Err(EvaluationError::NotANumber(_))), "{text}");
     }
-    assert_eq!(result("1 lt word"), "word is 'ON', which is not a number");
+    assert_eq!(result("1 + word"), "word is 'ON', which is not a number");
 }
 
 #[test]
@@ -115,7 +126,7 @@ fn the_longest_prefix_that_is_set_is_the_variable() {
     assert_eq!(result("tm.a.b.0"), "10");
     assert_eq!(result("tm.a.b.1"), "x\ty");
     assert_eq!(result("tm.a.b.2"), "1.10");
-    for name in ["tm.a.b.3", "tm.missing", "word.a", "torn.a", "absent"] {
+    for name in ["tm.a.b.3", "tm.missing", "word.a", "r.a.x", "absent"] {
         assert_eq!(holds(&format!("{name} != 1")), Err(EvaluationError::Unset(name.into())));
         assert_eq!(holds(&format!("defined({name}) and {name} == 1")), Ok(false));
     }
@@ -158,7 +169,8 @@ fn no_length_or_depth_overflows_the_stack() {
         assert!(Expression::parse(&opening.repeat(50_000)).unwrap_err().message.contains("64 deep"));
     }
     let deep = Bytes::from(format!("{{\"a\":{}{},\"b\":1}}", "[".repeat(50_000), "]".repeat(50_000)));
-    assert_eq!(json::field(&deep, "b").unwrap(), "1");
+    assert_eq!(json::field(&deep, "b"), Err(json::DamagedJson));
+    assert!(matches!(Content::of(&deep), Content::Text(_)));
 }
 
 #[test]
@@ -177,6 +189,84 @@ fn a_condition_on_a_variable_needs_a_value_unless_it_only_asks_for_one() {
     assert_eq!(between("absent", "0", "").holds(&variables), Err(EvaluationError::Unset("absent".into())));
     assert_eq!(between("absent", "", "").holds(&variables), Ok(false));
     assert_eq!(between("word", "", "").holds(&variables), Ok(true));
+    assert_eq!(between("scpi", "0", "").holds(&variables), Ok(false));
+    assert_eq!(between("no", "", "").holds(&variables), Err(EvaluationError::SetToFalse("no".into())));
+}
+
+#[test]
+fn a_comparison_across_types_is_an_error() {
+    for text in [
+        "empty != 0",
+        "word != five",
+        "not word lt 5",
+        "five lt '20'",
+        "five + 1 != '7'",
+        "one != true",
+        "no != 0",
+        "r.a != 1",
+        "r.a != r.o",
+        "r.none != 0",
+        "torn != r.o",
+    ] {
+        assert!(matches!(holds(text), Err(EvaluationError::MixedTypes(..))), "{text}");
+    }
+    assert!(result("word != 0").starts_with("cannot compare word ('ON', text) with '0' (a number)"));
+    assert_eq!(holds("one != '' and text(one) != text(word) and text(one) lt '20'"), Ok(true));
+}
+
+#[test]
+fn spelling_makes_no_difference_to_lists_objects_and_lines() {
+    for text in [
+        "r.a == r.b and r.o == r.p and r.b == '[1, 2]'",
+        "r.a != r.c and r.a != r.s",
+        "line == 'FAULT' and line != 'FAULT ' and line le 'FAULT' and five == ' 5'",
+    ] {
+        assert_eq!(holds(text), Ok(true), "{text}");
+    }
+    let (name, matches) = ("line".into(), Some("^FAULT$".parse().unwrap()));
+    let condition = Condition::Variable { name, equals: Some("FAULT".into()), matches, min: None, max: None };
+    assert_eq!(condition.holds(&variables), Ok(true));
+}
+
+#[test]
+fn damaged_json_is_not_taken_for_a_missing_field() {
+    assert_eq!(holds("not defined(torn.a)"), Err(EvaluationError::DamagedJson("torn.a".into())));
+}
+
+#[test]
+fn fractions_are_worked_out_in_decimal() {
+    for (text, wanted) in [
+        ("3.3 + 0.3", "3.6"),
+        ("1.1 * 1.1", "1.21"),
+        ("0.3 % 0.1", "0"),
+        ("-0.7 % 0.2", "-0.1"),
+        ("0.3 / 0.1", "3"),
+        ("-2 / 3 * 3", "-2"),
+        ("1798761600.123456789 - 1798761600.123456788", "1e-9"),
+        ("1.1e-30 + 2.2e-30", "3.3e-30"),
+        ("1e30 * 1.5e30", "1.5e60"),
+        ("1e-300 * 1e-300", "0"),
+        ("5. + .50 + 0.0", "5.5"),
+    ] {
+        assert_eq!(result(text), wanted, "{text}");
+    }
+}
+
+#[test]
+fn comparing_with_true_does_not_make_old_values_fresh() {
+    let age_of = |name: &str| Some(if name == "word" { Age::Old } else { Age::Fresh });
+    for (text, is_old) in [
+        ("(word == 'ON' or five gt 5) == true", true),
+        ("false != ((word == 'ON' or five gt 5) == true)", true),
+        ("(word == 'OFF' and five lt 9) == false", true),
+        ("(word == 'ON' or five gt 4) == true", false),
+    ] {
+        assert_eq!(
+            rests_on_old_values(&Expression::parse(text).unwrap(), &variables, &age_of),
+            is_old,
+            "{text}"
+        );
+    }
 }
 
 proptest! {
@@ -204,16 +294,29 @@ proptest! {
     }
 
     #[test]
+    fn decimals_add_and_compare_as_their_digits_do(left: i64, right: i64, places in 0..12_u32, exponent in -60..60) {
+        let (one, other) = (format!("{left}e{}", exponent + places as i32), format!("{right}e{exponent}"));
+        let (left, right) = (i128::from(left) * 10_i128.pow(places), i128::from(right));
+        prop_assert_eq!(holds(&format!("{one} + {other} == {}e{exponent}", left + right)), Ok(true));
+        prop_assert_eq!(holds(&format!("{one} lt {other}")), Ok(left < right));
+    }
+
+    #[test]
+    fn a_double_survives_as_a_decimal(real in prop_oneof![prop::num::f64::NORMAL, -1e3..1e3]) {
+        prop_assert_eq!(Number::real(real).unwrap().as_f64(), real);
+    }
+
+    #[test]
     fn equal_values_have_one_key(left in "(1|1.0|0x1|True|true|a| 1)", right in "(1|1e0|01|TRUE|a|b)") {
         let (left, right) = (Value::Stored(left.into()), Value::Stored(right.into()));
-        prop_assert_eq!(left.compare(Relation::Equal, &right), Ok(left.equality_key() == right.equality_key()));
+        prop_assert_eq!(left.compare(Relation::Equal, &right) == Ok(true), left.equality_key() == right.equality_key());
     }
 
     #[test]
     fn a_field_is_what_a_whole_parse_finds(members in prop::collection::btree_map("[a-c\"é]{1,2}", ".{0,5}", 1..5)) {
         let document = Bytes::from(serde_json::to_string_pretty(&members).unwrap());
         for (key, value) in &members {
-            prop_assert_eq!(json::field(&document, key).unwrap(), value.as_bytes());
+            prop_assert_eq!(json::field(&document, key).unwrap().unwrap(), value.as_bytes());
         }
     }
 }

@@ -30,6 +30,8 @@ pub struct Name {
     pub text: Arc<str>,
     /// Its position among the expression's names, for readers that resolve each name once.
     pub index: usize,
+    /// Here its value is text, whatever it spells: in `text(name)`, or compared for equality with text.
+    pub is_text: bool,
 }
 
 impl Node {

@@ -1,5 +1,6 @@
 //! What an expression gives, and how two such values compare.
 
+use super::content::{self, Content, without_line_end};
 use super::{EvaluationError, Number, Relation};
 use bytes::Bytes;
 use std::fmt;
@@ -13,19 +14,23 @@ pub enum Value {
     Truth(bool),
     /// Quoted in an expression: text, whatever it looks like.
     Text(Bytes),
-    /// Read from a variable: a number or a truth value if it is spelled as one.
+    /// Read from a variable: a number, a truth value, a list or an object if it is spelled as one.
     Stored(Bytes),
 }
 
-/// Values that `==` finds equal have the same key, so a hash table can find the candidates.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct EqualityKey(Value);
+/// Why two values cannot be compared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Incomparable {
+    LeftIsNoNumber,
+    RightIsNoNumber,
+    MixedTypes,
+}
 
 impl Value {
     pub fn as_number(&self) -> Option<Number> {
         match self {
             Self::Number(number) => Some(*number),
-            Self::Stored(bytes) => Number::parse(str::from_utf8(bytes).ok()?),
+            Self::Stored(bytes) => content::number(bytes),
             Self::Truth(_) | Self::Text(_) => None,
         }
     }
@@ -33,11 +38,7 @@ impl Value {
     pub fn as_truth(&self) -> Option<bool> {
         match self {
             Self::Truth(truth) => Some(*truth),
-            Self::Stored(bytes) => match bytes.trim_ascii() {
-                b"true" | b"True" | b"TRUE" => Some(true),
-                b"false" | b"False" | b"FALSE" => Some(false),
-                _ => None,
-            },
+            Self::Stored(bytes) => content::truth(bytes),
             Self::Number(_) | Self::Text(_) => None,
         }
     }
@@ -50,45 +51,54 @@ impl Value {
         }
     }
 
-    pub fn equality_key(&self) -> EqualityKey {
-        let stored = match self {
-            Self::Text(bytes) => Self::Stored(bytes.clone()),
-            other => other.clone(),
-        };
-        let typed = stored.as_number().map(Self::Number).or_else(|| stored.as_truth().map(Self::Truth));
-        EqualityKey(typed.unwrap_or(stored))
-    }
-
-    /// Whether the relation holds, or else the side that had to be a number and is not.
-    pub fn compare<'a>(&'a self, relation: Relation, other: &'a Self) -> Result<bool, &'a Self> {
-        let by_text = || match (self, other) {
-            (Self::Text(left) | Self::Stored(left), Self::Text(right) | Self::Stored(right)) => {
-                left.cmp(right)
-            }
-            _ => self.to_bytes().cmp(&other.to_bytes()),
-        };
-        if matches!(self, Self::Text(_)) || matches!(other, Self::Text(_)) {
-            return Ok(relation.accepts(by_text()));
+    /// Equal for values that `==` finds equal, so a hash table can find the candidates.
+    pub fn equality_key(&self) -> Content {
+        match self {
+            Self::Text(bytes) => Content::of(bytes),
+            other => other.content(),
         }
-        let ordering = match (self.as_number(), other.as_number()) {
-            (Some(left), Some(right)) => left.cmp(&right),
-            (None, _) if !relation.is_equality() || self.is_nan() => return Err(self),
-            (_, None) if !relation.is_equality() || other.is_nan() => return Err(other),
-            _ => match (self.as_truth(), other.as_truth()) {
-                (Some(left), Some(right)) => left.cmp(&right),
-                _ => by_text(),
-            },
-        };
-        Ok(relation.accepts(ordering))
     }
 
-    /// NaN as Python, C, Java and JavaScript print it.
-    fn is_nan(&self) -> bool {
-        let Self::Stored(bytes) = self else { return false };
-        let ([b'-' | b'+', word @ ..] | word) = bytes.trim_ascii();
-        word.split_at_checked(3).is_some_and(|(start, rest)| {
-            start.eq_ignore_ascii_case(b"nan") && matches!(rest, [] | [b'(', ..])
-        })
+    fn content(&self) -> Content {
+        match self {
+            Self::Number(number) => Content::Number(*number),
+            Self::Truth(truth) => Content::Truth(*truth),
+            Self::Text(bytes) => Content::Text(bytes.slice_ref(without_line_end(bytes))),
+            Self::Stored(bytes) => Content::of(bytes),
+        }
+    }
+
+    pub fn compare(&self, relation: Relation, other: &Self) -> Result<bool, Incomparable> {
+        let is_quoted = matches!(self, Self::Text(_)) || matches!(other, Self::Text(_));
+        let (left, right) = match (self, other) {
+            // Every variable has a text, which may be equal to a quoted one whatever else it spells.
+            (Self::Text(left) | Self::Stored(left), Self::Text(right) | Self::Stored(right))
+                if is_quoted && relation.is_equality() =>
+            {
+                let is_equal = without_line_end(left) == without_line_end(right)
+                    || content::container(left).is_some_and(|left| Some(left) == content::container(right));
+                return Ok(is_equal == (relation == Relation::Equal));
+            }
+            _ => (self.content(), other.content()),
+        };
+        match (&left, &right) {
+            (Content::Number(left), Content::Number(right)) => Ok(relation.accepts(left.cmp(right))),
+            (Content::Text(left), Content::Text(right)) if is_quoted => Ok(relation.accepts(left.cmp(right))),
+            _ if left.type_name() != right.type_name() => Err(Incomparable::MixedTypes),
+            _ if left.has_nan() => Err(Incomparable::LeftIsNoNumber),
+            _ if right.has_nan() => Err(Incomparable::RightIsNoNumber),
+            _ if relation.is_equality() => Ok((left == right) == (relation == Relation::Equal)),
+            _ => Err(Incomparable::LeftIsNoNumber),
+        }
+    }
+
+    /// The value and its type in words, such as `x ('ON', text)`.
+    pub(super) fn with_type(&self, name: Option<&str>) -> String {
+        let (shown, type_name) = (self.shown(), self.content().type_name());
+        match name {
+            Some(name) => format!("{name} ({shown}, {type_name})"),
+            None => format!("{shown} ({type_name})"),
+        }
     }
 
     /// The error for this value where a number is needed. `name` is where it was read from.
@@ -101,15 +111,18 @@ impl Value {
     }
 
     fn subject(&self, name: Option<&str>) -> String {
+        match name {
+            Some(name) => format!("{name} is {}, which", self.shown()),
+            None => self.shown(),
+        }
+    }
+
+    fn shown(&self) -> String {
         let bytes = self.to_bytes();
         // The start of a long value is left out too: cut short, a secret would escape its mask.
-        let shown = match bytes.len() {
+        match bytes.len() {
             ..=QUOTED_BYTES => format!("'{}'", String::from_utf8_lossy(&bytes)),
             length => format!("a text of {length} bytes"),
-        };
-        match name {
-            Some(name) => format!("{name} is {shown}, which"),
-            None => shown,
         }
     }
 }

@@ -1,6 +1,7 @@
 //! A recording of writes: JSON lines or a table, with a time, a name and a value in each line.
 
-use super::{Table, TableError, json, limits, quoted};
+use super::json::{self, Member};
+use super::{Table, TableError, limits, quoted};
 use chrono::{DateTime, FixedOffset};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::de::IgnoredAny;
@@ -16,7 +17,12 @@ const FURTHEST_SECONDS: f64 = 1e11;
 const OPENING_BYTES: u64 = 4096;
 
 pub enum TraceLine<'a> {
-    Write { name: &'a str, value: &'a [u8] },
+    /// `writer` is empty unless the trace names one, as a run's does.
+    Write {
+        name: &'a str,
+        value: &'a [u8],
+        writer: &'a [u8],
+    },
     Deletion,
     Mark(&'a str),
 }
@@ -135,16 +141,18 @@ fn json_line<T>(
     if !line.iter().fold(0, |all, byte| all | byte).is_ascii() {
         str::from_utf8(line).map_err(|_| NOT_TEXT)?;
     }
-    let [mut time, mut name, mut value, mut encoding, mut mark] = [None; 5];
-    let split = json::members(line, |key, raw| match key.unwrap_or_default() {
-        br#""time""# | br#""Time""# => time = Some(raw),
-        br#""name""# | br#""Name""# => name = Some(raw),
-        br#""value""# | br#""Value""# => value = Some(raw),
-        br#""encoding""# => encoding = Some(raw),
-        br#""mark""# => mark = Some(raw),
-        _ => {}
-    });
-    split.ok_or_else(|| explain(line))?;
+    let slot_of = |member: Member| match member {
+        Member::Key(b"time" | b"Time") => Some(0),
+        Member::Key(b"name" | b"Name") => Some(1),
+        Member::Key(b"value" | b"Value") => Some(2),
+        Member::Key(b"writer") => Some(3),
+        Member::Key(b"encoding") => Some(4),
+        Member::Key(b"mark") => Some(5),
+        _ => None,
+    };
+    let [time, name, value, writer, encoding, mark] =
+        json::pick(line, slot_of).ok_or_else(|| explain(line))?;
+    let ([b'"', writer @ .., b'"'] | writer) = writer.unwrap_or_default();
     let time = time.ok_or("missing field `time`")?;
     let ([b'"', time @ .., b'"'] | time) = time;
     let is_mark = name.is_none() && value.is_none();
@@ -160,13 +168,14 @@ fn json_line<T>(
     if let Some(br#""base64""#) = encoding {
         let value = variable_service::trace::decode_base64(&String::from_utf8_lossy(value))
             .map_err(|cause| format!("its value is not base64: {cause}"))?;
-        return Ok(take(time, TraceLine::Write { name, value: &value }));
+        return Ok(take(time, TraceLine::Write { name, value: &value, writer }));
     }
-    Ok(take(time, TraceLine::Write { name, value }))
+    Ok(take(time, TraceLine::Write { name, value, writer }))
 }
 
 fn explain(line: &[u8]) -> String {
     match serde_json::from_slice::<IgnoredAny>(line.trim_ascii_end()) {
+        Ok(_) if line.trim_ascii_start().starts_with(b"{") => "it is nested too deeply".into(),
         Ok(_) => "it is not a JSON object".into(),
         Err(cause) => format!("it is not valid JSON: {cause}").replace(" at line 1 column", " at column"),
     }
@@ -201,7 +210,11 @@ fn table(
                 "this row lacks a cell; each needs a time, a name and a value",
             ));
         }
-        take(row.line, cells[time].as_bytes(), TraceLine::Write { name, value: cells[value].as_bytes() })?;
+        take(
+            row.line,
+            cells[time].as_bytes(),
+            TraceLine::Write { name, value: cells[value].as_bytes(), writer: b"" },
+        )?;
     }
     Ok(())
 }

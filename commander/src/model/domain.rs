@@ -50,9 +50,7 @@ impl Domain {
     pub fn value(&self, index: i128) -> Value {
         match self {
             Self::Whole { .. } => Value::Number(Number::whole(index)),
-            Self::Real { decimals, .. } => {
-                Value::Number(Number::real(index as f64 / 10f64.powi(*decimals)).unwrap_or(0.into()))
-            }
+            Self::Real { decimals, .. } => Value::Number(Number::scaled(index, -decimals)),
             Self::Choice(values) => values[index as usize].clone(),
         }
     }

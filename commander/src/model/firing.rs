@@ -1,7 +1,7 @@
 //! Which rule takes a stimulus, and what it does: the one evaluator behind every strategy and the monitor.
 
 use super::{Content, Formula, Model, Output, Rule, Scope, State, UNSET};
-use crate::expression::{EvaluationError, Value};
+use crate::expression::{EvaluationError, Number, Value};
 use std::sync::Arc;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -114,9 +114,9 @@ impl Rule {
         for output in &self.outputs {
             let value = match &output.content {
                 Content::Nothing => Value::Text("".into()),
-                Content::Single(formula) => evaluate(formula, &state)?,
+                Content::Single(formula) => as_sent(evaluate(formula, &state)?),
                 Content::Object(members) => {
-                    let values = members.iter().map(|(_, formula)| evaluate(formula, &state));
+                    let values = members.iter().map(|(_, formula)| evaluate(formula, &state).map(as_sent));
                     let values = values.collect::<Result<Vec<_>, _>>()?;
                     Value::Text(
                         json_object(members.iter().map(|(name, _)| name.as_str()).zip(&values)).into(),
@@ -173,6 +173,16 @@ impl Effect<'_> {
         };
         let mut all = self.outputs.iter().chain(&other.outputs);
         all.all(|(output, value)| count(self, &output.name, value) == count(other, &output.name, value))
+    }
+}
+
+/// A system sends a fraction with the digits of a double at most, so no more of a third can be expected of it.
+fn as_sent(value: Value) -> Value {
+    match value {
+        Value::Number(number) if number.as_whole().is_none() => {
+            Value::Number(Number::real(number.as_f64()).unwrap_or(number))
+        }
+        other => other,
     }
 }
 

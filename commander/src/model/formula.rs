@@ -76,7 +76,7 @@ impl Formula {
     }
 
     pub fn reader(&self, scope: &Scope) -> impl Reader {
-        move |name: &Name| Some(self.read(name, scope)).filter(|value| **value != UNSET).cloned()
+        move |name: &Name| Ok(Some(self.read(name, scope)).filter(|value| **value != UNSET).cloned())
     }
 
     pub fn evaluate(&self, scope: &Scope) -> Result<Value, EvaluationError> {

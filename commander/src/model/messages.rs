@@ -1,9 +1,8 @@
 //! A model's inputs and outputs as the values of variables.
 
 use super::{Content, Domain, Input, Output};
-use crate::expression::{Number, Relation, Value, json};
+use crate::expression::{Relation, Value, json};
 use bytes::Bytes;
-use serde_json::Value as Json;
 use std::sync::Arc;
 
 impl Input {
@@ -11,7 +10,7 @@ impl Input {
     /// must happen. Fails with the name of a field that is missing or of another kind.
     pub fn data_from(&self, message: &Bytes) -> Result<Arc<[Value]>, &str> {
         let value_of = |name: &str, domain: &Domain| {
-            let text = json::field(message, name)?;
+            let text = json::field(message, name).ok()??;
             let stored = Value::Stored(text.clone());
             match domain {
                 Domain::Whole { .. } | Domain::Real { .. } => stored.as_number().map(Value::Number),
@@ -31,29 +30,9 @@ impl Output {
     pub fn is_met_by(&self, expected: &Value, message: &Bytes) -> bool {
         match self.content {
             Content::Nothing => true,
-            Content::Single(_) => {
+            Content::Single(_) | Content::Object(_) => {
                 expected.compare(Relation::Equal, &Value::Stored(message.clone())) == Ok(true)
             }
-            Content::Object(_) => {
-                match [&expected.to_bytes(), message].map(|text| serde_json::from_slice(text)) {
-                    [Ok(Json::Object(expected)), Ok(Json::Object(actual))] => {
-                        expected.len() == actual.len()
-                            && expected.iter().all(|(name, value)| {
-                                actual.get(name).is_some_and(|other| is_same(value, other))
-                            })
-                    }
-                    _ => false,
-                }
-            }
         }
-    }
-}
-
-fn is_same(expected: &Json, actual: &Json) -> bool {
-    match (expected, actual) {
-        (Json::Number(left), Json::Number(right)) => {
-            Number::parse(&left.to_string()) == Number::parse(&right.to_string())
-        }
-        _ => expected == actual,
     }
 }

@@ -1,16 +1,22 @@
 //! Decides which instances a write matches, without asking each of them.
 //!
 //! A `that` is split at its `and`s. The parts that read only the write are judged once. Each equality
-//! between the write and earlier writes goes into a key, by which instances are filed and found.
+//! between the write and earlier writes goes into a key, by which instances are filed and found. Without one,
+//! instances are found by the ranges of their values.
 
 use super::chains::Key;
-use crate::expression::{Condition, EvaluationError, Expression, Kind, Name, Node, Relation, Value, json};
+use super::extent::{self, Extent, Fails};
+use crate::expression::{
+    Condition, Content, EvaluationError, Expression, Kind, Name, Node, Number, Reading, Relation, Value,
+    compare, json,
+};
 use crate::input::Micros;
 use crate::schedule::{self, Lookup, THIS_WRITE, Unresolved};
 use bytes::Bytes;
 use foldhash::fast::RandomState;
-use std::cell::{Cell, OnceCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::hash::{BuildHasher, Hash, Hasher};
+use std::mem::{Discriminant, discriminant};
 
 /// How an instance passed one stage: by a write, or for a `<never>` by its time running out.
 #[derive(Clone, Debug)]
@@ -23,18 +29,43 @@ pub struct Filter {
     pub variable: String,
     /// Its tests in words, to follow the variable's name.
     pub wording: String,
+    /// A write that it fails to match helps the monitor to pass, so none may go unjudged.
+    pub prohibits: bool,
+    /// `equals` and `matches`.
     tests: Option<Condition>,
-    /// The write as a number, where `min` or `max` needs one.
-    limited: Option<Part>,
+    limits: Option<Limits>,
     /// For each name in `that`, by its index.
     sources: Vec<Source>,
     about_the_write: Vec<Part>,
     about_the_instance: Vec<Part>,
-    /// The two sides of each equality: the write's, and the instance's.
-    joins: Vec<(Part, Part)>,
+    joins: Vec<Join>,
     hashing: RandomState,
     /// What the names stand for in the write last examined.
-    read: Vec<Option<Value>>,
+    read: Vec<Reading>,
+    /// Why that write could not be judged. It matters only if the write is otherwise for some open instance.
+    pending_fault: Option<EvaluationError>,
+}
+
+struct Limits {
+    /// The write as a number.
+    value: Part,
+    min: Option<Number>,
+    max: Option<Number>,
+}
+
+/// An equality between the write and earlier writes.
+struct Join {
+    write: Part,
+    instance: Part,
+    /// One value of each type that is filed. A key of another type finds nothing, and would pass for no match.
+    filed_types: RefCell<Vec<(Discriminant<Content>, Value)>>,
+}
+
+/// Where to look for the instances that a write may match.
+pub struct Candidates {
+    pub key: Key,
+    /// Why the write cannot be compared with some instances that are filed under other keys.
+    pub fault: Option<EvaluationError>,
 }
 
 /// A piece of a condition, which remembers whether it could be worked out.
@@ -54,10 +85,11 @@ impl Filter {
     /// `labels` has the `as` of each stage.
     pub fn resolve(
         written: &schedule::Filter,
+        prohibits: bool,
         labels: &[Option<&str>],
         lookup: &Lookup,
     ) -> Result<Self, Unresolved> {
-        let condition = written.condition.resolve(lookup)?;
+        let mut condition = written.condition.resolve(lookup)?;
         let variable = condition.candidate_names().concat();
         let has_tests = !matches!(
             condition,
@@ -72,19 +104,26 @@ impl Filter {
             let stage = labels.iter().position(|label| root != THIS_WRITE && *label == Some(root));
             Source { stage, field: field.map(String::from) }
         };
-        let has_limits =
-            matches!(condition, Condition::Variable { min, max, .. } if min.is_some() || max.is_some());
+        let (has_text_tests, min, max) = match &mut condition {
+            Condition::Variable { equals, matches, min, max, .. } => {
+                (equals.is_some() || matches.is_some(), min.take(), max.take())
+            }
+            Condition::That(_) => (true, None, None),
+        };
+        let value = Expression::parse(THIS_WRITE).ok().filter(|_| min.or(max).is_some());
         let mut filter = Self {
             variable,
             wording,
-            tests: has_tests.then_some(condition),
-            limited: Expression::parse(THIS_WRITE).ok().filter(|_| has_limits).map(|it| Part::of(it.root())),
+            prohibits,
+            tests: has_text_tests.then_some(condition),
+            limits: value.map(|value| Limits { value: Part::of(value.root()), min, max }),
             sources: written.that.iter().flat_map(Expression::names).map(source).collect(),
             about_the_write: Vec::new(),
             about_the_instance: Vec::new(),
             joins: Vec::new(),
             hashing: RandomState::default(),
             read: Vec::new(),
+            pending_fault: None,
         };
         written.that.iter().for_each(|that| filter.sort_parts(that.root()));
         Ok(filter)
@@ -102,7 +141,11 @@ impl Filter {
                 self.reads_only(write, false) && self.reads_only(instance, true)
             };
             let join = [(&**left, &**right), (&**right, &**left)].into_iter().find(is_join);
-            self.joins.extend(join.map(|(write, instance)| (Part::of(write), Part::of(instance))));
+            self.joins.extend(join.map(|(write, instance)| Join {
+                write: Part::of(write),
+                instance: Part::of(instance),
+                filed_types: RefCell::default(),
+            }));
         }
         // A key only finds candidates, so an equality is judged all the same.
         self.about_the_instance.push(Part::of(node));
@@ -118,30 +161,83 @@ impl Filter {
         only
     }
 
-    /// The key under which the instances that this write may match are filed, if it can match any.
-    pub fn examine(&mut self, value: &Bytes) -> Result<Option<Key>, EvaluationError> {
-        if let Some(part) = &self.limited {
-            part.work_out(|node| node.number(&|_: &Name| Some(Value::Stored(value.clone()))))?;
-        }
+    /// `None` if the write can match no instance.
+    pub fn examine(&mut self, value: &Bytes) -> Result<Option<Candidates>, EvaluationError> {
         if self.tests.as_ref().is_some_and(|tests| tests.holds(&|_: &str| Some(value.clone())) != Ok(true)) {
             return Ok(None);
         }
         self.read.clear();
-        self.read
-            .extend(self.sources.iter().map(|source| source.stage.is_none().then(|| source.pick(value))?));
-        let read = |name: &Name| self.read[name.index].clone();
-        for part in &self.about_the_write {
-            if !part.work_out(|node| node.holds(&read))? {
-                return Ok(None);
+        let pick = |source: &Source| if source.stage.is_none() { source.pick(value) } else { Ok(None) };
+        self.read.extend(self.sources.iter().map(pick));
+        self.pending_fault = match self.fits(value) {
+            Ok(true) => None,
+            Ok(false) => return Ok(None),
+            Err(fault) if self.prohibits && !self.about_the_instance.is_empty() => Some(fault),
+            Err(fault) => return Err(fault),
+        };
+        let (mut hasher, mut fault) = (self.hashing.build_hasher(), None);
+        for join in &self.joins {
+            let value =
+                join.write.work_out(|node| node.evaluate(&|name: &Name| self.read[name.index].clone()))?;
+            let content = value.equality_key();
+            content.hash(&mut hasher);
+            if self.prohibits && fault.is_none() {
+                fault = join.mismatch(&value, &content);
             }
         }
-        self.key(self.joins.iter().map(|(write, _)| write.work_out(|node| node.evaluate(&read)))).map(Some)
+        Ok(Some(Candidates { key: hasher.finish() as Key, fault }))
+    }
+
+    /// The limits come last, so that `matches` or `that` can pass over writes that are not meant to be numbers.
+    fn fits(&self, value: &Bytes) -> Result<bool, EvaluationError> {
+        for part in &self.about_the_write {
+            if !part.work_out(|node| node.holds(&|name: &Name| self.read[name.index].clone()))? {
+                return Ok(false);
+            }
+        }
+        let Some(Limits { value: part, min, max }) = &self.limits else { return Ok(true) };
+        let number = part.work_out(|node| node.number(&|_: &Name| Ok(Some(Value::Stored(value.clone())))))?;
+        Ok(min.is_none_or(|min| min <= number) && max.is_none_or(|max| number <= max))
     }
 
     /// The key under which to file an instance, once it has seen all that the key is made of.
-    pub fn key_of(&self, passages: &[Passage]) -> Result<Key, EvaluationError> {
-        let read = |name: &Name| self.value(name, passages);
-        self.key(self.joins.iter().map(|(_, instance)| instance.work_out(|node| node.evaluate(&read))))
+    /// `is_alone` says that no other instance is filed.
+    pub fn key_of(&self, passages: &[Passage], is_alone: bool) -> Result<Key, EvaluationError> {
+        let mut hasher = self.hashing.build_hasher();
+        for join in &self.joins {
+            let value =
+                join.instance.work_out(|node| node.evaluate(&|name: &Name| self.value(name, passages)))?;
+            let content = value.equality_key();
+            content.hash(&mut hasher);
+            if self.prohibits {
+                let mut types = join.filed_types.borrow_mut();
+                types.retain(|_| !is_alone);
+                if types.iter().all(|(filed, _)| *filed != discriminant(&content)) {
+                    types.push((discriminant(&content), value));
+                }
+            }
+        }
+        Ok(hasher.finish() as Key)
+    }
+
+    /// Whether instances differ to it, though no equality gives them different keys.
+    pub fn searches_by_extent(&self) -> bool {
+        self.joins.is_empty() && !self.about_the_instance.is_empty()
+    }
+
+    /// What each name stands for in this instance.
+    pub fn extents_of(&self, passages: &[Passage]) -> impl Iterator<Item = Extent> {
+        self.sources.iter().map(|source| Extent::of(source.pick_from(passages)))
+    }
+
+    /// Whether the write last examined matches all of a group of instances, or none.
+    pub fn accepts_group(&self, extents: &[Extent]) -> Result<Option<bool>, Fails> {
+        let read = |name: &Name| match self.sources[name.index].stage {
+            Some(_) => extents[name.index].clone(),
+            None => Extent::of(self.read[name.index].clone()),
+        };
+        let holds = |part: &Part| extent::holds(&part.node, &read).inspect(|_| part.has_worked.set(true));
+        extent::junction(false, self.about_the_instance.iter().map(holds))
     }
 
     /// Whether the write last examined matches this instance.
@@ -151,34 +247,36 @@ impl Filter {
                 return Ok(false);
             }
         }
-        Ok(true)
+        self.pending_fault.clone().map_or(Ok(true), Err)
+    }
+
+    /// Whether the write last examined could match an instance, as opposed to only being unreadable for it.
+    pub fn can_match(&self) -> bool {
+        self.pending_fault.is_none()
     }
 
     /// Why no write could have matched, if some part was tried and never once could be worked out.
     pub fn standing_fault(&self) -> Option<&EvaluationError> {
-        let sides = self.joins.iter().flat_map(|(write, instance)| [write, instance]);
-        let parts =
-            self.limited.iter().chain(&self.about_the_write).chain(sides).chain(&self.about_the_instance);
+        let sides = self.joins.iter().flat_map(|join| [&join.write, &join.instance]);
+        let limited = self.limits.iter().map(|limits| &limits.value);
+        let parts = self.about_the_write.iter().chain(limited).chain(sides).chain(&self.about_the_instance);
         parts.filter(|part| !part.has_worked.get()).find_map(|part| part.first_fault.get())
     }
 
-    fn value(&self, name: &Name, passages: &[Passage]) -> Option<Value> {
+    fn value(&self, name: &Name, passages: &[Passage]) -> Reading {
         let source = &self.sources[name.index];
-        match source.stage {
-            Some(stage) => source.pick(passages.get(stage)?.value.as_ref()?),
-            None => self.read[name.index].clone(),
-        }
+        if source.stage.is_some() { source.pick_from(passages) } else { self.read[name.index].clone() }
     }
+}
 
-    fn key(
-        &self,
-        values: impl Iterator<Item = Result<Value, EvaluationError>>,
-    ) -> Result<Key, EvaluationError> {
-        let mut hasher = self.hashing.build_hasher();
-        for value in values {
-            value?.equality_key().hash(&mut hasher);
-        }
-        Ok(hasher.finish() as Key)
+impl Join {
+    fn mismatch(&self, value: &Value, content: &Content) -> Option<EvaluationError> {
+        let types = self.filed_types.borrow();
+        let mut suspects =
+            types.iter().filter(|(filed, _)| *filed != discriminant(content) || content.has_nan());
+        suspects.find_map(|(_, filed)| {
+            compare((&self.write.node, value), Relation::Equal, (&self.instance.node, filed)).err()
+        })
     }
 }
 
@@ -198,10 +296,16 @@ impl Part {
 }
 
 impl Source {
-    fn pick(&self, write: &Bytes) -> Option<Value> {
-        self.field
-            .as_ref()
-            .map_or_else(|| Some(write.clone()), |path| json::field(write, path))
-            .map(Value::Stored)
+    fn pick(&self, write: &Bytes) -> Reading {
+        let found = match &self.field {
+            Some(path) => json::field(write, path)?,
+            None => Some(write.clone()),
+        };
+        Ok(found.map(Value::Stored))
+    }
+
+    fn pick_from(&self, passages: &[Passage]) -> Reading {
+        let write = self.stage.and_then(|stage| passages.get(stage)?.value.as_ref());
+        write.map_or(Ok(None), |write| self.pick(write))
     }
 }

@@ -1,6 +1,6 @@
 //! Counts how the instances of a monitor ended, keeps a few as witnesses, and gives the verdict.
 
-use super::filter::Passage;
+use super::filter::{Filter, Passage};
 use super::sample::FailureSample;
 use super::stages::{Rules, Stage};
 use super::wording::{quote_value, show_time, tell};
@@ -8,6 +8,7 @@ use crate::expression::EvaluationError;
 use crate::input::{Micros, counted};
 use crate::record::{Moment, Observed, Sight, StepOutcome, Verdict, Witness};
 use crate::schedule::{MonitorKind, Role};
+use std::ops::Range;
 
 const FORBIDDEN: &str = "the forbidden sequence happened: ";
 
@@ -26,27 +27,27 @@ pub struct Findings {
     pub counts: Observed,
     /// To the variable of any stage, while an instance could have started.
     pub has_seen_a_write: bool,
-    /// The variables of the stages, until they are written. Names are exact, so one may be misspelt.
-    pub unwritten: Vec<String>,
     started: u64,
     completed: Vec<Witness>,
     broken: Vec<Witness>,
     sample: FailureSample,
     first_unjudged: String,
+    /// The first reason why a prohibited write may have gone unnoticed.
+    blind_spot: Option<String>,
 }
 
 impl Findings {
-    pub fn new(unwritten: Vec<String>, sample: FailureSample) -> Self {
-        let (counts, completed, broken, first_unjudged) = Default::default();
+    pub fn new(unknown_names: Vec<String>, sample: FailureSample) -> Self {
+        let (completed, broken, first_unjudged, blind_spot) = Default::default();
         Self {
-            counts,
+            counts: Observed { unknown_names, ..Observed::default() },
             has_seen_a_write: false,
-            unwritten,
             started: 0,
             completed,
             broken,
             sample,
             first_unjudged,
+            blind_spot,
         }
     }
 
@@ -55,12 +56,24 @@ impl Findings {
         self.started
     }
 
-    /// Such a write matches nothing, which should not go without a word.
-    pub fn note_unjudged(&mut self, variable: &str, fault: &EvaluationError) {
+    /// Such a write moves no instance, which should not go without a word.
+    pub fn note_unjudged(&mut self, Filter { variable, prohibits, .. }: &Filter, fault: &EvaluationError) {
         if self.counts.unjudged == 0 {
             self.first_unjudged = format!("for {variable}: {fault}");
         }
         self.counts.unjudged += 1;
+        if *prohibits {
+            self.blind_spot.get_or_insert_with(|| format!(
+                "a write to {variable} could not be judged, and may have been a prohibited one: {fault}; if such writes are harmless, rule them out first in `that`, as with defined(…)"
+            ));
+        }
+    }
+
+    pub fn note_gap(&mut self, gap: &Range<Micros>) {
+        let (from, to) = (show_time(gap.start), show_time(gap.end));
+        self.blind_spot.get_or_insert_with(|| {
+            format!("the commander was not running from {from} to {to}, so a prohibited write may have been missed")
+        });
     }
 
     pub fn add(&mut self, rules: &Rules, instance: u64, passages: &[Passage], fate: Fate) {
@@ -90,19 +103,28 @@ impl Findings {
         }
     }
 
-    pub fn outcome(&self, rules: &Rules, still_open: u64, waiting: Vec<String>) -> StepOutcome {
-        let (mut verdict, mut message) = self.verdict(rules, still_open);
+    pub fn outcome(
+        &self,
+        rules: &Rules,
+        is_armed: bool,
+        still_open: u64,
+        waiting: Vec<String>,
+    ) -> StepOutcome {
+        let (mut verdict, mut message) = self.verdict(rules, is_armed, still_open);
         // With a misspelt field, a `<never>` or a forbidden sequence would pass whatever happened.
         let faulty =
             rules.stages.iter().find_map(|stage| Some((&stage.wording, stage.filter.standing_fault()?)));
-        if let Some((stage, fault)) = faulty.filter(|_| verdict == Verdict::Passed) {
+        let found_no_fault = verdict != Verdict::Failed;
+        if let Some((stage, fault)) = faulty.filter(|_| found_no_fault) {
             (verdict, message) = (Verdict::Error, format!("`{stage}` could never be judged: {fault}"));
+        } else if let Some(why) = self.blind_spot.as_ref().filter(|_| found_no_fault) {
+            (verdict, message) = (Verdict::Error, format!("{why} ({message})"));
         } else if self.counts.unjudged > 0 {
             let times = counted(self.counts.unjudged, "time");
             message += &format!("; a condition could not be judged {times}, first {}", self.first_unjudged);
         }
-        if self.started > 0 && !self.unwritten.is_empty() {
-            message += &format!("; nothing was written to {}", self.unwritten.join(" or "));
+        if self.started > 0 && !self.counts.unknown_names.is_empty() {
+            message += &format!("; nothing was written to {}", self.counts.unknown_names.join(" or "));
         }
         let witnesses = match rules.kind {
             _ if verdict == Verdict::Error => Vec::new(),
@@ -115,7 +137,7 @@ impl Findings {
         StepOutcome { observed: Some(Box::new(observed)), ..StepOutcome::because(verdict, message) }
     }
 
-    fn verdict(&self, rules: &Rules, still_open: u64) -> (Verdict, String) {
+    fn verdict(&self, rules: &Rules, is_armed: bool, still_open: u64) -> (Verdict, String) {
         let Observed { completed, broken, .. } = self.counts;
         let (tally, started) = (self.tally(rules.kind, still_open), counted(self.started, "instance"));
         let shown_nothing =
@@ -144,6 +166,9 @@ impl Findings {
             MonitorKind::Possible => (Verdict::Failed, format!("no instance completed ({tally})")),
             MonitorKind::Forbidden if self.has_seen_a_write => {
                 (Verdict::Passed, format!("it never happened, in {started}"))
+            }
+            MonitorKind::Forbidden if is_armed && !rules.required && self.counts.unknown_names.is_empty() => {
+                (Verdict::Passed, "it never happened: its variables stayed silent".into())
             }
             MonitorKind::Forbidden => {
                 shown_nothing("none of its variables was written while it watched".into())

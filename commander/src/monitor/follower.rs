@@ -1,6 +1,6 @@
 //! Follows a model beside the system. Each output that a rule owes is an instance, as is each that none does.
 
-use super::panel::Judge;
+use super::panel::{Judge, Origin};
 use super::sample::FailureSample;
 use super::wording::{MOST_DESCRIBED, describe_open, quote_value, show_time, tell};
 use crate::expression::Value;
@@ -9,6 +9,7 @@ use crate::model::{Model, Output, State, Stimulus};
 use crate::record::{Moment, Observed, Sight, StepOutcome, Verdict, Witness};
 use bytes::Bytes;
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 pub struct Follower {
@@ -202,7 +203,7 @@ impl Judge for Follower {
     }
 
     /// A name that is both is an output while one is owed, and otherwise an input.
-    fn write(&mut self, variable: usize, time: Micros, value: &Bytes, may_start: bool) {
+    fn write(&mut self, variable: usize, time: Micros, value: &Bytes, origin: Origin, may_start: bool) {
         self.has_begun |= may_start;
         if self.lost.is_some() {
             return;
@@ -218,7 +219,7 @@ impl Judge for Follower {
                     self.abandon_open();
                 }
             }
-            None if self.has_begun => self.note_stray(variable, time, value),
+            None if self.has_begun && origin == Origin::Written => self.note_stray(variable, time, value),
             None => {}
         }
     }
@@ -232,6 +233,9 @@ impl Judge for Follower {
             }
         }
     }
+
+    /// Its verdict rests on outputs that were seen to come.
+    fn note_gap(&mut self, _: Range<Micros>) {}
 
     fn next_deadline(&self) -> Option<Micros> {
         let soonest = self.debts.iter().filter_map(|debts| debts.iter().find(|(_, debt)| debt.is_judged));
@@ -259,7 +263,7 @@ impl Judge for Follower {
         self.seen.broken > 0
     }
 
-    fn outcome(&self) -> StepOutcome {
+    fn outcome(&self, _is_armed: bool) -> StepOutcome {
         let open = self.seen.open + self.open().count() as u64;
         let Observed { completed, broken, cancelled, .. } = self.seen;
         let tally = format!(

@@ -1,9 +1,12 @@
 //! Monitors: writes in, findings out. Pure, so that a live run and a recording are judged by the same code.
 
 mod chains;
+mod extent;
+mod extent_tree;
 mod filter;
 mod findings;
 mod follower;
+mod marker;
 mod panel;
 mod replay;
 mod sample;
@@ -12,11 +15,17 @@ pub mod shards;
 mod stages;
 #[cfg(test)]
 mod tests;
+mod unknown_names;
+mod windows;
 mod wording;
+mod written_names;
 
-pub use panel::{Judge, Marker, Panel};
+pub use marker::Marker;
+pub use panel::{Judge, Origin, Panel};
 pub use replay::replay;
+pub use unknown_names::judge_unknown_names;
 pub use wording::message_for_each_failure;
+pub use written_names::{WrittenNames, variable_written_by};
 
 use crate::schedule::{Lookup, Monitor, Pattern, Unresolved};
 
@@ -25,10 +34,11 @@ pub fn judge_for(
     written: &Monitor,
     lookup: &Lookup,
     known: Vec<Pattern>,
+    is_declared: &dyn Fn(&str) -> bool,
 ) -> Result<Box<dyn Judge>, Unresolved> {
     let sample = sample::FailureSample::new(known);
     if let Some((_, model)) = &written.model {
         return Ok(Box::new(follower::Follower::new(model.clone(), written.required, sample)));
     }
-    Ok(Box::new(sequence::Sequence::new(stages::Rules::resolve(written, lookup)?, sample)))
+    Ok(Box::new(sequence::Sequence::new(stages::Rules::resolve(written, lookup)?, sample, is_declared)))
 }

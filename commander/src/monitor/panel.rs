@@ -1,10 +1,11 @@
 //! Several monitors on one stream of writes. A write reaches only those that name its variable.
 
+use super::marker::Marker;
 use crate::input::Micros;
 use crate::record::{StepOutcome, Verdict};
 use bytes::Bytes;
 use foldhash::{HashMap, HashSet};
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 /// One monitor at work. Times never run backwards.
 pub trait Judge {
@@ -12,9 +13,11 @@ pub trait Judge {
     fn wording(&self) -> String;
     fn variables(&self) -> &[String];
     /// `variable` is a position in `variables`. It has been advanced to `time`.
-    fn write(&mut self, variable: usize, time: Micros, value: &Bytes, may_start: bool);
+    fn write(&mut self, variable: usize, time: Micros, value: &Bytes, origin: Origin, may_start: bool);
     /// Every write before `now` has been given, so deadlines before it have passed.
     fn advance(&mut self, now: Micros);
+    /// No write could be heard during this time, which is over.
+    fn note_gap(&mut self, gap: Range<Micros>);
     /// `None` when nothing is open.
     fn next_deadline(&self) -> Option<Micros>;
     /// The writes have ended, and what is still open decides nothing. Tells when the oldest of that began.
@@ -25,32 +28,14 @@ pub trait Judge {
     /// One instance that passes is all that it asks for.
     fn is_content_with_one_pass(&self) -> bool;
     /// By what has been decided so far.
-    fn outcome(&self) -> StepOutcome;
+    fn outcome(&self, is_armed: bool) -> StepOutcome;
 }
 
-/// What a run notes in its trace, so that a replay judges just the writes that the run did.
+/// Whether a write is something that happened, or only what a `<variable>` starts with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Marker {
-    /// Again after `resume`.
-    MonitoringBegan,
-    /// Shows how long a run that was then killed had watched, and so which deadlines had passed.
-    StillMonitoring,
-    TriggeringEnded,
-    MonitoringEnded,
-}
-
-impl Marker {
-    pub const ALL: [Self; 4] =
-        [Self::MonitoringBegan, Self::StillMonitoring, Self::TriggeringEnded, Self::MonitoringEnded];
-
-    pub fn text(self) -> &'static str {
-        match self {
-            Self::MonitoringBegan => "monitoring began",
-            Self::StillMonitoring => "still monitoring",
-            Self::TriggeringEnded => "triggering ended",
-            Self::MonitoringEnded => "monitoring ended",
-        }
-    }
+pub enum Origin {
+    StartingValue,
+    Written,
 }
 
 pub struct Panel {
@@ -60,8 +45,12 @@ pub struct Panel {
     routes: Vec<Vec<(usize, usize)>>,
     /// The members that were written to before they were armed.
     unarmed_at_a_write: HashSet<usize>,
+    /// The latest of those that begin or end something.
     latest_marker: Marker,
     latest_time: Micros,
+    has_begun: bool,
+    /// `None` for a recording that does not say, as one that no run made.
+    cases_left_out: Option<bool>,
 }
 
 struct Member {
@@ -84,6 +73,8 @@ impl Default for Panel {
             unarmed_at_a_write,
             latest_marker: Marker::MonitoringBegan,
             latest_time: Micros::MIN,
+            has_begun: false,
+            cases_left_out: None,
         }
     }
 }
@@ -125,7 +116,7 @@ impl Panel {
         &self.names
     }
 
-    pub fn write(&mut self, route: usize, time: Micros, value: &Bytes) {
+    pub fn write(&mut self, route: usize, time: Micros, value: &Bytes, origin: Origin) {
         if self.latest_marker == Marker::MonitoringEnded {
             return;
         }
@@ -148,6 +139,7 @@ impl Panel {
                 variable,
                 time,
                 value,
+                origin,
                 awaits.is_none() && self.latest_marker == Marker::MonitoringBegan,
             );
         }
@@ -162,12 +154,29 @@ impl Panel {
     pub fn mark(&mut self, marker: Marker, time: Micros) {
         match marker {
             // A killed run left no mark at its end, and nobody watched from then until now.
-            Marker::MonitoringBegan => self.end(self.latest_time),
+            Marker::MonitoringBegan => {
+                self.end(self.latest_time);
+                if self.has_begun && self.latest_marker != Marker::MonitoringEnded {
+                    self.note_gap(self.latest_time.saturating_add(1)..time);
+                }
+                (self.has_begun, self.latest_time) = (true, time);
+            }
+            Marker::Suspended { from, to } => {
+                self.advance(time);
+                return self.note_gap(from..to);
+            }
+            Marker::AllCasesRan | Marker::CasesLeftOut => {
+                return self.cases_left_out = Some(marker == Marker::CasesLeftOut);
+            }
             Marker::MonitoringEnded => self.end(time),
             Marker::StillMonitoring => return self.advance(time),
             Marker::TriggeringEnded => self.advance(time),
         }
         self.latest_marker = marker;
+    }
+
+    fn note_gap(&mut self, gap: Range<Micros>) {
+        self.members.iter_mut().for_each(|member| member.judge.note_gap(gap.clone()));
     }
 
     /// A deadline at the very end has passed. A later one decides nothing.
@@ -184,13 +193,17 @@ impl Panel {
 
     pub fn outcome(&self, position: usize) -> StepOutcome {
         let Member { judge, awaits, armer, .. } = &self.members[position];
-        let mut outcome = judge.outcome();
-        outcome
-            .observed
-            .iter_mut()
-            .for_each(|observed| observed.failed_for_good = judge.is_failed_for_good());
         let was_armed = armer.is_some_and(|armer| self.members[armer].judge.has_passed_once());
-        if let Some(armer) = awaits.as_ref().filter(|_| !was_armed && outcome.verdict != Verdict::Passed) {
+        let mut outcome = judge.outcome(awaits.is_none() || was_armed);
+        if let Some(observed) = &mut outcome.observed {
+            observed.failed_for_good = judge.is_failed_for_good();
+            observed.cases_left_out = self.cases_left_out == Some(true);
+            observed.unknown_names.retain(|_| self.cases_left_out.is_some());
+        }
+        if let Some(armer) = awaits
+            .as_ref()
+            .filter(|_| !was_armed && !matches!(outcome.verdict, Verdict::Passed | Verdict::Error))
+        {
             outcome.message = Some(format!("it was never armed: no instance of {armer} passed"));
             let slept = self.unarmed_at_a_write.contains(&position) && !judge.is_content_with_one_pass();
             outcome.observed.iter_mut().for_each(|observed| observed.slept = slept);

@@ -1,6 +1,7 @@
 //! Gives a recording to a panel. The file is parsed on a thread of its own, a batch ahead.
 
-use super::panel::{Marker, Panel};
+use super::marker::Marker;
+use super::panel::{Origin, Panel};
 use super::shards;
 use crate::input::{Micros, TableError, TraceLine, read_trace};
 use bytes::Bytes;
@@ -23,6 +24,7 @@ enum Happening {
     Write {
         route: usize,
         value: Range<usize>,
+        origin: Origin,
     },
     Mark(Marker),
     /// What follows is that shard's.
@@ -33,6 +35,7 @@ enum Happening {
 /// Each shard of a merged run is given to a `fresh` panel of its own, and those are returned.
 pub fn replay(
     trace: impl Read + Send,
+    starting_writer: &str,
     panel: &mut Panel,
     fresh: impl Fn() -> Panel,
 ) -> Result<BTreeMap<u32, Panel>, TableError> {
@@ -44,18 +47,21 @@ pub fn replay(
         read_trace(trace, &mut |time, line| {
             let time_before = end.replace(time);
             let happening = match line {
-                TraceLine::Write { name, value } => routes.get(name).map(|&route| {
+                TraceLine::Write { name, value, writer } => routes.get(name).map(|&route| {
                     let start = batch.values.len();
                     batch.values.extend_from_slice(value);
-                    Happening::Write { route, value: start..batch.values.len() }
+                    let origin = if writer == starting_writer.as_bytes() {
+                        Origin::StartingValue
+                    } else {
+                        Origin::Written
+                    };
+                    Happening::Write { route, value: start..batch.values.len(), origin }
                 }),
                 TraceLine::Mark(text) if shards::marked_by(text).is_some() => {
                     ends.insert(std::mem::replace(&mut shard, shards::marked_by(text)), time_before);
                     Some(Happening::Shard(shard))
                 }
-                TraceLine::Mark(text) => {
-                    Marker::ALL.into_iter().find(|marker| marker.text() == text).map(Happening::Mark)
-                }
+                TraceLine::Mark(text) => Marker::parse(text).map(Happening::Mark),
                 TraceLine::Deletion => None,
             };
             batch.events.extend(happening.map(|happening| (time, happening)));
@@ -81,7 +87,9 @@ pub fn replay(
             let values = Bytes::from(values);
             for (time, happening) in events {
                 match happening {
-                    Happening::Write { route, value } => current.write(route, time, &values.slice(value)),
+                    Happening::Write { route, value, origin } => {
+                        current.write(route, time, &values.slice(value), origin)
+                    }
                     Happening::Mark(marker) => current.mark(marker, time),
                     Happening::Shard(Some(number)) => {
                         current = of_shards.entry(number).or_insert_with(&fresh)

@@ -1,16 +1,19 @@
 //! Follows the instances of one monitor from stage to stage.
 
 use super::chains::{Chains, Key, Slot};
-use super::filter::Passage;
+use super::extent_tree::ExtentTree;
+use super::filter::{Candidates, Passage};
 use super::findings::{Fate, Findings};
-use super::panel::Judge;
+use super::panel::{Judge, Origin};
 use super::sample::FailureSample;
-use super::stages::Rules;
+use super::stages::{Rules, Stage};
+use super::windows::QuietWindows;
 use super::wording::{MOST_DESCRIBED, describe_open};
 use crate::input::Micros;
 use crate::record::StepOutcome;
 use crate::schedule::{MonitorKind, Role};
 use bytes::Bytes;
+use std::ops::{ControlFlow, Range};
 
 /// The one list in a stage's `queue`.
 const ALL: Key = 0;
@@ -24,6 +27,8 @@ pub struct Sequence {
     free: Vec<Slot>,
     /// For each filter, the instances that it could match, by their keys.
     filed: Vec<Chains>,
+    /// The same instances by their values, for each filter that has no key to tell them apart.
+    trees: Vec<Option<ExtentTree>>,
     /// For each stage, those that wait in it. All get the same time there, so the oldest is due first.
     queues: Vec<Chains>,
     /// No deadline is earlier.
@@ -32,6 +37,7 @@ pub struct Sequence {
     tied: Vec<(Slot, u64, Fate)>,
     now: Micros,
     matched: Vec<Slot>,
+    windows: QuietWindows,
     findings: Findings,
 }
 
@@ -43,7 +49,7 @@ struct Instance {
 }
 
 impl Sequence {
-    pub fn new(rules: Rules, sample: FailureSample) -> Self {
+    pub fn new(rules: Rules, sample: FailureSample, is_declared: &dyn Fn(&str) -> bool) -> Self {
         let (mut variables, mut routes) = (Vec::<String>::new(), Vec::<Vec<usize>>::new());
         for (position, filter) in rules.filters().enumerate() {
             match variables.iter().position(|known| *known == filter.variable) {
@@ -55,9 +61,14 @@ impl Sequence {
             }
         }
         let is_of_a_stage = |name: &&String| rules.stages.iter().any(|stage| stage.filter.variable == **name);
-        let findings = Findings::new(variables.iter().filter(is_of_a_stage).cloned().collect(), sample);
+        let unknown = variables.iter().filter(is_of_a_stage).filter(|name| !is_declared(name));
+        let findings = Findings::new(unknown.cloned().collect(), sample);
         Self {
             filed: rules.filters().map(|_| Chains::default()).collect(),
+            trees: rules
+                .filters()
+                .map(|filter| filter.searches_by_extent().then(ExtentTree::default))
+                .collect(),
             queues: rules.stages.iter().map(|_| Chains::default()).collect(),
             rules,
             variables,
@@ -68,30 +79,42 @@ impl Sequence {
             tied: Vec::new(),
             now: Micros::MIN,
             matched: Vec::new(),
+            windows: QuietWindows::default(),
             findings,
         }
     }
 
     fn offer(&mut self, position: usize, time: Micros, value: &Bytes) {
         let filter = self.rules.filter_mut(position);
-        let key = match filter.examine(value) {
-            Ok(Some(key)) => key,
+        let Candidates { key, mut fault } = match filter.examine(value) {
+            Ok(Some(candidates)) => candidates,
             Ok(None) => return,
-            Err(fault) => return self.findings.note_unjudged(&filter.variable, &fault),
+            Err(fault) => return self.findings.note_unjudged(filter, &fault),
         };
         // A value may be a slice of a much larger buffer, which a kept one must not hold on to.
         let passage = || Passage { time, value: Some(Bytes::copy_from_slice(value)) };
         if position == 0 {
             return self.start(passage());
         }
-        let (mut matched, mut fault) = (std::mem::take(&mut self.matched), None);
-        for slot in self.filed[position].list(key) {
+        let mut matched = std::mem::take(&mut self.matched);
+        let visit = |slot: Slot| {
             match filter.accepts(&self.instances[slot as usize].passages) {
                 Ok(accepts) => matched.extend(accepts.then_some(slot)),
                 Err(cause) => fault = Some(cause),
             }
+            if fault.is_none() || filter.can_match() {
+                ControlFlow::Continue(())
+            } else {
+                ControlFlow::Break(())
+            }
+        };
+        if let Some(tree) = &self.trees[position] {
+            let _ = tree.search(|extents| filter.accepts_group(extents), visit);
+            matched.sort_by_key(|&slot| self.instances[slot as usize].number);
+        } else {
+            let _ = self.filed[position].list(key).try_for_each(visit);
         }
-        fault.inspect(|fault| self.findings.note_unjudged(&filter.variable, fault));
+        fault.inspect(|fault| self.findings.note_unjudged(filter, fault));
         for slot in matched.drain(..) {
             let waited = time - self.instances[slot as usize].entered();
             match self.rules.stages.get(position) {
@@ -118,19 +141,25 @@ impl Sequence {
         self.leave_stage(slot);
         let (time, passages) = (passage.time, &mut self.instances[slot as usize].passages);
         passages.push(passage);
-        for (unless, filed) in self.rules.unless.iter().zip(&mut self.filed[self.rules.stages.len()..]) {
+        for (position, unless) in (self.rules.stages.len()..).zip(&self.rules.unless) {
             // Its key may need a write that the instance has yet to see.
-            if !filed.contains(slot)
-                && let Ok(key) = unless.key_of(passages)
+            if !self.filed[position].contains(slot)
+                && let Ok(key) = unless.key_of(passages, self.filed[position].is_empty())
             {
-                filed.push(key, slot);
+                self.filed[position].push(key, slot);
+            }
+            if let Some(tree) = &mut self.trees[position] {
+                tree.set(slot, unless.extents_of(passages));
             }
         }
         let position = passages.len();
         let Some(next) = self.rules.stages.get(position) else { return self.decide(slot, Fate::Completed) };
-        match next.filter.key_of(passages) {
+        match next.filter.key_of(passages, self.filed[position].is_empty()) {
             Ok(key) => self.filed[position].push(key, slot),
-            Err(fault) => self.findings.note_unjudged(&next.filter.variable, &fault),
+            Err(fault) => self.findings.note_unjudged(&next.filter, &fault),
+        }
+        if let Some(tree) = &mut self.trees[position] {
+            tree.set(slot, next.filter.extents_of(passages));
         }
         self.queues[position].push(ALL, slot);
         self.soonest = self.soonest.min(time.saturating_add(next.span));
@@ -140,7 +169,14 @@ impl Sequence {
         let position = self.instances[slot as usize].passages.len();
         if let Some(queue) = self.queues.get_mut(position) {
             queue.remove(slot);
-            self.filed[position].remove(slot);
+            self.unfile(position, slot);
+        }
+    }
+
+    fn unfile(&mut self, position: usize, slot: Slot) {
+        self.filed[position].remove(slot);
+        if let Some(tree) = &mut self.trees[position] {
+            tree.remove(slot);
         }
     }
 
@@ -154,7 +190,7 @@ impl Sequence {
 
     fn settle(&mut self, slot: Slot, fate: Fate) {
         self.leave_stage(slot);
-        self.filed[self.rules.stages.len()..].iter_mut().for_each(|filed| filed.remove(slot));
+        (self.rules.stages.len()..self.filed.len()).for_each(|position| self.unfile(position, slot));
         let instance = &mut self.instances[slot as usize];
         self.findings.add(&self.rules, instance.number, &instance.passages, fate);
         instance.passages.clear();
@@ -214,13 +250,13 @@ impl Judge for Sequence {
     }
 
     /// Filters are offered the write last first, so that an `<unless>` wins and no instance moves twice.
-    fn write(&mut self, variable: usize, time: Micros, value: &Bytes, may_start: bool) {
-        self.findings.unwritten.retain(|name| *name != self.variables[variable]);
+    fn write(&mut self, variable: usize, time: Micros, value: &Bytes, origin: Origin, may_start: bool) {
+        self.findings.counts.unknown_names.retain(|name| *name != self.variables[variable]);
         for turn in 0..self.routes[variable].len() {
             let position = self.routes[variable][turn];
             self.findings.has_seen_a_write |= may_start && position < self.rules.stages.len();
             let could_match = if position == 0 { may_start } else { !self.filed[position].is_empty() };
-            if could_match {
+            if could_match && !(origin == Origin::StartingValue && self.rules.is_violation(position)) {
                 self.offer(position, time, value);
             }
         }
@@ -239,9 +275,25 @@ impl Judge for Sequence {
             match self.rules.stages[self.instances[slot as usize].passages.len()].role {
                 Role::On => self.settle(slot, Fate::Dropped),
                 Role::Expect => self.settle(slot, Fate::Missed(deadline)),
-                Role::Never => self.pass_stage(slot, Passage { time: deadline, value: None }),
+                Role::Never => {
+                    self.windows.add(self.instances[slot as usize].entered()..deadline);
+                    self.pass_stage(slot, Passage { time: deadline, value: None });
+                }
             }
             self.settle_ties();
+        }
+    }
+
+    fn note_gap(&mut self, gap: Range<Micros>) {
+        let is_open_since_before = |(position, stage): (usize, &Stage)| {
+            let oldest = self.queues[position].list(ALL).next().filter(|_| stage.role == Role::Never);
+            oldest.is_some_and(|slot| self.instances[slot as usize].entered() < gap.end)
+        };
+        if self.rules.kind == MonitorKind::Forbidden
+            || self.windows.overlap(&gap)
+            || self.rules.stages.iter().enumerate().any(is_open_since_before)
+        {
+            self.findings.note_gap(&gap);
         }
     }
 
@@ -270,8 +322,8 @@ impl Judge for Sequence {
         self.findings.is_failed_for_good(self.rules.kind)
     }
 
-    fn outcome(&self) -> StepOutcome {
+    fn outcome(&self, is_armed: bool) -> StepOutcome {
         let open = (self.instances.len() - self.free.len()) as u64;
-        self.findings.outcome(&self.rules, open, self.describe_waiting())
+        self.findings.outcome(&self.rules, is_armed, open, self.describe_waiting())
     }
 }

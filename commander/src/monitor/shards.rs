@@ -1,5 +1,6 @@
 //! A monitor that watched each shard of a run apart: what those findings add up to.
 
+use super::judge_unknown_names;
 use crate::record::{Invocation, Observed, Shard, StepOutcome, Verdict};
 
 const MARK: &str = "shard ";
@@ -52,6 +53,7 @@ pub fn combine(mut outcomes: Vec<(u32, StepOutcome)>) -> Option<StepOutcome> {
     for seen in others.iter().filter_map(|(_, other)| other.observed.as_deref()) {
         add_counts(combined.observed.get_or_insert_default(), seen);
     }
+    judge_unknown_names(&mut combined);
     Some(combined)
 }
 
@@ -76,4 +78,6 @@ fn add_counts(total: &mut Observed, seen: &Observed) {
     total.dropped = total.dropped.saturating_add(seen.dropped);
     total.open = total.open.saturating_add(seen.open);
     total.unjudged = total.unjudged.saturating_add(seen.unjudged);
+    total.unknown_names.retain(|name| seen.unknown_names.contains(name));
+    total.cases_left_out |= seen.cases_left_out;
 }

@@ -27,8 +27,12 @@ impl Rules {
         let labels: Vec<Option<&str>> = written.stages.iter().map(|stage| stage.label.as_deref()).collect();
         let time = |time: &Option<Late<Duration>>| time.as_ref().map(|time| time.resolve(lookup)).transpose();
         let stages = written.stages.iter().map(|stage| {
-            let (filter, after, span) =
-                (Filter::resolve(&stage.filter, &labels, lookup)?, time(&stage.after)?, time(&stage.span)?);
+            let prohibits = stage.role == Role::Never || written.kind == MonitorKind::Forbidden;
+            let (filter, after, span) = (
+                Filter::resolve(&stage.filter, prohibits, &labels, lookup)?,
+                time(&stage.after)?,
+                time(&stage.span)?,
+            );
             let (verb, limit) = match stage.role {
                 Role::On => ("on", "within"),
                 Role::Expect => ("expect", "within"),
@@ -41,7 +45,7 @@ impl Rules {
             let [after, span] = [after, span].map(|time| micros(time.unwrap_or_default()));
             Ok::<_, Unresolved>(Stage { role: stage.role, filter, after, span, wording })
         });
-        let unless = written.unless.iter().map(|filter| Filter::resolve(filter, &labels, lookup));
+        let unless = written.unless.iter().map(|filter| Filter::resolve(filter, false, &labels, lookup));
         Ok(Self {
             kind: written.kind,
             required: written.required,
@@ -53,6 +57,12 @@ impl Rules {
     /// Those of the stages, then those of each `<unless>`.
     pub fn filters(&self) -> impl Iterator<Item = &Filter> {
         self.stages.iter().map(|stage| &stage.filter).chain(&self.unless)
+    }
+
+    /// Whether a write that matches the filter at this position is itself the violation.
+    pub fn is_violation(&self, position: usize) -> bool {
+        let completes = self.kind == MonitorKind::Forbidden && position + 1 == self.stages.len();
+        self.stages.get(position).is_some_and(|stage| completes || stage.role == Role::Never)
     }
 
     pub fn filter_mut(&mut self, position: usize) -> &mut Filter {

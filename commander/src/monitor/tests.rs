@@ -1,7 +1,9 @@
 //! Compares the matcher with a plain, slow reading of the rules, on random monitors and traces.
 
-use super::{Marker, Panel, judge_for};
-use crate::expression::{Expression, Value};
+use super::extent::{self, Extent};
+use super::extent_tree::ExtentTree;
+use super::{Marker, Origin, Panel, judge_for};
+use crate::expression::{Expression, Name, Value};
 use crate::input::{Input, Mistakes};
 use crate::record::Verdict;
 use crate::schedule::{Declaration, read};
@@ -9,6 +11,8 @@ use bytes::Bytes;
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
+use std::cell::Cell;
+use std::ops::ControlFlow;
 
 const SECOND: i64 = 1_000_000;
 const VARIABLES: [&str; 3] = ["a", "b", "c"];
@@ -52,6 +56,9 @@ fn random_part(random: &mut StdRng, element: &'static str, named: &[usize]) -> P
             format!("value.k == s{one}.k and value.n + 1 == s{other}.n"),
             format!("value.k == s{one}.k or value.n == 0"),
             format!("value.k != s{one}.k and defined(s{other}.n)"),
+            format!("value.n gt s{one}.n"),
+            format!("value.n - s{one}.n ge 2 or -value.n gt 1 - s{other}.n * 1.5"),
+            format!("not value.n / (s{one}.n - 3) le -0.5 and text(value.k) != s{other}.k"),
         ]);
     }
     let that =
@@ -77,13 +84,14 @@ fn random_monitor(random: &mut StdRng) -> Monitor {
     }
 }
 
-fn random_trace(random: &mut StdRng) -> Vec<Write> {
+/// Unless it `is_readable`, some writes are no JSON and some keys are text.
+fn random_trace(random: &mut StdRng, is_readable: bool) -> Vec<Write> {
     let mut time = 0;
     let write = |_| {
         time += [0, 0, 1, 1, 2].choose(random).unwrap();
-        let (key, number) =
-            (["1", "1.0", "\"0x1\"", "2", "\"x\""].choose(random).unwrap(), random.random_range(0..3));
-        let value = if random.random_bool(0.05) {
+        let keys = ["1", "1.0", "\"0x1\"", "2", if is_readable { "3" } else { "\"x\"" }];
+        let (key, number) = (keys.choose(random).unwrap(), random.random_range(0..3));
+        let value = if !is_readable && random.random_bool(0.05) {
             "no JSON".into()
         } else {
             format!(r#"{{"k":{key},"n":{number}}}"#)
@@ -122,7 +130,11 @@ fn panel_of(xml: &str) -> Panel {
     assert!(mistakes.is_empty(), "{mistakes}");
     let [Declaration::Case(case)] = &file.declarations[..] else { panic!("not one monitor") };
     let mut panel = Panel::default();
-    panel.add("M", judge_for(case.monitors().next().unwrap().1, &|_| None, Vec::new()).unwrap(), None);
+    panel.add(
+        "M",
+        judge_for(case.monitors().next().unwrap().1, &|_| None, Vec::new(), &|_| false).unwrap(),
+        None,
+    );
     panel
 }
 
@@ -190,7 +202,7 @@ fn every_instance_ends_as_it_would_if_followed_alone() {
     let (mut totals, mut withheld) = ([0; 5], 0);
     for seed in 0..1500 {
         let random = &mut StdRng::seed_from_u64(seed);
-        let (monitor, trace) = (random_monitor(random), random_trace(random));
+        let (monitor, trace) = (random_monitor(random), random_trace(random, seed % 2 == 0));
         let (xml, end_of_trace) = (as_xml(&monitor), trace.last().unwrap().time);
         let mut panel = panel_of(&xml);
         for Write { time, name, value } in &trace {
@@ -198,7 +210,11 @@ fn every_instance_ends_as_it_would_if_followed_alone() {
             if random.random_bool(0.2) {
                 panel.advance(time * SECOND);
             }
-            panel.routes().get(*name).copied().inspect(|&route| panel.write(route, time * SECOND, value));
+            panel
+                .routes()
+                .get(*name)
+                .copied()
+                .inspect(|&route| panel.write(route, time * SECOND, value, Origin::Written));
         }
         panel.mark(Marker::MonitoringEnded, end_of_trace * SECOND);
 
@@ -213,14 +229,67 @@ fn every_instance_ends_as_it_would_if_followed_alone() {
             counts,
             "seed {seed}: {xml}"
         );
-        // A pass is withheld if a stage met nothing but writes that are no JSON.
-        let is_withheld =
-            outcome.verdict == Verdict::Error && trace.iter().any(|write| write.value[0] != b'{');
-        let verdict = if is_withheld { Verdict::Passed } else { outcome.verdict };
-        assert_eq!(verdict, plain_verdict(&monitor, &trace, &ends), "seed {seed}: {xml}");
+        // Only an unreadable write can make it an error, and none hides a failure.
+        let plain = plain_verdict(&monitor, &trace, &ends);
+        let is_withheld = outcome.verdict == Verdict::Error && seed % 2 == 1 && plain != Verdict::Failed;
+        assert!(is_withheld || outcome.verdict == plain, "seed {seed}: {xml} is {}", outcome.verdict);
         withheld += u32::from(is_withheld);
         totals.iter_mut().zip(counts).for_each(|(total, count)| *total += count);
     }
-    assert!(withheld < 15, "{withheld} passes were withheld");
+    assert!((15..300).contains(&withheld), "{withheld} passes were withheld");
     assert!(totals.iter().all(|&total| total > 500), "some way of ending was hardly tried: {totals:?}");
+}
+
+#[test]
+fn no_unreadable_write_slips_past_a_prohibition() {
+    let tests =
+        ["value.n gt 100", "value.n == q.n", "value.n gt q.n + 100", "value.n * 2 lt -q.n or value.n gt 900"];
+    let unreadable =
+        [r#"{"n":"ERR"}"#, r#"{"n":NaN}"#, r#"{"n":9.91e37}"#, r#"{"n":null}"#, r#"{"n":5"#, "{}", ""];
+    for that in tests {
+        for (kind, stage) in [("mandatory", "never for"), ("forbidden", "expect within")] {
+            let stages = format!(r#"<on variable="a" as="q"/><{stage}="1" variable="b" that="{that}"/>"#);
+            let verdict_with = |odd_one: &'static str| {
+                let mut panel = panel_of(&format!(
+                    r#"<schedule><monitor id="M" kind="{kind}">{stages}</monitor></schedule>"#
+                ));
+                for (name, value) in
+                    [("a", r#"{"n":1}"#), ("a", r#"{"n":2}"#), ("b", r#"{"n":5}"#), ("b", odd_one)]
+                {
+                    panel.write(panel.routes()[name], 0, &value.into(), Origin::Written);
+                }
+                panel.mark(Marker::MonitoringEnded, 2 * SECOND);
+                panel.outcome(0).verdict
+            };
+            assert_eq!(verdict_with(r#"{"n":6}"#), Verdict::Passed, "{stages}");
+            unreadable
+                .into_iter()
+                .for_each(|odd| assert_eq!(verdict_with(odd), Verdict::Error, "{stages} {odd}"));
+        }
+    }
+}
+
+#[test]
+fn a_write_that_matches_nothing_is_ruled_out_for_all_instances_at_once() {
+    let that = Expression::parse("now - first gt 5000 or first - now gt 5000.5").unwrap();
+    let exactly = |number: u32| Extent::of(Ok(Some(Value::Stored(number.to_string().into()))));
+    let mut tree = ExtentTree::default();
+    (0..4096).for_each(|slot| tree.set(slot, [exactly(slot * 37 % 4096)]));
+    for (now, matches, most_groups) in [(2000, 0, 1), (5001, 1, 30)] {
+        let (groups, mut visited) = (Cell::new(0), 0);
+        let holds = |extents: &[Extent]| {
+            groups.set(groups.get() + 1);
+            extent::holds(that.root(), &|name: &Name| {
+                if name.index == 0 { exactly(now) } else { extents[0].clone() }
+            })
+        };
+        let _ = tree.search(holds, |_| {
+            visited += 1;
+            ControlFlow::Continue(())
+        });
+        assert!(
+            groups.get() <= most_groups && (matches..=2 * matches).contains(&visited),
+            "{groups:?} {visited}"
+        );
+    }
 }

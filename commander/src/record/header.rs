@@ -112,6 +112,9 @@ pub struct Share {
     pub selection: String,
     /// A hash of which shard has which of them.
     pub assignment: String,
+    /// The shards together were given every case of the schedules.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub has_every_case: bool,
     /// The positions of the schedules whose set-up is left to other shards.
     #[serde(default, skip_serializing_if = "is_default")]
     pub idle_schedules: Vec<usize>,

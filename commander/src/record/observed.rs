@@ -15,7 +15,7 @@ pub struct Observed {
     pub dropped: u64,
     /// Undecided: so far, or when the writes ended.
     pub open: u64,
-    /// How often a write could not be judged by a stage's condition, and so did not match.
+    /// How often a write could not be judged by a stage's condition.
     #[serde(default, skip_serializing_if = "is_default")]
     pub unjudged: u64,
     /// No further write, here or in another shard, could make it pass.
@@ -24,6 +24,12 @@ pub struct Observed {
     /// It was never armed, and so ignored writes. A pass in another shard says nothing of those.
     #[serde(default, skip_serializing_if = "is_default")]
     pub slept: bool,
+    /// The variables of its stages that were neither written nor declared.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unknown_names: Vec<String>,
+    /// Some case did not run to its end, and might have written the unknown names.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub cases_left_out: bool,
     /// While the monitor runs, what its most urgent open instances wait for.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub waiting: Vec<String>,

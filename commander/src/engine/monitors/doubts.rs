@@ -4,7 +4,7 @@ use crate::input::Micros;
 use crate::monitor::shards::is_conclusive;
 use crate::plan::Case;
 use crate::record::{Attempt, Phase, Results, Seconds, StepKind, StepOutcome, Verdict};
-use crate::schedule::MonitorKind;
+use crate::schedule::{MonitorKind, Role};
 use std::ops::RangeInclusive;
 
 /// `undecided` has the times in which the instances began that an interruption left open.
@@ -16,13 +16,21 @@ pub fn weigh(
 ) {
     let has_passed = outcome.verdict == Verdict::Passed;
     let one_is_enough = case.written.monitors().any(|(_, monitor)| monitor.kind == MonitorKind::Possible);
+    let has_failed = outcome.verdict == Verdict::Failed && is_conclusive(outcome);
+    if let Some(failure) = failure_before_resume(results, case).filter(|_| !has_failed) {
+        return outcome.clone_from(failure);
+    }
     if is_conclusive(outcome) || (has_passed && one_is_enough) {
         return;
     }
-    if let Some(failure) = failure_before_resume(results, case) {
-        return outcome.clone_from(failure);
-    }
-    let (verdict, why) = if !undecided.iter().all(|times| was_run_again(results, times)) {
+    let mut stages = case.written.monitors().flat_map(|(_, monitor)| &monitor.stages);
+    let is_undecided = !undecided.iter().all(|times| was_run_again(results, times));
+    let (verdict, why) = if is_undecided && stages.any(|stage| stage.role == Role::Never) {
+        (
+            Verdict::Error,
+            "an instance was open while the commander was not running, so its <never> was not watched throughout",
+        )
+    } else if is_undecided {
         (
             Verdict::Aborted,
             "an instance that was open when the run was interrupted was never decided; only a new run can do that",

@@ -1,10 +1,10 @@
 //! Gives a panel of monitors the writes of a live run as they come, and reports how they stand.
 
 use crate::engine::state::halt::Halt;
-use crate::engine::state::run::Run;
+use crate::engine::state::run::{Run, STARTING_WRITER};
 use crate::engine::work::watcher::unreadable;
 use crate::input::{Micros, micros};
-use crate::monitor::{Marker, Panel};
+use crate::monitor::{Marker, Origin, Panel};
 use crate::record::{Event, StepKey, StepOutcome, Verdict};
 use futures_util::FutureExt;
 use std::io;
@@ -25,6 +25,8 @@ pub struct LivePanel<'a> {
     /// For each monitor of the panel, its step and what was last recorded of it.
     steps: Vec<(StepKey, StepOutcome)>,
     next_tick: Instant,
+    /// Suspensions before this time are dealt with, or came before it watched.
+    awake_since: Duration,
     fault: Option<io::Error>,
     /// Gives the present place among the writes.
     mark: &'a dyn Fn(Marker) -> Mark,
@@ -40,7 +42,18 @@ impl<'a> LivePanel<'a> {
         mark: &'a dyn Fn(Marker) -> Mark,
     ) -> Self {
         let steps = steps.into_iter().map(|key| (key, StepOutcome::default())).collect();
-        Self { run, panel, writes, ahead: None, steps, next_tick: Instant::now() + TICK, fault: None, mark }
+        let awake_since = writes.position().time();
+        Self {
+            run,
+            panel,
+            writes,
+            ahead: None,
+            steps,
+            awake_since,
+            next_tick: Instant::now() + TICK,
+            fault: None,
+            mark,
+        }
     }
 
     /// Follows the writes for as long as `work` takes.
@@ -53,8 +66,9 @@ impl<'a> LivePanel<'a> {
     }
 
     /// Lets no new instance start, waits for the open ones, and gives each monitor's outcome.
-    pub async fn finish(mut self, halt: &Halt) -> Vec<StepOutcome> {
+    pub async fn finish(mut self, halt: &Halt, all_cases_ran: bool) -> Vec<StepOutcome> {
         let mut interruption = halt.cause();
+        self.reach(if all_cases_ran { Marker::AllCasesRan } else { Marker::CasesLeftOut });
         self.reach(Marker::TriggeringEnded);
         let mut silent_until = Some(Instant::now() + PATIENCE);
         while let Some(deadline) =
@@ -65,6 +79,7 @@ impl<'a> LivePanel<'a> {
             }
             interruption = halt.unless_triggered(self.follow()).await.err();
         }
+        self.note_suspensions();
         self.reach(Marker::MonitoringEnded);
         let cut_short = self.fault.as_ref().map(unreadable).or(interruption.map(StepOutcome::from));
         let outcome = |position| {
@@ -118,7 +133,16 @@ impl<'a> LivePanel<'a> {
             }
         }
         if Instant::now() >= self.next_tick {
+            self.note_suspensions();
             self.record_progress();
+        }
+    }
+
+    /// The panel learns of each where its marker stands among the writes, just as a replay does.
+    fn note_suspensions(&mut self) {
+        while let Some(gap) = self.run.suspensions.between(self.awake_since, Duration::MAX) {
+            self.awake_since = gap.end;
+            self.reach(Marker::Suspended { from: micros(gap.start), to: micros(gap.end) });
         }
     }
 
@@ -149,9 +173,10 @@ impl<'a> LivePanel<'a> {
         }
     }
 
-    fn give(&mut self, Write { name, value, time, .. }: Write) {
+    fn give(&mut self, Write { name, value, time, writer, .. }: Write) {
+        let origin = if *writer == *STARTING_WRITER { Origin::StartingValue } else { Origin::Written };
         match (self.panel.routes().get(&name), value) {
-            (Some(&route), Some(value)) => self.panel.write(route, micros(time), &value),
+            (Some(&route), Some(value)) => self.panel.write(route, micros(time), &value, origin),
             // Deadlines must pass in a flood of other writes too, which leaves no quiet moment.
             _ if Instant::now() >= self.next_tick => self.panel.advance(micros(time)),
             _ => {}

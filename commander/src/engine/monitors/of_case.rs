@@ -1,16 +1,16 @@
 //! The monitors of one case. Wherever they stand among its steps, they see all its writes from set-up on.
 
 use super::live_panel::LivePanel;
-use super::of_run::refuse_secrets;
+use super::of_run::{is_declared, refuse_secrets};
 use crate::engine::state::frame::Frame;
 use crate::engine::step::entry::{omit, start};
 use crate::engine::step::flow::Flow;
 use crate::engine::step::known_problem::{self, KnownProblem};
 use crate::engine::step::prepare::blank_info;
 use crate::engine::step::tries::run_steps;
-use crate::monitor::{self, Judge, Panel};
+use crate::monitor::{self, Judge, Panel, judge_unknown_names, variable_written_by};
 use crate::record::{Event, StepInfo, StepKey, StepOutcome, Verdict};
-use crate::schedule::{self, Action, Monitor, Step, all_steps};
+use crate::schedule::{self, Monitor, Step, all_steps};
 use std::cell::RefCell;
 
 /// Runs the body of a case under the eyes of its monitors.
@@ -45,8 +45,13 @@ pub async fn run_body(frame: &Frame<'_>, case: &schedule::Case) -> Flow {
     let mut live =
         LivePanel::new(frame.run, panel, keys, variables.writes_since(&frame.attempt.began), &mark);
     let flow = Box::pin(live.during(run_steps(frame, &case.steps))).await;
-    let outcomes = Box::pin(live.finish(frame.halt)).await;
+    // The monitor sees no other case, so all that counts is whether its own ran to the end.
+    let outcomes = Box::pin(live.finish(frame.halt, flow == Flow::Next)).await;
     for ((step, marks), mut outcome) in watching.into_iter().zip(outcomes) {
+        if let Some(observed) = &mut outcome.observed {
+            observed.unknown_names.retain(|name| !frame.run.monitors.written_names.contains(name));
+        }
+        judge_unknown_names(&mut outcome);
         known_problem::apply(frame.run, step, &marks, &mut outcome);
         known_problem::apply_of_case(frame, step, &marks_of_case, &mut outcome);
         frame.run.recorder.emit(Event::StepFinished { step, outcome });
@@ -70,7 +75,7 @@ fn read_too_early(
     };
     // Only the names matter here. Whatever else is wrong is found when the monitor is prepared.
     if step.condition.as_ref().is_none_or(|condition| condition.holds(&lookup) == Ok(true)) {
-        let _ = monitor::judge_for(written, &lookup, Vec::new());
+        let _ = monitor::judge_for(written, &lookup, Vec::new(), &|_| true);
     }
     let above = all_steps(&case.steps).take_while(|other| !std::ptr::eq(*other, step));
     let name =
@@ -79,15 +84,6 @@ fn read_too_early(
         "it reads {name} before the step above it has set that; move that step into the case's <setup>"
     );
     Some(StepOutcome::because(Verdict::Error, why))
-}
-
-fn variable_written_by(step: &Step) -> Option<&str> {
-    match &step.action {
-        Action::Set { variable, .. } => variable.plain(),
-        Action::Process(process) => process.capture.as_ref()?.plain(),
-        Action::Manual { variable, .. } => variable.as_ref()?.plain(),
-        _ => None,
-    }
 }
 
 fn prepare(
@@ -99,7 +95,9 @@ fn prepare(
 ) -> Result<(Box<dyn Judge>, Vec<KnownProblem>), String> {
     let marks = KnownProblem::all_on(frame, step, id)?;
     let known = KnownProblem::patterns(marks.iter().chain(marks_of_case));
-    let judge = frame.resolving(|lookup| monitor::judge_for(written, lookup, known))?;
+    let judge = frame.resolving(|lookup| {
+        monitor::judge_for(written, lookup, known, &|name| is_declared(&frame.run.plan, name))
+    })?;
     refuse_secrets(&frame.run.plan, &*judge)?;
     Ok((judge, marks))
 }

@@ -3,10 +3,10 @@
 use super::doubts::weigh;
 use super::live_panel::LivePanel;
 use crate::engine::state::only_if;
-use crate::engine::state::run::Run;
+use crate::engine::state::run::{Run, STARTING_WRITER};
 use crate::engine::step::known_problem::{self, KnownProblem};
 use crate::input::TableError;
-use crate::monitor::{self, Judge, Marker, Panel};
+use crate::monitor::{self, Judge, Marker, Panel, judge_unknown_names};
 use crate::plan::{Case, Plan};
 use crate::record::{Event, Owner, StepInfo, StepKey, StepKind, StepOutcome, Verdict};
 use crate::schedule::Unresolved;
@@ -38,7 +38,7 @@ impl Monitors {
 
     pub fn replay(&mut self, plan: &Plan, trace: impl Read + Send) -> Result<(), TableError> {
         let fresh = || Self::of(plan, |at| self.members.iter().any(|(member, _)| *member == at)).panel;
-        self.of_shards = monitor::replay(trace, &mut self.panel, fresh)?;
+        self.of_shards = monitor::replay(trace, STARTING_WRITER, &mut self.panel, fresh)?;
         Ok(())
     }
 
@@ -47,20 +47,35 @@ impl Monitors {
         let watching = self.start(run);
         let outcome = |position| {
             let of_shards = self.of_shards.iter().map(|(&number, panel)| (number, panel.outcome(position)));
-            monitor::shards::combine(of_shards.collect()).unwrap_or_else(|| self.panel.outcome(position))
+            monitor::shards::combine(of_shards.collect()).unwrap_or_else(|| {
+                let mut outcome = self.panel.outcome(position);
+                judge_unknown_names(&mut outcome);
+                outcome
+            })
         };
         finish(run, watching, (0..).map(outcome));
     }
 
     /// Watches while `schedules` run. In a resumed run it first judges the earlier part again.
     pub async fn watch(run: &Run, schedules: impl Future<Output = ()>) {
+        if run
+            .plan
+            .cases
+            .iter()
+            .any(|case| !case.written.is_monitor && case.written.monitors().next().is_some())
+        {
+            let mut writes = run.variables.writes_since(&run.variables.mark());
+            // A history that cannot be read vouches for no name.
+            let history = std::iter::from_fn(move || Some(writes.try_next().ok()??.name));
+            run.monitors.written_names.begin(&run.plan, history);
+        }
         let is_selected = |at: usize| run.recorder.results.lock().case(&run.plan.cases[at].id).is_some();
         let mut monitors = Self::of(&run.plan, is_selected);
         if monitors.members.is_empty() || !has_work_left(run) {
             return schedules.await;
         }
         // Marked first, so that the earlier part ends where it was last watched, and not now.
-        let note = |marker: Marker| run.variables.note(marker.text());
+        let note = |marker: Marker| run.variables.note(&marker.to_string());
         let began = note(Marker::MonitoringBegan);
         if run.leftover.is_resumed
             && let Err(cause) = File::open(run.folder.trace())
@@ -82,9 +97,14 @@ impl Monitors {
         };
         let judging = async {
             live.during(handshake.steps_done()).await;
-            let mut outcomes = live.finish(&run.stopping).await;
+            let mut outcomes = live.finish(&run.stopping, all_cases_ran(run)).await;
             for ((outcome, (case, _)), undecided) in outcomes.iter_mut().zip(&watching).zip(&undecided) {
-                weigh(&run.recorder.results.lock(), case, undecided, outcome);
+                let results = run.recorder.results.lock();
+                weigh(&results, case, undecided, outcome);
+                // Another shard may have written the name, so that is left to the merge.
+                if !results.header.invocation.is_partial() {
+                    judge_unknown_names(outcome);
+                }
             }
             finish(run, watching, outcomes);
             handshake.all_decided();
@@ -139,12 +159,15 @@ fn add(plan: &Plan, case: &Case, panel: &mut Panel) -> Result<usize, Idle> {
     }
     let (_, written) = case.written.monitors().next().expect("a monitor's case holds its one step");
     let known = KnownProblem::patterns(&known_problems(plan, case));
-    let judge = monitor::judge_for(written, &lookup, known).map_err(|why| match why {
-        Unresolved::Unset(name) => {
-            format!("{name} has no starting value, and a schedule's monitor reads no other")
-        }
-        Unresolved::Invalid(sentence) => sentence,
-    });
+    let judge =
+        monitor::judge_for(written, &lookup, known, &|name| is_declared(plan, name)).map_err(
+            |why| match why {
+                Unresolved::Unset(name) => {
+                    format!("{name} has no starting value, and a schedule's monitor reads no other")
+                }
+                Unresolved::Invalid(sentence) => sentence,
+            },
+        );
     let judge = judge
         .and_then(|judge| refuse_secrets(plan, &*judge).map(|()| judge))
         .map_err(|why| (Verdict::Error, why))?;
@@ -163,6 +186,24 @@ fn starting_value(plan: &Plan, case: &Case, name: &str) -> Option<Bytes> {
     let declared = plan.schedules[case.schedule].variables.iter().find(|variable| variable.name == name);
     let value = declared.and_then(|variable| variable.value.clone());
     value.or_else(|| std::env::var(name.strip_prefix("env.")?).ok()).map(Bytes::from)
+}
+
+/// By its exact name. A glob such as `tm.*` would vouch for every misspelling that it matches.
+pub fn is_declared(plan: &Plan, name: &str) -> bool {
+    plan.schedules.iter().flat_map(|schedule| &schedule.variables).any(|variable| variable.name == name)
+}
+
+/// A shard speaks for its own cases, and for whether the shards together were given all.
+fn all_cases_ran(run: &Run) -> bool {
+    let results = run.recorder.results.lock();
+    let is_selected = |case: &Case| case.written.is_monitor || results.case(&case.id).is_some();
+    let all_are_selected = match &results.header.invocation.share {
+        Some(share) => share.has_every_case,
+        None => run.plan.cases.iter().all(is_selected),
+    };
+    // A case that went wrong may have ended before the steps that write a name.
+    let has_run = |verdict: Verdict| verdict.is_pass() || verdict == Verdict::Xfail;
+    all_are_selected && results.cases.iter().all(|case| case.info.is_monitor || has_run(case.verdict))
 }
 
 /// The loader refuses those that are named outright. This is for names that were filled in.

@@ -3,7 +3,7 @@
 use super::aim::Aim;
 use super::halving::{Assessment, Dimension, Solution, solve, spans, whole_box};
 use super::span::{self, Interval, Lever, Span};
-use crate::expression::{Number, Value};
+use crate::expression::{Kind, Number, Value};
 use crate::model::{Domain, Formula, Model, Rule, Scope, Slot};
 use std::collections::BTreeSet;
 
@@ -98,6 +98,7 @@ impl<'m> Bounds<'m> {
                     Bound::between(interval.low, interval.high, interval.is_whole)
                 }
                 _ if formula.is_decision() => Bound::Within(Domain::truth_values()),
+                _ if matches!(&formula.root().kind, Kind::Name(name) if name.is_text) => Bound::Anything,
                 (_, Some(Slot::Field(field))) => {
                     Bound::of_choice(&self.model.inputs[rule.input].fields[*field].domain)
                 }

@@ -213,6 +213,8 @@ pub fn evaluate(formula: &Formula, node: &Node, scope: &Scope<Span>) -> Span {
         Kind::Literal(value) => Span::Exact(value.clone()),
         Kind::Name(name) => match formula.read(name, scope) {
             Span::Exact(value) if *value == UNSET => Span::Broken,
+            Span::Exact(value) => Span::Exact(name.interpret(value.clone())),
+            Span::Between(interval) if name.is_text => Span::Any(interval.lever),
             span => span.clone(),
         },
         Kind::Defined(name) => match formula.read(name, scope) {

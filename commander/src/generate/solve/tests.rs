@@ -84,7 +84,9 @@ proptest! {
         let crate::expression::Kind::Comparison(left, _, right) = &formula.root().kind else { unreachable!() };
         let excess = |data: &[Value]| {
             let side = |node: &crate::expression::Node| node.number(&formula.reader(&Scope { state: &[], data })).unwrap();
-            Some(side(left).as_f64() - side(right).as_f64()).filter(|excess| *excess > 0.0)
+            // Equal distances may be rounded differently in their last digits.
+let excess = ((side(left).as_f64() - side(right).as_f64()) * 1e9).round();
+(side(left) > side(right)).then_some(excess)
         };
         let aim = Aim { gap: Some(Gap { formula: &formula, left, right, side: Ordering::Greater }), ..Aim::default() };
         let found = match solution(&aim, -8, 8) {

@@ -32,6 +32,7 @@ mod parallel;
 mod profile;
 mod python_failures;
 mod qualify;
+mod readings;
 mod release_expectations;
 mod remote_files;
 mod remote_hosts;

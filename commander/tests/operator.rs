@@ -306,7 +306,7 @@ fn what_the_operator_changed_in_a_run_that_passed_is_in_the_summary_and_the_matr
         .says("Recorded: set x 1")
         .prints("setup/1: skip no time, by night")
         .prints("A/1: set x 1, by night");
-    let matrix = workspace.commander(&["coverage", "out", "--requirements", "list.csv"]).exits(0);
+    let matrix = workspace.commander(&["coverage", "out", "--requirements", "list.csv"]).exits(1);
     let matrix = matrix.prints("variable set at A/1 in out: x 1 (night)").stdout;
     assert_eq!(matrix.matches("skipped setup/1 in out: no time (night)").count(), 1, "{matrix}");
 }

@@ -22,7 +22,7 @@ fn jobs_run_cases_at_once_each_with_its_own_variables() {
 fn cases_that_share_a_resource_take_turns_without_keeping_others_waiting() {
     let user = |id: &str| {
         format!(
-            r#"<case id="{id}" uses="bench"><shell>echo {id}-in >>trail</shell><wait variable="free"/>
+            r#"<case id="{id}" uses="bench"><shell>echo {id}-in >>trail</shell><wait fresh="false" variable="free"/>
             <teardown><shell>echo {id}-out >>trail</shell></teardown></case>"#
         )
     };

@@ -38,6 +38,7 @@ pub fn load(request: &Request) -> Result<Plan, Mistakes> {
     }
     variables::apply_settings(&request.settings, &mut plan.schedules, &mistakes);
     variables::refuse_secret_ids(&plan, &mistakes);
+    references::check_known_problems(&plan.cases, &mistakes);
     monitors::link(&mut plan, &mistakes);
     plan.inputs = files.into_inputs();
     monitors::add_models(&mut plan);

@@ -3,7 +3,7 @@
 use super::Schedule;
 use super::includes::Draft;
 use crate::input::{Complaint, Mistakes, Place, quoted};
-use crate::schedule::{Action, Block, Host, Program, Step, Template, all_steps};
+use crate::schedule::{Action, Block, Host, Program, Step, Template, Xfail, all_steps};
 use std::collections::{HashMap, HashSet};
 
 pub fn check(draft: &Draft, mistakes: &Mistakes) {
@@ -169,5 +169,24 @@ fn target(step: &Step) -> Option<(&Step, &'static str, &str)> {
         Action::Stop { service } => Some((step, "service", service.plain()?)),
         Action::Wait { since: Some(since), .. } => Some((step, "since", since.plain()?)),
         _ => None,
+    }
+}
+
+/// Refuses each row of a table whose cell would switch an `xfail` off with a word such as "no".
+pub fn check_known_problems(cases: &[super::Case], mistakes: &Mistakes) {
+    for rows in cases.chunk_by(super::Case::shares_written_case).filter(|rows| rows[0].written.data.is_some())
+    {
+        let written = &rows[0].written;
+        let steps = written.parts().into_iter().flat_map(all_steps).map(|step| (&step.xfail, &step.place));
+        for (mark, place) in steps.chain([(&written.xfail, &written.place)]) {
+            let Some(mark) = mark else { continue };
+            let refusal = |row: &super::Case| {
+                let why = Xfail::check_reason(&mark.reason.fill_known(&|name| row.cell(name))).err()?;
+                Some(format!("in the row {}, {why}", row.id))
+            };
+            if let Some(message) = rows.iter().find_map(refusal) {
+                mistakes.add(&place.attribute("xfail"), message);
+            }
+        }
     }
 }

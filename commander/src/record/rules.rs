@@ -18,11 +18,17 @@ pub struct Conclusion<'a> {
 const PRECEDENCE: [Verdict; 4] = [Verdict::Xpass, Verdict::Xfail, Verdict::Skipped, Verdict::Flaky];
 
 const NOTHING_RAN: &str = "no step ran";
+const NOTHING_JUDGED: &str = "every step that could have failed it was left out, so nothing was judged";
 
 impl Results {
     /// The outcome of a step that only holds other steps.
     pub fn sum_of_children(&self, parent: StepKey) -> StepOutcome {
-        let children = self.standing(&self[parent].children);
+        self.sum_of(&self[parent].children)
+    }
+
+    /// The outcome of these steps taken together.
+    pub fn sum_of(&self, steps: &[StepKey]) -> StepOutcome {
+        let children = self.standing(steps);
         let deciding = first_wrong(children.clone()).or_else(|| most_notable(children.clone()));
         match deciding {
             Some(child) => StepOutcome { skip: child.outcome.skip, ..StepOutcome::of(child.verdict()) },
@@ -68,9 +74,12 @@ impl Results {
         let mut conclusion = self.conclude(latest);
         let has_passed =
             |conclusion: &Conclusion| matches!(conclusion.verdict, Verdict::Passed | Verdict::Flaky);
-        let mut body = self.standing(&latest.steps).filter(|step| step.info.phase == Phase::Body);
-        if has_passed(&conclusion) && !body.any(StepResult::took_part) {
+        let body: Vec<StepKey> =
+            latest.steps.iter().copied().filter(|&key| self[key].info.phase == Phase::Body).collect();
+        if has_passed(&conclusion) && !self.standing(&body).any(StepResult::took_part) {
             conclusion = plain(Verdict::Skipped, Some(NOTHING_RAN));
+        } else if has_passed(&conclusion) && self.judged_nothing(&body) {
+            conclusion = plain(Verdict::Skipped, Some(NOTHING_JUDGED));
         }
         let failed_before =
             earlier.iter().rfind(|attempt| attempt.verdict.is_fault() || self.saw_a_fault(attempt));
@@ -86,6 +95,22 @@ impl Results {
         } else {
             conclusion
         }
+    }
+
+    /// Whether some of these steps could have judged the system, and every one of those was left out.
+    pub fn judged_nothing(&self, steps: &[StepKey]) -> bool {
+        let (mut pending, mut is_any_left_out) = (vec![steps], false);
+        while let Some(steps) = pending.pop() {
+            for step in self.standing(steps) {
+                match (step.info.kind.judges(), step.took_part()) {
+                    (Some(true), true) => return false,
+                    (Some(false), _) => {}
+                    (None, _) if !step.omitted => pending.push(&step.children),
+                    (Some(true) | None, _) => is_any_left_out = true,
+                }
+            }
+        }
+        is_any_left_out
     }
 
     /// Why a case has the verdict that was recorded for it.
@@ -199,6 +224,23 @@ impl Results {
             }
         }
         Conclusion { verdict, step: Some(step), message: step.outcome.message.as_deref() }
+    }
+}
+
+impl StepKind {
+    /// Whether such a step judges the system. `None` if that depends on the steps that it holds.
+    fn judges(self) -> Option<bool> {
+        match self {
+            Self::Step
+            | Self::Shell
+            | Self::Check
+            | Self::Wait
+            | Self::Hold
+            | Self::Manual
+            | Self::Monitor => Some(true),
+            Self::Service | Self::Stop | Self::Set | Self::Sleep => Some(false),
+            Self::Call | Self::Parallel | Self::Sequence | Self::Repeat | Self::Poll => None,
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use super::terminal::FAINT;
 use super::text::{one_line, printable_lines, size, some_of};
 use super::{known_problems, output};
 use crate::record::{
-    Conclusion, Observed, OperatorAction, Results, RunFolder, StepKind, StepResult, Verdict,
+    Conclusion, Observed, OperatorAction, Results, RunFolder, Skip, StepKind, StepResult, Verdict,
 };
 use std::io::{self, Write};
 use std::iter::successors;
@@ -124,6 +124,15 @@ impl Account {
             )
         };
         account.list("monitor", doubtful.map(tell));
+        let polls = results.steps.iter().filter(|step| step.info.kind == StepKind::Poll);
+        let eventful =
+            polls.filter(|poll| !poll.verdict().went_wrong() && poll.outcome.known_problem.is_none());
+        account.list(
+            "polled",
+            eventful
+                .filter(|poll| poll.outcome.skip != Some(Skip::NotApplicable))
+                .filter_map(|poll| Some(format!("{}: {}", poll.info.id, poll.outcome.message.as_ref()?))),
+        );
         let fixtures = results.schedules.iter().map(|schedule| ("set-up", &schedule.attempts));
         let owners = fixtures.chain(results.cases.iter().map(|case| (&*case.info.id, &case.attempts)));
         let leftovers = owners.flat_map(|(owner, attempts)| {

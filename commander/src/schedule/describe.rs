@@ -24,9 +24,9 @@ impl Action {
             Self::Set { variable, value: Assigned::Computed(value) } => {
                 format!("{} = {value}", text(variable))
             }
-            Self::Check(observation) | Self::Hold { observation, .. } | Self::Wait { observation, .. } => {
-                observation.describe(known)
-            }
+            Self::Check { observation, .. }
+            | Self::Hold { observation, .. }
+            | Self::Wait { observation, .. } => observation.describe(known),
             Self::Sleep(span) => span.describe(known),
             Self::Manual { instruction, .. } => text(instruction),
             Self::Monitor(monitor) => {

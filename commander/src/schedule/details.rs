@@ -17,6 +17,10 @@ impl Step {
                 details.text("since", since.as_ref());
                 details.timeout(timeout);
             }
+            Action::Check { fresh, .. } => details.late("fresh", fresh),
+            Action::Hold { max_gap, .. } => {
+                details.add("max-gap", max_gap.as_ref().map(|gap| gap.describe(known)))
+            }
             Action::Poll { timeout, .. } => details.timeout(timeout),
             Action::Manual { expected, variable, .. } => {
                 details.text("expected", expected.as_ref());

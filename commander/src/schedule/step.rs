@@ -51,6 +51,23 @@ pub struct Xfail {
     pub matches: Option<Late<Pattern>>,
 }
 
+impl Xfail {
+    /// A table's column of known problems often says "no" or holds a dash where there is none. Taken for a
+    /// reason, that would excuse the row's failure.
+    pub fn check_reason(reason: &str) -> Result<(), String> {
+        const DENIALS: [&str; 9] = ["no", "n", "false", "off", "0", "none", "null", "n/a", "na"];
+        let reason = reason.trim();
+        let is_dash = !reason.is_empty() && reason.chars().all(|letter| "-‐‑‒–—―−".contains(letter));
+        if is_dash || DENIALS.iter().any(|denial| reason.eq_ignore_ascii_case(denial)) {
+            return Err(format!(
+                "`xfail` names a known problem, and cannot be switched off with {}; leave it empty where there is none",
+                quoted(reason)
+            ));
+        }
+        Ok(())
+    }
+}
+
 #[derive(Debug)]
 pub enum Action {
     /// `<step>` and `<shell>`.
@@ -70,7 +87,10 @@ pub enum Action {
         variable: Template,
         value: Assigned,
     },
-    Check(Box<Observation>),
+    Check {
+        observation: Box<Observation>,
+        fresh: Option<Late<bool>>,
+    },
     Wait {
         observation: Box<Observation>,
         timeout: Option<Late<Duration>>,
@@ -79,6 +99,7 @@ pub enum Action {
     },
     Hold {
         observation: Box<Observation>,
+        max_gap: Option<Late<Duration>>,
         steps: Vec<Step>,
     },
     Sleep(Late<Duration>),
@@ -150,6 +171,15 @@ pub enum ReadySign {
 }
 
 impl Action {
+    /// Whether the variables that a wait has just judged keep those values for this step. A step that only
+    /// holds others lets them through to its first.
+    pub fn sees_what_a_wait_saw(&self) -> bool {
+        matches!(
+            self,
+            Self::Set { .. } | Self::Check { .. } | Self::Call { .. } | Self::Sequence(_) | Self::Parallel(_)
+        )
+    }
+
     pub fn kind(&self) -> StepKind {
         match self {
             Self::Process(process) if matches!(process.program, Program::Shell(_)) => StepKind::Shell,
@@ -158,7 +188,7 @@ impl Action {
             Self::Stop { .. } => StepKind::Stop,
             Self::Call { .. } => StepKind::Call,
             Self::Set { .. } => StepKind::Set,
-            Self::Check(_) => StepKind::Check,
+            Self::Check { .. } => StepKind::Check,
             Self::Wait { .. } => StepKind::Wait,
             Self::Hold { .. } => StepKind::Hold,
             Self::Sleep(_) => StepKind::Sleep,
@@ -189,7 +219,7 @@ impl Step {
     pub fn expressions(&self) -> impl Iterator<Item = &Expression> {
         let own = match &self.action {
             Action::Set { value: Assigned::Computed(expression), .. } => Some(expression),
-            Action::Check(observation)
+            Action::Check { observation, .. }
             | Action::Wait { observation, .. }
             | Action::Hold { observation, .. } => match &observation.condition {
                 WrittenCondition::That(expression) => Some(expression),

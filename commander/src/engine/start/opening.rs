@@ -6,8 +6,9 @@ use super::origin::{copy_inputs, describe_run};
 use crate::engine::state::folders::CaseFolders;
 use crate::engine::state::inbox::{Inbox, Message};
 use crate::engine::state::leftover::Leftover;
+use crate::engine::state::readings::SharedReadings;
 use crate::engine::state::recorder::{Clock, Recorder};
-use crate::engine::state::run::{Run, STARTING_WRITER};
+use crate::engine::state::run::{OUTSIDE_WRITER, Run, STARTING_WRITER};
 use crate::engine::state::suspensions::Suspensions;
 use crate::launch::Launcher;
 use crate::plan::Plan;
@@ -90,6 +91,7 @@ impl Record {
         launcher.lease(folder.path().to_owned());
         let server = serve(&folder, &variables).map_err(system("start the variable service"))?;
         let run = Run {
+            readings: SharedReadings::after(&results).into(),
             case_folders: CaseFolders::new(&folder, &results),
             recorder: Recorder::new(journal, results, clock, variables.clone(), inbox.postbox()),
             suspensions: Suspensions::watch(clock).map_err(system("watch for suspensions"))?,
@@ -153,7 +155,7 @@ fn serve(folder: &RunFolder, store: &Store) -> io::Result<Server> {
     let server = Server::start(store.clone(), TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?)?;
     let mut file =
         File::options().write(true).create(true).truncate(true).mode(0o600).open(folder.service_url())?;
-    file.write_all(format!("{}\n", server.url(&store.root().with_writer("var --run"))).as_bytes())?;
+    file.write_all(format!("{}\n", server.url(&store.root().with_writer(OUTSIDE_WRITER))).as_bytes())?;
     Ok(server)
 }
 

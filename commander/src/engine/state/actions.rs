@@ -54,6 +54,7 @@ fn apply(run: &Run, operator: &Operator, variables: &Scope, action: &Action) -> 
         Action::Set { name, value } => {
             let set = variables.set(name, value.clone().into(), WRITER);
             set.map_err(|refusal| format!("{name} was not set: {refusal}"))?;
+            run.readings.borrow_mut().typed_over.insert(name.clone());
         }
         Action::Break(_) | Action::Pause if run.jobs > 1 => {
             return Err("a run with several jobs cannot pause".into());

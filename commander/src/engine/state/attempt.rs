@@ -1,13 +1,15 @@
 //! What lives as long as one attempt of a case, or one set-up and teardown of a schedule.
 
-use super::first_writes::FirstWrites;
+use super::branch::Branch;
 use super::folders::CaseFolder;
 use super::halt::Halt;
 use super::leftover::MissedTeardown;
 use super::logs::Logs;
+use super::readings::Readings;
 use super::run::Run;
 use super::services::Services;
 use super::stopwatch::Stopwatch;
+use super::write_index::WriteIndex;
 use crate::launch::Leftovers;
 use crate::launch::remote::Visits;
 use crate::record::{Cause, Event, Owner, StepKey, Verdict, join_id};
@@ -34,15 +36,16 @@ pub struct Attempt {
     /// Its case folder on other hosts.
     pub visits: Visits,
     pub began: Mark,
-    /// From where `fresh` counts.
-    pub last_stimulus: RefCell<Mark>,
+    /// Its steps, outside any `<parallel>`.
+    pub branch: Branch<'static>,
+    pub readings: RefCell<Readings>,
     /// From where `since` counts, by full step id.
     pub marks: RefCell<HashMap<String, Mark>>,
     /// The case's own `xfail` covers one failure only.
     pub known_problem_seen: Cell<bool>,
     /// The steps that went wrong, and that the operator chose to go on after.
     pub waived: RefCell<Vec<StepKey>>,
-    first_writes: Cell<Option<Rc<RefCell<FirstWrites>>>>,
+    write_index: Cell<Option<Rc<RefCell<WriteIndex>>>>,
     leftovers: RefCell<Vec<Leftovers>>,
     /// Those that may hold a value which only later becomes secret.
     logs: RefCell<Vec<Logs>>,
@@ -76,7 +79,8 @@ impl Attempt {
     fn new(owner: Owner, variables: Scope, folder: CaseFolder, outer: &Halt) -> Self {
         let began = variables.mark();
         Self {
-            last_stimulus: RefCell::new(began.clone()),
+            branch: Branch::default(),
+            readings: RefCell::default(),
             began,
             owner,
             variables,
@@ -90,7 +94,7 @@ impl Attempt {
             marks: RefCell::default(),
             known_problem_seen: Cell::new(false),
             waived: RefCell::default(),
-            first_writes: Cell::default(),
+            write_index: Cell::default(),
             leftovers: RefCell::default(),
             logs: RefCell::default(),
         }
@@ -104,16 +108,17 @@ impl Attempt {
     }
 
     fn register(self, run: &Run) -> Rc<Self> {
+        self.readings.borrow_mut().earlier_cases_ended = run.readings.borrow().last_attempt_ended;
         run.under_way.borrow_mut().push((self.owner.clone(), self.variables.clone()));
         Rc::new(self)
     }
 
-    /// What the wait before has learnt, if it counted from the same mark.
-    pub fn first_writes_after(&self, mark: &Mark) -> Rc<RefCell<FirstWrites>> {
-        let known = self.first_writes.take().filter(|known| known.borrow().counts_from(mark));
-        let first_writes = known.unwrap_or_else(|| Rc::new(RefCell::new(FirstWrites::after(mark))));
-        self.first_writes.set(Some(first_writes.clone()));
-        first_writes
+    /// The previous wait's index of the write history is reused if both waits count from the same mark.
+    pub fn write_index_after(&self, mark: &Mark) -> Rc<RefCell<WriteIndex>> {
+        let known = self.write_index.take().filter(|known| known.borrow().counts_from(mark));
+        let index = known.unwrap_or_else(|| Rc::new(RefCell::new(WriteIndex::after(mark))));
+        self.write_index.set(Some(index.clone()));
+        index
     }
 
     pub fn owe_teardown(&self, run: &Run, teardown: &[Step]) {
@@ -188,6 +193,7 @@ impl Attempt {
         if self.owner.case().is_some() {
             self.variables.close();
         }
+        run.readings.borrow_mut().last_attempt_ended = self.variables.mark().sequence();
         run.under_way.borrow_mut().retain(|(owner, _)| *owner != self.owner);
         let files = run.case_folders.collect(&self.folder, &run.variables);
         let results = run.recorder.results.lock();

@@ -1,6 +1,7 @@
 //! Where a step stands: its case, phase, parent and parameters, and so what its names mean.
 
 use super::attempt::Attempt;
+use super::branch::Branch;
 use super::halt::Halt;
 use super::only_if;
 use super::recorder::seconds;
@@ -11,12 +12,12 @@ use crate::plan::Case;
 use crate::record::{Measurement, Phase, Skip, StepInfo, StepKey, StepOutcome, Verdict};
 use crate::schedule::{FromAttribute, Late, Lookup, Step, Template, Unresolved, Unset};
 use bytes::Bytes;
-use std::cell::{OnceCell, RefCell};
+use std::cell::OnceCell;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 use std::path::Path;
 use std::rc::Rc;
-use variable_service::{Mark, Scope, Value};
+use variable_service::{Scope, Value};
 
 /// Longer values are cut short in the journal. `variables.jsonl` has them whole.
 const LONGEST_SHOWN: usize = 4096;
@@ -44,8 +45,8 @@ pub struct Frame<'a> {
     pub goes_on: bool,
     /// A failure here is not the last word: an outer step may retry it or know it as a problem.
     pub provisional: bool,
-    /// Within `<parallel>`, the last stimulus of this branch, which other branches do not move.
-    pub branch_stimulus: Option<&'a RefCell<Option<Mark>>>,
+    /// Within `<parallel>`, the branch that the step is in.
+    pub branch_stimulus: Option<&'a Branch<'a>>,
 }
 
 impl<'a> Frame<'a> {
@@ -78,7 +79,24 @@ impl<'a> Frame<'a> {
 
     /// A parameter, a built-in name or a variable.
     pub fn value(&self, name: &str) -> Option<Bytes> {
-        self.constant(name).or_else(|| Some(self.attempt.variables.get(name)?.bytes))
+        self.constant(name).or_else(|| Some(self.variable(name)?.bytes))
+    }
+
+    /// Its present value or, straight after a wait that judged it, the value that the wait saw.
+    pub fn variable(&self, name: &str) -> Option<Value> {
+        let present = self.attempt.variables.get(name);
+        self.as_last_wait_saw(name, present)
+    }
+
+    /// What the operator has typed since the wait is meant to take the place of what it saw.
+    pub fn as_last_wait_saw(&self, name: &str, present: Option<Value>) -> Option<Value> {
+        let matched = self.branch().matched.borrow();
+        let is_typed = present.as_ref().is_some_and(|value| &*value.writer == super::actions::WRITER);
+        matched.iter().find(|(own, _)| own == name && !is_typed).map(|(_, seen)| seen.clone()).or(present)
+    }
+
+    pub fn branch(&self) -> &'a Branch<'a> {
+        self.branch_stimulus.unwrap_or(&self.attempt.branch)
     }
 
     /// A parameter or a built-in name. It hides a variable of the same name.
@@ -207,19 +225,6 @@ impl<'a> Frame<'a> {
     pub fn measure(&self, variable: String, value: &Value) -> Measurement {
         let age = seconds(self.run.recorder.clock.elapsed().saturating_sub(value.time));
         Measurement { variable, value: self.shown(&value.bytes), age, ..Measurement::default() }
-    }
-
-    /// A process or manual step begins, so earlier writes are no longer fresh.
-    pub fn note_stimulus(&self) -> Mark {
-        let mark = self.attempt.variables.mark();
-        self.attempt.last_stimulus.replace(mark.clone());
-        self.branch_stimulus.map(|branch| branch.replace(Some(mark.clone())));
-        mark
-    }
-
-    pub fn last_stimulus(&self) -> Mark {
-        let own = self.branch_stimulus.and_then(|branch| branch.borrow().clone());
-        own.unwrap_or_else(|| self.attempt.last_stimulus.borrow().clone())
     }
 }
 

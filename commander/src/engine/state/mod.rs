@@ -2,12 +2,13 @@
 
 pub mod actions;
 pub mod attempt;
+pub mod branch;
 pub mod driver_hashes;
 pub mod evidence;
 pub mod file_masking;
-pub mod first_writes;
 pub mod folders;
 pub mod frame;
+pub mod freshness;
 pub mod halt;
 pub mod handshake;
 pub mod inbox;
@@ -15,6 +16,7 @@ pub mod job;
 pub mod leftover;
 pub mod logs;
 pub mod only_if;
+pub mod readings;
 pub mod recorder;
 pub mod resource_file;
 pub mod resources;
@@ -23,3 +25,5 @@ pub mod services;
 pub mod stage;
 pub mod stopwatch;
 pub mod suspensions;
+pub mod write_index;
+pub mod write_set;

@@ -6,6 +6,7 @@ use super::halt::Halt;
 use super::handshake::Handshake;
 use super::inbox::Stop;
 use super::leftover::Leftover;
+use super::readings::SharedReadings;
 use super::recorder::Recorder;
 use super::suspensions::Suspensions;
 use crate::engine::operator::presence::Operator;
@@ -22,12 +23,15 @@ const LAST_CHANCE: Duration = Duration::from_secs(5);
 
 /// The writer of starting values in the trace, by which `resume` tells them from what steps wrote.
 pub const STARTING_WRITER: &str = "schedule";
+/// The writer of what is sent from outside the run, through `variables.url`.
+pub const OUTSIDE_WRITER: &str = "var --run";
 
 pub struct Run {
     pub plan: Arc<Plan>,
     pub folder: RunFolder,
     pub recorder: Recorder,
     pub variables: Store,
+    pub readings: RefCell<SharedReadings>,
     pub suspensions: Suspensions,
     pub server: Server,
     pub launcher: Launcher,

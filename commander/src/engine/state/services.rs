@@ -24,6 +24,11 @@ impl Services {
         self.started.borrow_mut().push(Handle { name, step, stop, watching });
     }
 
+    /// Whether one is still running that was started by a step for which `is_wanted` holds.
+    pub fn is_running(&self, is_wanted: impl Fn(StepKey) -> bool) -> bool {
+        self.started.borrow().iter().any(|handle| is_wanted(handle.step) && !handle.watching.is_finished())
+    }
+
     pub fn note_death(&self, cause: &Cause) {
         self.first_death.get_or_init(|| cause.clone());
     }

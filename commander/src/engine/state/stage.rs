@@ -19,6 +19,8 @@ pub struct Stage<'a> {
     /// The schedule's own resources, and the first case to leave them unsafe.
     pub held: &'a Held,
     pub left_unsafe_by: OnceCell<Arc<str>>,
+    /// The sequence number of the last write before its first case began.
+    pub cases_began: OnceCell<u64>,
     confirming_blocks: HashSet<&'a str>,
 }
 
@@ -30,6 +32,7 @@ impl<'a> Stage<'a> {
             attempt,
             held,
             left_unsafe_by: OnceCell::new(),
+            cases_began: OnceCell::new(),
             confirming_blocks: HashSet::default(),
         };
         // Blocks call blocks, so repeat until no more are found.
@@ -58,21 +61,6 @@ impl<'a> Stage<'a> {
         let around = self.fixtures(case).into_iter().flat_map(|fixture| [&fixture.setup, &fixture.teardown]);
         self.schedule.holds_resources_in(case)
             || around.chain([&case.written.steps]).any(|steps| self.asks_confirmation(steps))
-    }
-
-    /// Whether the first thing that the step does is sure to be a process or a manual step.
-    pub fn begins_with_stimulus(&self, step: &Step) -> bool {
-        let first_does = |steps: &[Step]| steps.first().is_some_and(|first| self.begins_with_stimulus(first));
-        step.condition.is_none()
-            && match &step.action {
-                Action::Process(_) | Action::Service { .. } | Action::Manual { .. } => true,
-                Action::Parallel(branches) => branches.iter().any(|branch| self.begins_with_stimulus(branch)),
-                Action::Call { block, .. } => block
-                    .plain()
-                    .and_then(|name| self.schedule.blocks.get(name))
-                    .is_some_and(|block| first_does(&block.steps)),
-                _ => first_does(step.inner()),
-            }
     }
 
     fn asks_confirmation(&self, steps: &[Step]) -> bool {

@@ -20,8 +20,10 @@ pub struct KnownProblem {
 impl KnownProblem {
     pub fn resolve(written: &Xfail, lookup: &Lookup) -> Result<Self, Unresolved> {
         let reason = written.reason.fill(lookup).map_err(|Unset(name)| Unresolved::Unset(name))?;
+        let reason = String::from_utf8_lossy(&reason).into_owned();
+        Xfail::check_reason(&reason).map_err(Unresolved::Invalid)?;
         Ok(Self {
-            reason: String::from_utf8_lossy(&reason).into_owned(),
+            reason,
             codes: written.codes.as_ref().map(|codes| codes.resolve(lookup)).transpose()?,
             pattern: written.matches.as_ref().map(|pattern| pattern.resolve(lookup)).transpose()?,
         })

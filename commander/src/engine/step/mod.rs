@@ -3,9 +3,11 @@
 pub mod entry;
 pub mod flow;
 pub mod groups;
+pub mod hold;
 pub mod known_problem;
 pub mod order;
 pub mod pauses;
 pub mod perform;
+pub mod poll;
 pub mod prepare;
 pub mod tries;

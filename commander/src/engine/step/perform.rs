@@ -4,12 +4,15 @@ use super::flow::Performed;
 use super::groups::Group;
 use super::order::RunStep;
 use super::prepare::Work;
+use super::{hold, poll};
 use crate::engine::state::frame::Frame;
-use crate::engine::work::conditions;
 use crate::engine::work::process;
 use crate::engine::work::questions;
 use crate::engine::work::service;
+use crate::engine::work::{check, wait};
 use crate::record::{StepInfo, StepOutcome, Verdict};
+use bytes::Bytes;
+use variable_service::Value;
 
 /// The rarer kinds are boxed, so that they do not make every step's future large.
 pub async fn perform(frame: &Frame<'_>, step: &StepInfo, work: Work<'_>, run_step: RunStep) -> Performed {
@@ -19,20 +22,26 @@ pub async fn perform(frame: &Frame<'_>, step: &StepInfo, work: Work<'_>, run_ste
     match work {
         Work::Process(command) => process::run(frame, step, *command).await.into(),
         Work::Service(command, ready) => Box::pin(service::start(frame, step, *command, ready)).await.into(),
-        Work::Stop(id) => Box::pin(service::stop(frame, &id)).await.into(),
-        Work::Set { variable, value } => match frame.attempt.variables.set(&variable, value, &step.id) {
-            Ok(()) => StepOutcome::of(Verdict::Passed).into(),
-            Err(refusal) => StepOutcome::because(Verdict::Error, refusal.to_string()).into(),
-        },
-        Work::Check(watch) => conditions::check(frame, &watch).into(),
-        Work::Wait { watch, limit, since } => {
-            Box::pin(conditions::wait(frame, step, &watch, limit, since)).await.into()
+        Work::Stop(id) => {
+            frame.note_stimulus();
+            Box::pin(service::stop(frame, &id)).await.into()
         }
-        Work::Hold(watch, steps) => Box::pin(group.hold(&watch, steps)).await,
-        Work::Sleep(span) => match frame.halt.unless_triggered(tokio::time::sleep(span)).await {
-            Ok(()) => StepOutcome::of(Verdict::Passed).into(),
-            Err(cause) => StepOutcome::from(cause).into(),
-        },
+        Work::Set { variable, value, inputs } => set(frame, step, &variable, value, &inputs).into(),
+        Work::Check { watch, fresh } => check::check(frame, step, &watch, fresh).into(),
+        Work::Wait { watch, limit, since } => {
+            Box::pin(wait::wait(frame, step, &watch, limit, since)).await.into()
+        }
+        Work::Hold { watch, max_gap, steps } => Box::pin(hold::hold(group, &watch, max_gap, steps)).await,
+        Work::Sleep(span) => {
+            frame
+                .branch()
+                .sleeps
+                .replace_with(|(count, _)| (*count + 1, Some(frame.attempt.variables.mark())));
+            match frame.halt.unless_triggered(tokio::time::sleep(span)).await {
+                Ok(()) => StepOutcome::of(Verdict::Passed).into(),
+                Err(cause) => StepOutcome::from(cause).into(),
+            }
+        }
         Work::Manual { expected, variable } => {
             frame.note_stimulus();
             Box::pin(questions::manual_step(frame, frame.masked(step.clone()), expected, variable))
@@ -48,6 +57,24 @@ pub async fn perform(frame: &Frame<'_>, step: &StepInfo, work: Work<'_>, run_ste
         Work::Sequence(steps) => group.sequence(steps).await,
         Work::Parallel(steps) => Box::pin(group.parallel(steps)).await,
         Work::Repeat { times, steps } => Box::pin(group.repeat(times, steps)).await,
-        Work::Poll { every, limit, steps } => Box::pin(group.poll(every, limit, steps)).await,
+        Work::Poll { every, limit, steps } => Box::pin(poll::poll(group, every, limit, steps)).await,
     }
+}
+
+fn set(
+    frame: &Frame,
+    step: &StepInfo,
+    variable: &str,
+    value: Bytes,
+    inputs: &[(String, Value)],
+) -> StepOutcome {
+    if frame.is_command_variable(variable) {
+        frame.note_stimulus();
+    }
+    if let Err(refusal) = frame.attempt.variables.set(variable, value.clone(), &step.id) {
+        return StepOutcome::because(Verdict::Error, refusal.to_string());
+    }
+    frame.note_assignment(variable, value, &step.id, inputs);
+    frame.branch().matched.borrow_mut().retain(|(name, _)| name != variable);
+    StepOutcome::of(Verdict::Passed)
 }

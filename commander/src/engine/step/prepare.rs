@@ -4,16 +4,17 @@ use super::known_problem::KnownProblem;
 use crate::engine::state::frame::Frame;
 use crate::engine::state::recorder::seconds;
 use crate::engine::work::command::Command;
-use crate::engine::work::conditions::Since;
 use crate::engine::work::readiness::Readiness;
+use crate::engine::work::wait::Since;
 use crate::engine::work::watcher::Watch;
 use crate::input::limits::NESTING;
 use crate::record::{StepInfo, StepOutcome, Verdict, join_id};
-use crate::schedule::{Action, Assigned, Observation, OnFailure, Step, Template, quote};
+use crate::schedule::{Action, Assigned, Observation, OnFailure, Step, Template, Unset, quote};
 use bytes::Bytes;
 use humantime::format_duration;
+use std::cell::RefCell;
 use std::time::Duration;
-use variable_service::MASK;
+use variable_service::{MASK, Value};
 
 const DEFAULT_WAIT: Duration = Duration::from_secs(30);
 const DEFAULT_POLL_INTERVAL: Duration = Duration::from_millis(500);
@@ -37,17 +38,46 @@ pub enum Work<'a> {
     Process(Box<Command<'a>>),
     Service(Box<Command<'a>>, Vec<Readiness>),
     Stop(String),
-    Call { steps: &'a [Step], arguments: Vec<(&'a str, Bytes)> },
-    Set { variable: String, value: Bytes },
-    Check(Watch),
-    Wait { watch: Watch, limit: Duration, since: Since },
-    Hold(Watch, &'a [Step]),
+    Call {
+        steps: &'a [Step],
+        arguments: Vec<(&'a str, Bytes)>,
+    },
+    /// `inputs` are the variables from which the value was worked out.
+    Set {
+        variable: String,
+        value: Bytes,
+        inputs: Vec<(String, Value)>,
+    },
+    Check {
+        watch: Watch,
+        fresh: Option<bool>,
+    },
+    Wait {
+        watch: Watch,
+        limit: Duration,
+        since: Since,
+    },
+    Hold {
+        watch: Watch,
+        max_gap: Option<Duration>,
+        steps: &'a [Step],
+    },
     Sleep(Duration),
-    Manual { expected: Option<String>, variable: Option<String> },
+    Manual {
+        expected: Option<String>,
+        variable: Option<String>,
+    },
     Parallel(&'a [Step]),
     Sequence(&'a [Step]),
-    Repeat { times: u32, steps: &'a [Step] },
-    Poll { every: Duration, limit: Duration, steps: &'a [Step] },
+    Repeat {
+        times: u32,
+        steps: &'a [Step],
+    },
+    Poll {
+        every: Duration,
+        limit: Duration,
+        steps: &'a [Step],
+    },
 }
 
 impl Work<'_> {
@@ -59,7 +89,11 @@ impl Work<'_> {
     pub fn holds_steps(&self) -> bool {
         matches!(
             self,
-            Self::Call { .. } | Self::Hold(..) | Self::Parallel(_) | Self::Sequence(_) | Self::Repeat { .. }
+            Self::Call { .. }
+                | Self::Hold { .. }
+                | Self::Parallel(_)
+                | Self::Sequence(_)
+                | Self::Repeat { .. }
         )
     }
 }
@@ -136,39 +170,51 @@ fn work<'a>(frame: &Frame<'a>, step: &'a Step, info: &mut StepInfo) -> Result<Wo
         Action::Call { block, arguments } => call(frame, block, arguments, info)?,
         Action::Set { variable, value } => {
             let variable = frame.text(variable)?;
+            let inputs = RefCell::default();
+            let lookup = |name: &str| look_up_noting(frame, name, &inputs);
             let value = match value {
-                Assigned::Text(text) => frame.fill(text)?.into(),
+                Assigned::Text(text) => text.fill(&lookup).map_err(|Unset(name)| frame.unset(&name))?.into(),
                 Assigned::Computed(expression) => {
                     frame.ambiguity_in(expression).map_or(Ok(()), Err)?;
-                    let value = expression.evaluate(&|name: &str| frame.value(name));
+                    let value = expression.evaluate(&lookup);
                     value.map_err(|fault| frame.explain(fault))?.to_bytes()
                 }
             };
             let shown =
                 if frame.run.variables.is_secret(&variable) { MASK.into() } else { frame.shown(&value) };
             info.action = format!("{variable} = {shown}");
-            Work::Set { variable, value }
+            Work::Set { variable, value, inputs: inputs.into_inner() }
         }
-        Action::Check(observation) => Work::Check(watch(frame, observation, info)?),
+        Action::Check { observation, fresh } => {
+            let (watch, fresh) = (watch(frame, observation, info)?, frame.optional(fresh)?);
+            if fresh == Some(true) {
+                info.action.push_str(" (fresh)");
+            }
+            info.fresh = fresh == Some(true);
+            Work::Check { watch, fresh }
+        }
         Action::Wait { observation, timeout, fresh, since } => {
             let limit = frame.optional(timeout)?.unwrap_or(DEFAULT_WAIT);
             info.limit = Some(seconds(limit));
             let watch = watch(frame, observation, info)?;
-            let since = match frame.optional_text(since)? {
-                Some(id) => {
+            let since = match (frame.optional_text(since)?, frame.optional(fresh)?) {
+                (Some(id), _) => {
                     info.action.push_str(&format!(" (since {id})"));
                     Since::Step(id)
                 }
-                None if frame.optional(fresh)? == Some(true) => {
+                (None, Some(true)) => {
                     info.action.push_str(" (fresh)");
-                    Since::LastStimulus
+                    Since::LastCommand
                 }
-                None => Since::Anytime,
+                (None, Some(false)) => Since::Anytime,
+                (None, None) => Since::Unspent,
             };
-            info.fresh = !matches!(since, Since::Anytime);
+            info.fresh = matches!(since, Since::Step(_) | Since::LastCommand);
             Work::Wait { watch, limit, since }
         }
-        Action::Hold { observation, steps } => Work::Hold(watch(frame, observation, info)?, steps),
+        Action::Hold { observation, max_gap, steps } => {
+            Work::Hold { watch: watch(frame, observation, info)?, max_gap: frame.optional(max_gap)?, steps }
+        }
         Action::Sleep(span) => {
             let span = frame.resolve(span)?;
             (info.action, info.limit) = (format_duration(span).to_string(), Some(seconds(span)));
@@ -234,7 +280,24 @@ fn call<'a>(
 }
 
 fn watch(frame: &Frame, observation: &Observation, info: &mut StepInfo) -> Result<Watch, String> {
-    let condition = frame.resolving(|lookup| observation.condition.resolve(lookup))?;
+    let inputs = RefCell::default();
+    let condition = frame.resolving(|lookup| {
+        observation.condition.resolve(&|name| look_up_noting(frame, name, &inputs).and_then(|_| lookup(name)))
+    })?;
     (info.action, info.reads) = (condition.to_string(), condition.candidate_names());
-    Ok(Watch { condition, unit: frame.optional_text(&observation.unit)? })
+    let typed = inputs.into_inner().into_iter().find(|(name, value)| frame.is_typed_over(name, value));
+    Ok(Watch {
+        condition,
+        unit: frame.optional_text(&observation.unit)?,
+        typed_input: typed.map(|(name, _)| name),
+    })
+}
+
+/// Adds each variable that it finds to `inputs`.
+fn look_up_noting(frame: &Frame, name: &str, inputs: &RefCell<Vec<(String, Value)>>) -> Option<Bytes> {
+    frame.constant(name).or_else(|| {
+        let value = frame.variable(name)?;
+        inputs.borrow_mut().push((name.into(), value.clone()));
+        Some(value.bytes)
+    })
 }

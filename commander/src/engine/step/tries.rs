@@ -36,6 +36,9 @@ fn run_step<'a>(frame: &'a Frame<'a>, step: &'a Step) -> LocalBoxFuture<'a, Flow
         if !settled.is_empty() && settled.contains(&join_id(frame.path, &step.segment)) {
             return Flow::Next;
         }
+        if !step.action.sees_what_a_wait_saw() {
+            frame.branch().matched.take();
+        }
         try_until_decided(&Frame { here: &step.place.source.folder, ..*frame }, step).await
     })
 }
@@ -53,7 +56,7 @@ async fn try_until_decided(frame: &Frame<'_>, step: &Step) -> Flow {
             _ if condition_held => None,
             _ => frame.objection_to(step),
         };
-        let holds = objection.is_none();
+        let (holds, began) = (objection.is_none(), frame.attempt.variables.mark());
         let Some(tried) = try_step(frame, step, objection, retry, earlier).await else { continue };
         if frame.halt.is_triggered() && tried.verdict.went_wrong() {
             return Flow::Halted;
@@ -66,6 +69,8 @@ async fn try_until_decided(frame: &Frame<'_>, step: &Step) -> Flow {
             }
         }
         Box::pin(frame.attempt.stop_services_within(frame.run, &[tried.key])).await;
+        frame.spend_failed_try(&join_id(frame.path, &step.segment), &began);
+        frame.branch().matched.take();
         frame.run.recorder.queue(Event::StepsRetried { steps: vec![tried.key] });
         (retry, earlier, condition_held) = (retry + 1, Some(tried.verdict), holds);
     }

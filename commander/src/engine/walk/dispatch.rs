@@ -12,6 +12,7 @@ use std::collections::BinaryHeap;
 type Earliest = BinaryHeap<Reverse<usize>>;
 
 pub async fn run_cases(stage: &Stage<'_>, jobs: &[Job<'_>]) {
+    stage.cases_began.get_or_init(|| stage.run.variables.mark().sequence());
     let mut queue = Queue::new(stage, jobs);
     let mut running = FuturesUnordered::new();
     loop {

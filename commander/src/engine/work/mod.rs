@@ -1,7 +1,7 @@
 //! The work of each kind of step that holds no others.
 
+pub mod check;
 pub mod command;
-pub mod conditions;
 pub mod ending;
 pub mod imported;
 pub mod judge;
@@ -11,4 +11,5 @@ pub mod questions;
 pub mod readiness;
 pub mod remote;
 pub mod service;
+pub mod wait;
 pub mod watcher;

@@ -114,8 +114,10 @@ pub fn skipped(reason: Option<String>) -> StepOutcome {
 fn store_reading(frame: &Frame, question: &Question, action: &Action) {
     if let Question::Manual { variable: Some(name), .. } = question
         && let Action::Pass(Some(value)) | Action::Fail(Some(value)) = action
-        && let Err(refusal) = frame.attempt.variables.set(name, value.clone().into(), WRITER)
     {
-        frame.run.trouble(format!("the operator's reading could not be kept in {name}: {refusal}"));
+        frame.run.readings.borrow_mut().typed_over.remove(name);
+        if let Err(refusal) = frame.attempt.variables.set(name, value.clone().into(), WRITER) {
+            frame.run.trouble(format!("the operator's reading could not be kept in {name}: {refusal}"));
+        }
     }
 }

@@ -1,7 +1,8 @@
 //! `<ready>`: the signs by which a service is seen to be ready.
 
 use super::output::GrowingLog;
-use super::watcher::{Watch, Watcher};
+use super::wait::Search;
+use super::watcher::Watch;
 use crate::engine::state::frame::Frame;
 use crate::engine::state::logs::Logs;
 use crate::launch::remote::Visit;
@@ -34,7 +35,7 @@ impl Readiness {
         let sign = match &ready.sign {
             ReadySign::Variable(written) => {
                 let condition = frame.resolving(|lookup| written.resolve(lookup))?;
-                Sign::Variable(Watch { condition, unit: None })
+                Sign::Variable(Watch { condition, unit: None, typed_input: None })
             }
             ReadySign::Port(port) => Sign::Port(frame.resolve(port)?),
             ReadySign::Output(pattern) => Sign::Output(frame.resolve(pattern)?),
@@ -53,7 +54,7 @@ impl Sign {
     ) -> std::io::Result<()> {
         match self {
             // A value left by an earlier start of the service says nothing of this one.
-            Self::Variable(watch) => Watcher::since(frame, watch, began).until_it_holds().await?,
+            Self::Variable(watch) => Search::since(frame, watch, began).until_satisfied().await?,
             Self::Port(port) => {
                 while !accepts_connections(visit, *port).await? {
                     tokio::time::sleep(if visit.is_some() { ASK_HOST_EVERY } else { LOOK_EVERY }).await;

@@ -125,10 +125,8 @@ pub fn xfail(element: Element, patterns: &mut Patterns) -> Option<Box<Xfail>> {
     let codes = element.optional("xfail-code", Late::parse);
     let matches = element.optional("xfail-matches", |text| patterns.for_output(text));
     let reason = element.filled("xfail", |text| {
-        if text.trim().eq_ignore_ascii_case("false") {
-            let help = "remove `xfail` if the problem is fixed";
-            return Err(Complaint::new("`xfail` names a known problem, and cannot be switched off", help));
-        }
+        Xfail::check_reason(text)
+            .map_err(|why| Complaint::new(why, "remove `xfail` if the problem is fixed"))?;
         Template::parse(text)
     })?;
     Some(Box::new(Xfail { reason, codes, matches }))

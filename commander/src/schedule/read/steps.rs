@@ -92,8 +92,9 @@ fn action(element: Element, patterns: &mut Patterns) -> Option<Action> {
         "wait" => wait(element, patterns),
         "manual" => manual(element),
         "check" => {
-            leaf(element, &[CONDITION_ATTRIBUTES, &["unit"], EVERY_STEP]);
-            observation(element, patterns).map(Action::Check)
+            leaf(element, &[CONDITION_ATTRIBUTES, &["unit", "fresh"], EVERY_STEP]);
+            let fresh = element.optional("fresh", Late::parse);
+            observation(element, patterns).map(|observation| Action::Check { observation, fresh })
         }
         "sleep" => {
             leaf(element, &[&["for"], EVERY_STEP]);
@@ -117,9 +118,10 @@ fn group(element: Element, patterns: &mut Patterns) -> Action {
     assign_segments(&mut steps, "", element.mistakes());
     match element.name() {
         "hold" => {
-            element.allow(&[CONDITION_ATTRIBUTES, &["unit"], EVERY_STEP]);
+            element.allow(&[CONDITION_ATTRIBUTES, &["unit", "max-gap"], EVERY_STEP]);
+            let max_gap = element.optional("max-gap", Late::parse);
             match observation(element, patterns) {
-                Some(observation) => Action::Hold { observation, steps },
+                Some(observation) => Action::Hold { observation, max_gap, steps },
                 None => Action::Sequence(steps),
             }
         }

@@ -1,0 +1,165 @@
+//! The rules by which a reading counts once. `docs/readings.md` states them for users.
+
+use super::actions;
+use super::frame::Frame;
+use super::readings::{Assignment, Reading};
+use super::run::{OUTSIDE_WRITER, STARTING_WRITER};
+use super::write_set::Use;
+use crate::expression::Age;
+use crate::record::StepInfo;
+use bytes::Bytes;
+use std::sync::Arc;
+use variable_service::{Mark, Value};
+
+impl Frame<'_> {
+    /// A step begins that may act on the system. Earlier writes are no longer fresh, and those that passed are spent.
+    pub fn note_stimulus(&self) -> Mark {
+        let mark = self.attempt.variables.mark();
+        for branch in self.branch().lineage() {
+            branch.commands.update(|count| count + 1);
+            branch.fresh_since.replace(Some(mark.clone()));
+        }
+        self.branch().spend_passed();
+        mark
+    }
+
+    /// Whether a `<set>` of this name can reach the system, and so is a command.
+    pub fn is_command_variable(&self, name: &str) -> bool {
+        self.attempt.variables.is_shared(name) || self.attempt.variables.is_watched(name)
+    }
+
+    /// A branch that has given no command counts from the case's last, which another branch may have given.
+    pub fn fresh_since(&self) -> Mark {
+        let since = self.branch().fresh_since.borrow().clone();
+        since
+            .or_else(|| self.attempt.branch.fresh_since.borrow().clone())
+            .unwrap_or(self.attempt.began.clone())
+    }
+
+    /// Spends what this step, or any step within it, has written since its try began.
+    pub fn spend_failed_try(&self, id: &str, began: &Mark) {
+        let (variables, is_within) =
+            (&self.attempt.variables, |rest: &str| rest.is_empty() || rest.starts_with('/'));
+        let (mut writes, end) = (variables.writes_since(began), variables.mark().sequence());
+        // A trace that cannot be read fails the run, so there is no need to report that here.
+        while let Some(write) = writes.try_next().ok().flatten().filter(|write| write.sequence <= end) {
+            if write.writer.strip_prefix(id).is_some_and(is_within) {
+                self.branch().spent.borrow_mut().insert(&write.name, write.sequence, Use::FailedTry);
+                self.note_use_of_shared(&write.name, write.sequence, &Use::FailedTry);
+            }
+        }
+    }
+
+    pub fn note_pass<'v>(&self, step: &StepInfo, values: impl Iterator<Item = (&'v str, &'v Value)>) {
+        let used = Use::Passed(step.id.as_str().into());
+        for (name, value) in values {
+            let identity = self.reading(name, value).map_or(value.sequence, |reading| reading.identity);
+            self.branch().passed.borrow_mut().insert(name, identity, used.clone());
+            self.note_use_of_shared(name, identity, &used);
+        }
+    }
+
+    fn note_use_of_shared(&self, name: &str, identity: u64, used: &Use) {
+        if self.attempt.variables.is_shared(name) {
+            self.run.readings.borrow_mut().used.insert(name.into(), (identity, used.clone()));
+        }
+    }
+
+    /// `None` for a value that the schedule states itself, by `<variable>` or by a `<set>` that reads no reading.
+    pub fn reading(&self, name: &str, value: &Value) -> Option<Reading> {
+        match self.assignment(name, value) {
+            Some(assignment) => assignment.reading,
+            None if !value.from_client && &*value.writer == STARTING_WRITER => None,
+            None => Some(Reading {
+                identity: value.sequence,
+                measured: value.sequence,
+                writer: value.writer.clone(),
+            }),
+        }
+    }
+
+    /// How the write was used, if it is spent.
+    pub fn spent_by(&self, name: &str, identity: u64) -> Option<Use> {
+        self.branch().use_of(name, identity).or_else(|| {
+            let shared = self.run.readings.borrow();
+            let (_, used) = shared.used.get(name).filter(|(newest, _)| *newest == identity)?;
+            self.is_from_earlier_case(identity).then(|| used.clone())
+        })
+    }
+
+    /// Before its first command, a case may look at what earlier cases have left.
+    pub fn is_from_earlier_case(&self, sequence: u64) -> bool {
+        let Some(&cases_began) = self.stage.cases_began.get().filter(|_| self.case.is_some()) else {
+            return false;
+        };
+        let set_up = self.stage.attempt.began.sequence() + 1..=cases_began;
+        self.attempt.branch.commands.get() > 0
+            && sequence <= self.attempt.readings.borrow().earlier_cases_ended
+            && !set_up.contains(&sequence)
+    }
+
+    /// How much a value can do to satisfy a `<wait>` that has no `fresh` or `since`.
+    pub fn age_for_plain_wait(&self, name: &str, value: &Value) -> Age {
+        let reading = self.reading(name, value);
+        let identity = reading.as_ref().map_or(value.sequence, |reading| reading.identity);
+        let is_spent = self.spent_by(name, identity).is_some()
+            || (&*value.writer != STARTING_WRITER && self.is_from_earlier_case(value.sequence));
+        match (reading, is_spent) {
+            (Some(_), true) => Age::Spent,
+            (Some(_), false) => Age::Fresh,
+            (None, true) => Age::Old,
+            (None, false) => Age::Timeless,
+        }
+    }
+
+    /// Whether its writer goes on running and writing, so that its newest write is its present state.
+    pub fn is_present_state(&self, reading: &Reading) -> bool {
+        let writer = &*reading.writer;
+        let wrote_it = |service| self.run.recorder.results.lock()[service].info.id == writer;
+        writer == OUTSIDE_WRITER
+            || [self.attempt, self.stage.attempt].iter().any(|attempt| attempt.services.is_running(wrote_it))
+    }
+
+    pub fn is_typed_over(&self, name: &str, value: &Value) -> bool {
+        match &*value.writer {
+            actions::WRITER => self.run.readings.borrow().typed_over.contains(name),
+            _ => self.run.operator.is_some() && self.assignment(name, value).is_some_and(|set| set.is_typed),
+        }
+    }
+
+    /// Records that a `<set>` has just stored `value`, which it worked out from `inputs`.
+    pub fn note_assignment(&self, name: &str, value: Bytes, writer: &str, inputs: &[(String, Value)]) {
+        let Some(stored) = self.attempt.variables.get(name).filter(|stored| &*stored.writer == writer) else {
+            return;
+        };
+        let readings = inputs.iter().filter_map(|(name, value)| self.reading(name, value));
+        let mut reading = readings.max_by_key(|reading| reading.measured);
+        let is_typed = inputs.iter().any(|(name, value)| self.is_typed_over(name, value));
+        let (mut own, mut shared) = (self.attempt.readings.borrow_mut(), self.run.readings.borrow_mut());
+        let is_seen_by_all = self.case.is_none() || self.attempt.variables.is_shared(name);
+        let assignments = if is_seen_by_all { &mut shared.assignments } else { &mut own.assignments };
+        if let Some(reading) = &mut reading {
+            // Working the same value out again from the same reading measures nothing anew.
+            let before = assignments.get(name).filter(|before| before.value == value);
+            let same = before
+                .and_then(|before| before.reading.as_ref())
+                .filter(|it| it.measured == reading.measured);
+            reading.identity = same.map_or(stored.sequence, |same| same.identity);
+        }
+        assignments.insert(name.into(), Assignment { sequence: stored.sequence, value, reading, is_typed });
+    }
+
+    fn assignment(&self, name: &str, value: &Value) -> Option<Assignment> {
+        let (own, shared) = (self.attempt.readings.borrow(), self.run.readings.borrow());
+        let latest = [&own.assignments, &shared.assignments].into_iter().filter_map(|all| all.get(name));
+        latest.into_iter().find(|assignment| assignment.sequence == value.sequence).cloned()
+    }
+}
+
+/// Says why a write counts no more, as a clause that follows its variable's name.
+pub fn describe_use(writer: &Arc<str>, used: &Use) -> String {
+    match used {
+        Use::Passed(step) => format!("was written by {writer} and has already passed {step}"),
+        Use::FailedTry => format!("was written by a try of {writer} that failed"),
+    }
+}

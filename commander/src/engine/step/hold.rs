@@ -1,0 +1,207 @@
+//! `<hold>`: runs steps while a condition must stay true, and must be seen to.
+
+use super::flow::{Flow, Performed};
+use super::groups::Group;
+use crate::engine::state::frame::Frame;
+use crate::engine::work::watcher::{Watch, Watcher, passed_unless_typed, unreadable};
+use crate::expression::{Condition, EvaluationError};
+use crate::record::{Cause, Event, StepOutcome, Verdict};
+use crate::schedule::Step;
+use std::time::Duration;
+use variable_service::Write;
+
+/// Without `max-gap`, a silence is too long if it is over this and over half of the hold's time.
+const SHORT_SILENCE: Duration = Duration::from_secs(1);
+
+pub async fn hold(group: Group<'_>, watch: &Watch, max_gap: Option<Duration>, steps: &[Step]) -> Performed {
+    let Group { frame, key, .. } = group;
+    let mut guard = Guard::new(&frame, watch, max_gap);
+    let mut violation = guard.violation_at_start();
+    let (halt, mut earlier_fault) = (frame.halt.inner(), None);
+    let violated = async {
+        let outcome = match violation.take() {
+            Some(at_start) => at_start,
+            None => guard.next_violation().await,
+        };
+        // Its steps may take long to end, and a kill meanwhile must not erase what was seen.
+        frame.run.recorder.emit(Event::MonitorProgressed { step: key, outcome: outcome.clone() });
+        violation = Some(outcome);
+        let so_far = frame.run.recorder.results.lock().sum_of_children(key).verdict;
+        earlier_fault = so_far.is_fault().then_some(so_far);
+        // Every teardown step runs, whatever becomes of the condition.
+        if frame.goes_on {
+            std::future::pending::<()>().await;
+        }
+        Cause::new(Verdict::Aborted, "its <hold> was violated")
+    };
+    let held = Group { frame: Frame { halt: &halt, ..frame }, ..group };
+    let Performed { outcome, flow } = halt.trigger_on(violated, held.sequence(steps)).await;
+    if let Some(violation) = violation.or_else(|| guard.violation_so_far()) {
+        return StepOutcome { verdict: earlier_fault.unwrap_or(violation.verdict), ..violation }.into();
+    }
+    if flow != Some(Flow::Next) || outcome.verdict.went_wrong() {
+        return Performed { outcome: guard.describe(outcome), flow };
+    }
+    if outcome.verdict == Verdict::Skipped && !guard.has_judged {
+        return Performed { outcome, flow };
+    }
+    match (guard.why_unproven(), guard.typed_variable.clone()) {
+        (Some(why), _) => guard.describe(StepOutcome::because(Verdict::Error, why)).into(),
+        (None, typed @ Some(_)) if outcome.verdict.is_pass() => {
+            guard.describe(passed_unless_typed(typed)).into()
+        }
+        (None, _) => Performed { outcome: guard.describe(outcome), flow },
+    }
+}
+
+/// Judges each write to the variables of a hold, and times the silences between them.
+struct Guard<'a> {
+    watcher: Watcher<'a>,
+    max_gap: Option<Duration>,
+    began: Duration,
+    last_heard: Duration,
+    longest_silence: Duration,
+    has_heard: bool,
+    has_judged: bool,
+    typed_variable: Option<String>,
+}
+
+impl<'a> Guard<'a> {
+    fn new(frame: &'a Frame<'a>, watch: &'a Watch, max_gap: Option<Duration>) -> Self {
+        let watcher = Watcher::from_now(frame, watch);
+        let began = watcher.position().time();
+        Self {
+            watcher,
+            max_gap,
+            began,
+            last_heard: began,
+            longest_silence: Duration::ZERO,
+            has_heard: false,
+            has_judged: false,
+            typed_variable: None,
+        }
+    }
+
+    fn violation_at_start(&self) -> Option<StepOutcome> {
+        let watcher = &self.watcher;
+        let all_unset = !watcher.names.is_empty() && watcher.set_values().next().is_none();
+        let broken = !all_unset && !self.is_undecided() && !watcher.holds_already();
+        broken.then(|| self.violation("before its steps began"))
+    }
+
+    async fn next_violation(&mut self) -> StepOutcome {
+        loop {
+            let patience = self.max_gap.map(|gap| (self.last_heard + gap).saturating_sub(self.now()));
+            let writes = match patience {
+                // A write that is waiting to be read wins over the timer, so a slow reader is never blamed.
+                Some(patience) => tokio::time::timeout(patience, self.watcher.next_writes()).await.ok(),
+                None => Some(self.watcher.next_writes().await),
+            };
+            let violation = match writes {
+                Some(Ok(writes)) => self.judge(writes),
+                Some(Err(cause)) => Some(unreadable(&cause)),
+                None => self.note_silence_until(self.now()),
+            };
+            if let Some(violation) = violation {
+                return violation;
+            }
+        }
+    }
+
+    /// Judges the writes that have been made but not yet read, and the silence after the last of them.
+    fn violation_so_far(&mut self) -> Option<StepOutcome> {
+        let end = self.watcher.frame.attempt.variables.mark();
+        loop {
+            match self.watcher.writes_up_to(&end) {
+                Ok(Some(writes)) => {
+                    if let violation @ Some(_) = self.judge(writes) {
+                        return violation;
+                    }
+                }
+                Ok(None) => return self.note_silence_until(end.time()),
+                Err(cause) => return Some(unreadable(&cause)),
+            }
+        }
+    }
+
+    fn judge(&mut self, writes: Vec<Write>) -> Option<StepOutcome> {
+        let is_relevant = self.watcher.apply(writes);
+        let time = self.watcher.position().time();
+        let too_long = self.note_silence_until(time);
+        if !is_relevant {
+            return too_long;
+        }
+        (self.last_heard, self.has_heard) = (time, true);
+        if !self.has_judged && self.is_undecided() {
+            return too_long;
+        }
+        self.has_judged = true;
+        self.typed_variable = self.typed_variable.take().or_else(|| self.watcher.typed_variable());
+        if self.watcher.holds_already() { too_long } else { Some(self.violation("while its steps ran")) }
+    }
+
+    /// Gives an error if the silence is over `max-gap`.
+    fn note_silence_until(&mut self, time: Duration) -> Option<StepOutcome> {
+        self.longest_silence = self.longest_silence.max(time.saturating_sub(self.last_heard));
+        let max_gap = self.max_gap.filter(|&gap| self.longest_silence > gap)?;
+        let why = self.suspension().unwrap_or_else(|| {
+            format!(
+                "no write to judge `{}` by came for longer than its max-gap of {max_gap:?}",
+                self.condition()
+            )
+        });
+        Some(self.describe(StepOutcome::because(Verdict::Error, why)))
+    }
+
+    /// Why the condition was not seen to hold, although no write broke it.
+    fn why_unproven(&self) -> Option<String> {
+        let (condition, silence, lasted) = (self.condition(), self.longest_silence, self.now() - self.began);
+        if !self.has_heard {
+            Some(format!("no write came by which to judge `{condition}`"))
+        } else if !self.has_judged {
+            Some(format!("the condition `{condition}` could never be judged: {}", self.watcher.seen()))
+        } else if let suspension @ Some(_) = self.suspension() {
+            suspension
+        } else {
+            (self.max_gap.is_none() && silence > SHORT_SILENCE.max(lasted / 2)).then(|| {
+                format!(
+                    "no write to judge `{condition}` by came for {silence:.1?} of its {lasted:.1?}, which is over \
+                     half; if its source writes only on a change, allow the silence with max-gap"
+                )
+            })
+        }
+    }
+
+    fn suspension(&self) -> Option<String> {
+        let gap = self.watcher.frame.run.suspensions.between(self.began, self.now())?;
+        Some(format!(
+            "the commander was not running for {:.1?} of it, and saw no write then",
+            gap.end - gap.start
+        ))
+    }
+
+    /// It reads a variable that is yet to be set, and those that are set do not make it false by themselves.
+    fn is_undecided(&self) -> bool {
+        let Err(EvaluationError::Unset(_)) = self.watcher.holds() else { return false };
+        let Condition::That(expression) = self.condition() else { return true };
+        !self.watcher.holds_already() && expression.could_hold(&|name: &str| self.watcher.value(name))
+    }
+
+    fn violation(&self, when: &str) -> StepOutcome {
+        let message =
+            format!("the condition `{}` did not hold {when}: {}", self.condition(), self.watcher.seen());
+        self.describe(self.watcher.unjudgeable().unwrap_or(StepOutcome::because(Verdict::Failed, message)))
+    }
+
+    fn describe(&self, outcome: StepOutcome) -> StepOutcome {
+        self.watcher.describe(outcome, || self.watcher.seen())
+    }
+
+    fn condition(&self) -> &Condition {
+        &self.watcher.watch.condition
+    }
+
+    fn now(&self) -> Duration {
+        self.watcher.frame.run.recorder.clock.elapsed()
+    }
+}

@@ -1,0 +1,92 @@
+//! `<check>`: judges a condition once, unless its readings are too old to count.
+
+use super::watcher::{Watch, Watcher, passed_unless_typed};
+use crate::engine::state::frame::Frame;
+use crate::engine::state::freshness::describe_use;
+use crate::expression::{Age, EvaluationError};
+use crate::record::{StepInfo, StepOutcome, Verdict};
+use variable_service::Value;
+
+pub fn check(frame: &Frame, step: &StepInfo, watch: &Watch, fresh: Option<bool>) -> StepOutcome {
+    let mut watcher = Watcher::from_now(frame, watch);
+    if fresh != Some(false) {
+        for (name, value) in watcher.names.iter().zip(&mut watcher.values) {
+            *value = frame.as_last_wait_saw(name, value.take());
+        }
+    }
+    let holds = watcher.holds();
+    let staleness = match fresh {
+        Some(true) => why_not_fresh(&watcher, holds == Ok(true)),
+        Some(false) => None,
+        None => why_spent(&watcher),
+    };
+    let outcome = match (holds, staleness) {
+        (Err(fault @ EvaluationError::Unset(_)), _) => {
+            StepOutcome::because(Verdict::Error, frame.explain(fault))
+        }
+        (_, Some(why)) => StepOutcome::because(Verdict::Error, why),
+        (Ok(true), _) => {
+            frame.note_pass(step, watcher.set_values());
+            passed_unless_typed(watcher.typed_variable())
+        }
+        (Ok(false), _) => StepOutcome::because(
+            Verdict::Failed,
+            format!("expected {}, but {}", watch.condition.as_wanted(), watcher.seen()),
+        ),
+        (Err(fault), _) => {
+            watcher.unjudgeable().unwrap_or_else(|| StepOutcome::because(Verdict::Failed, fault.to_string()))
+        }
+    };
+    watcher.describe(outcome, || watcher.seen())
+}
+
+/// The reason for an error, if every reading that the check would judge is a spent write of a step.
+fn why_spent(watcher: &Watcher) -> Option<String> {
+    let frame = watcher.frame;
+    let mut first = None;
+    for (name, value) in watcher.set_values() {
+        let Some(reading) = frame.reading(name, value) else { continue };
+        let used = frame.spent_by(name, reading.identity).filter(|_| !frame.is_present_state(&reading))?;
+        first.get_or_insert((name, reading.writer, used));
+    }
+    let (name, writer, used) = first.filter(|_| !compares_tallies(watcher))?;
+    Some(format!(
+        "a reading counts once: {name} {}, and nothing has written it since; \
+         measure it again, or write fresh=\"false\" to accept the standing value",
+        describe_use(&writer, &used)
+    ))
+}
+
+/// Variables that all have starting values, as in `seen == expected`, are running counts. That neither has moved
+/// since the last check is what such a comparison is meant to show.
+fn compares_tallies(watcher: &Watcher) -> bool {
+    let declared = &watcher.frame.stage.schedule.variables;
+    let has_starting_value =
+        |name: &str| declared.iter().any(|variable| variable.name == name && variable.value.is_some());
+    watcher.set_values().count() > 1 && watcher.set_values().all(|(name, _)| has_starting_value(name))
+}
+
+/// The reason for an error under `fresh="true"`, if no write since the last command decides the condition.
+fn why_not_fresh(watcher: &Watcher, holds: bool) -> Option<String> {
+    let (frame, since) = (watcher.frame, watcher.frame.fresh_since().sequence());
+    let age_of = |name: &str, value: &Value| match frame.reading(name, value) {
+        Some(it) if it.measured > since && frame.spent_by(name, it.identity).is_none() => Age::Fresh,
+        Some(_) => Age::Spent,
+        None => Age::Old,
+    };
+    let mut stale = watcher.set_values().filter(|(name, value)| age_of(name, value) != Age::Fresh);
+    let is_stale = if holds {
+        watcher.rests_on_old_values(age_of)
+    } else {
+        stale.clone().count() == watcher.set_values().count()
+    };
+    let (name, value) = stale
+        .clone()
+        .find(|(name, value)| age_of(name, value) == Age::Spent)
+        .or(stale.next())
+        .filter(|_| is_stale)?;
+    Some(format!(
+        "fresh=\"true\" needs a new reading, but {name} was last written by {}; use <wait> if it comes later",
+        value.writer
+    ))
+}

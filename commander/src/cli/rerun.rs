@@ -1,6 +1,7 @@
 //! `--rerun-failed`: what an earlier run leaves to be run again, and with which settings.
 
 use super::outcome::Refusal;
+use crate::console::streams;
 use crate::input::{printable, some_of};
 use crate::plan::{self, Case, Plan, Request, Selection};
 use crate::record::{CaseResult, Results, RunFolder, Setting, Verdict};
@@ -133,7 +134,7 @@ fn declares(plan: &Plan, name: &str) -> bool {
 }
 
 fn note(text: &str) {
-    let _ = writeln!(anstream::stderr(), "note: {}", printable(text));
+    let _ = writeln!(streams::stderr(), "note: {}", printable(text));
 }
 
 /// None if every case runs again, since each monitor then sees all that it needs.

@@ -210,7 +210,7 @@ impl<W: Write> File<'_, W> {
     /// GitLab shows the details and never the message, so they must hold it too.
     fn outcome(&mut self, verdict: Verdict, message: &str, details: &str) -> io::Result<()> {
         let Some(element) = element(verdict) else { return Ok(()) };
-        self.xml.tag(element).text("type", verdict.name()).text("message", message);
+        self.xml.tag(element).text("message", message).text("type", verdict.name());
         self.xml.holding(&plain_output(details))
     }
 

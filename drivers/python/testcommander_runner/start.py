@@ -11,7 +11,11 @@ kits = os.path.dirname(os.path.dirname(__file__))
 if kits not in sys.path:
     sys.path.append(kits)
 
+# PYTHONDONTWRITEBYTECODE is meant for the user's folders. Compiling these anew would slow every cold start.
+users_choice, sys.dont_write_bytecode = sys.dont_write_bytecode, False
 from testcommander_runner import note, script, unseen  # noqa: E402 (the path had to be set first)
+
+sys.dont_write_bytecode = users_choice
 
 watcher = unseen.Watcher(note.Note())
 watcher.install()

@@ -46,10 +46,6 @@ pub fn prepare_cold(job: &mut Job, kits: &Kits, interpreter: &OsStr, script: &Pa
         vec![interpreter.into(), kits.python_starter().into(), "cold".into(), script.into()];
     job.command.arguments.extend(args);
     job.note_variable = Some("COMMANDER_NOTE".into());
-    // Inherited, it would turn off every `assert` unseen. Empty counts as unset, and the step's own wins.
-    if std::env::var_os("PYTHONOPTIMIZE").is_some() {
-        job.command.env.insert(0, ("PYTHONOPTIMIZE".into(), OsString::new()));
-    }
 }
 
 /// Scripts that open with the same imports share a server. `None` leaves the trouble to a cold start.

@@ -5,7 +5,7 @@ use crate::expression::Value;
 use crate::model::{Model, Output, Reaction, Stimulus};
 use std::time::Duration;
 
-/// Each time counts from the start of its own call.
+/// One call of a binding block. Each duration counts from the start of its own call.
 pub enum Call<'a> {
     Send { stimulus: &'a Stimulus, rule: Option<usize> },
     Expect { output: &'a str, value: Value, within: Duration },
@@ -17,61 +17,63 @@ pub fn of_case<'a>(
     case: &'a Case,
     reactions: impl Iterator<Item = Reaction<'a>>,
 ) -> Vec<Call<'a>> {
-    let (mut clock, mut strays_until) = (Clock::default(), Duration::ZERO);
+    let (mut timeline, mut wrong_outputs_until) = (Timeline::default(), Duration::ZERO);
     for (position, Reaction { rule, effect }) in reactions.enumerate() {
         let stimulus = &case.stimuli[position];
-        clock.send(stimulus, rule, effect.outputs);
-        if let Some(rule) = rule.filter(|_| case.prompt_answer == Some(position)) {
-            model.rules[rule].slow_outputs().for_each(|output| clock.take_as_prompt(output));
+        timeline.send(stimulus, rule, effect.outputs);
+        if let Some(rule) = rule.filter(|_| case.assumed_immediate == Some(position)) {
+            model.rules[rule].slow_outputs().for_each(|output| timeline.assume_immediate(output));
         }
-        strays_until = strays_until.max(clock.now + longest_stray(model, stimulus, rule));
-        if case.telling.contains(&position) || position + 1 == case.stimuli.len() {
-            clock.silent_until = clock.silent_until.max(strays_until);
+        wrong_outputs_until =
+            wrong_outputs_until.max(timeline.now + latest_wrong_output(model, stimulus, rule));
+        if case.revealing.contains(&position) || position + 1 == case.stimuli.len() {
+            timeline.silent_until = timeline.silent_until.max(wrong_outputs_until);
         }
         match case.interruption_of(position) {
-            Some(input) => clock.make_way_for(input),
-            None => clock.wait_for_all(),
+            Some(input) => timeline.prepare_interruption(input),
+            None => timeline.wait_for_all(),
         }
     }
-    clock.calls
+    timeline.calls
 }
 
-/// How late a delayed output may come from a system that wrongly fires another of the input's rules.
-fn longest_stray(model: &Model, stimulus: &Stimulus, fired: Option<usize>) -> Duration {
+/// Returns how late a delayed output may come from a system that wrongly fires another of the input's rules.
+fn latest_wrong_output(model: &Model, stimulus: &Stimulus, fired: Option<usize>) -> Duration {
     let others = model.inputs[stimulus.input].rules.iter().filter(|rule| Some(**rule) != fired);
     let outputs = others.flat_map(|rule| &model.rules[*rule].outputs);
     outputs.filter(|output| !output.after.is_zero()).map(|output| output.within).max().unwrap_or_default()
 }
 
-struct Due<'a> {
+struct PendingOutput<'a> {
     output: &'a Output,
     value: Value,
     earliest: Duration,
     latest: Duration,
-    /// `latest`, had every `expect` before its input taken all its time.
+    /// What `latest` would be if every `expect` before the output's input had taken its full time.
     at_worst: Duration,
 }
 
-/// How long an `expect` takes cannot be known here, so the time is known only between two bounds.
+/// Builds a case's calls and tracks the elapsed time. The duration of an `expect` is unknown here, so the
+/// time is kept as a lower and an upper bound.
 #[derive(Default)]
-struct Clock<'a> {
+struct Timeline<'a> {
     calls: Vec<Call<'a>>,
-    /// The time spent being quiet.
+    /// The lower bound, which is the sum of the `quiet` calls.
     now: Duration,
-    /// The time, if the outputs came as late as they may.
+    /// The upper bound, reached if every output comes as late as it may.
     at_worst: Duration,
-    due: Vec<Due<'a>>,
-    /// When the last output that must not come no longer could.
+    pending: Vec<PendingOutput<'a>>,
+    /// The time until which a forbidden output could still arrive.
     silent_until: Duration,
 }
 
-impl<'a> Clock<'a> {
+impl<'a> Timeline<'a> {
     fn send(&mut self, stimulus: &'a Stimulus, rule: Option<usize>, outputs: Vec<(&'a Output, Value)>) {
         self.calls.push(Call::Send { stimulus, rule });
-        if self.due.is_empty() {
+        if self.pending.is_empty() {
             self.at_worst = self.now;
         }
-        self.due.extend(outputs.into_iter().map(|(output, value)| Due {
+        self.pending.extend(outputs.into_iter().map(|(output, value)| PendingOutput {
             output,
             value,
             earliest: self.now + output.after,
@@ -80,47 +82,49 @@ impl<'a> Clock<'a> {
         }));
     }
 
-    fn take_as_prompt(&mut self, output: &Output) {
-        for due in self.due.iter_mut().filter(|due| std::ptr::eq(due.output, output)) {
-            due.at_worst = self.at_worst;
+    fn assume_immediate(&mut self, output: &Output) {
+        for pending in self.pending.iter_mut().filter(|pending| std::ptr::eq(pending.output, output)) {
+            pending.at_worst = self.at_worst;
         }
     }
 
-    /// Expects only what has no delay, so that the input is sent while delayed outputs are still held back.
-    fn make_way_for(&mut self, input: usize) {
-        for cancelled in self.due.extract_if(.., |due| due.output.can_be_cancelled_by(input)) {
+    /// Expects only the outputs without a delay, so that `input` is sent while the delayed outputs are still
+    /// held back.
+    fn prepare_interruption(&mut self, input: usize) {
+        for cancelled in self.pending.extract_if(.., |pending| pending.output.can_be_cancelled_by(input)) {
             self.silent_until = self.silent_until.max(cancelled.latest);
         }
         self.expect_undelayed(Duration::MAX);
-        if self.room_for_silence().is_some() || self.due.is_empty() {
+        if self.room_for_silence().is_some() || self.pending.is_empty() {
             self.calls.push(Call::Quiet(Duration::ZERO));
         }
     }
 
     fn wait_for_all(&mut self) {
         self.expect_undelayed(Output::USUAL_DEADLINE);
-        self.due.sort_by_key(|due| std::cmp::Reverse((due.latest, due.earliest)));
-        while !self.due.is_empty() {
+        self.pending.sort_by_key(|pending| std::cmp::Reverse((pending.latest, pending.earliest)));
+        while !self.pending.is_empty() {
             self.room_for_silence().into_iter().for_each(|time| self.be_quiet_for(time));
-            self.due.pop().into_iter().for_each(|due| self.expect(due));
+            self.pending.pop().into_iter().for_each(|pending| self.expect(pending));
         }
         self.be_quiet_for(self.silent_until.saturating_sub(self.now));
     }
 
-    /// How long it is sure to be until the first output that is still due may come.
+    /// Returns how long no pending output may arrive, even in the worst case.
     fn room_for_silence(&self) -> Option<Duration> {
-        let earliest = self.due.iter().map(|due| due.earliest).min()?;
+        let earliest = self.pending.iter().map(|pending| pending.earliest).min()?;
         earliest.checked_sub(self.at_worst).filter(|time| !time.is_zero())
     }
 
-    /// Those whose `within` is no longer than this.
+    /// Expects the undelayed outputs whose `within` is at most `longest`.
     fn expect_undelayed(&mut self, longest: Duration) {
-        let is_chosen = |due: &mut Due| due.output.after.is_zero() && due.output.within <= longest;
-        let chosen: Vec<Due> = self.due.extract_if(.., is_chosen).collect();
-        chosen.into_iter().for_each(|due| self.expect(due));
+        let is_chosen =
+            |pending: &mut PendingOutput| pending.output.after.is_zero() && pending.output.within <= longest;
+        let chosen: Vec<PendingOutput> = self.pending.extract_if(.., is_chosen).collect();
+        chosen.into_iter().for_each(|pending| self.expect(pending));
     }
 
-    fn expect(&mut self, Due { output, value, latest, at_worst, .. }: Due<'a>) {
+    fn expect(&mut self, PendingOutput { output, value, latest, at_worst, .. }: PendingOutput<'a>) {
         self.at_worst = self.at_worst.max(at_worst);
         self.calls.push(Call::Expect {
             output: &output.name,

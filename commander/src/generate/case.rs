@@ -3,19 +3,20 @@
 use crate::model::Stimulus;
 use std::collections::BTreeSet;
 
+/// A generated test case: a sequence of stimuli, with notes on its timing and purpose.
 #[derive(Default)]
 pub struct Case {
     pub name: String,
     pub stimuli: Vec<Stimulus>,
-    /// The positions of stimuli that are sent before the delayed outputs of the one before.
+    /// The positions of stimuli that are sent before the previous stimulus's delayed outputs are due.
     pub interruptions: BTreeSet<usize>,
-    /// The positions of stimuli whose outputs, or silence, first show a target.
-    pub telling: BTreeSet<usize>,
-    /// The rule that it puts to the test, whether or not that fires.
+    /// The positions of stimuli whose outputs, or lack of outputs, first show a target.
+    pub revealing: BTreeSet<usize>,
+    /// The rule that the case tests, whether or not that rule fires.
     pub subject: Option<usize>,
     pub shows: Vec<String>,
-    /// The position of a stimulus whose slow outputs are taken to come at once.
-    pub prompt_answer: Option<usize>,
+    /// The position of a stimulus whose slow outputs are assumed to come at once.
+    pub assumed_immediate: Option<usize>,
 }
 
 impl Case {
@@ -23,7 +24,7 @@ impl Case {
         Self { name, stimuli, ..Self::default() }
     }
 
-    /// The input that cuts in after the stimulus at this position.
+    /// Returns the next input, if it interrupts the stimulus at this position.
     pub fn interruption_of(&self, position: usize) -> Option<usize> {
         self.interruptions.get(&(position + 1)).map(|next| self.stimuli[*next].input)
     }

@@ -1,4 +1,5 @@
-//! What a suite assumes of a rule's times or leaves untested, because a call cannot tell how long another took.
+//! Lists the timing that a suite assumes or leaves untested, because one call cannot know how long another
+//! took.
 
 use super::case::Case;
 use super::wording::output_names;
@@ -10,6 +11,7 @@ use std::time::Duration;
 const DEADLINES_ADD_UP: &str = "a late output can pass, since each `expect` gets its time anew; \
     a <monitor> that follows the model judges times exactly";
 
+/// A warning about the timing of one rule, shown in the summary.
 #[derive(Serialize)]
 pub struct Caveat {
     pub rule: String,
@@ -17,7 +19,7 @@ pub struct Caveat {
 }
 
 pub fn caveats(model: &Model, cases: &[Case]) -> Vec<Caveat> {
-    let assuming: Vec<&Case> = cases.iter().filter(|case| case.prompt_answer.is_some()).collect();
+    let assuming: Vec<&Case> = cases.iter().filter(|case| case.assumed_immediate.is_some()).collect();
     let mut caveats = Vec::new();
     for (index, rule) in model.rules.iter().enumerate().filter(|(_, rule)| rule.outputs.len() > 1) {
         let own: Vec<&Case> = assuming.iter().copied().filter(|case| case.subject == Some(index)).collect();
@@ -27,21 +29,22 @@ pub fn caveats(model: &Model, cases: &[Case]) -> Vec<Caveat> {
     caveats
 }
 
-/// `assuming` are the cases that take the rule's slow outputs to come at once.
+/// Builds the warnings about a rule's slow outputs. `assuming` are the cases that assume those outputs to
+/// come at once.
 fn about_slow_outputs(rule: &Rule, assuming: &[&Case]) -> Vec<String> {
-    let with_cure = |trouble: String, delay: Duration| {
+    let with_advice = |problem: String, delay: Duration| {
         let slow = output_names(rule.undelayed_outputs_beyond(delay));
-        format!("{trouble}; give {slow} a `within` below {}", format_duration(delay))
+        format!("{problem}; give {slow} a `within` below {}", format_duration(delay))
     };
     let mut texts = Vec::new();
     if let Some(delay) = rule.first_delay().filter(|_| !assuming.is_empty()) {
         let slow = output_names(rule.slow_outputs());
-        texts.push(with_cure(format!("a case can fail a correct system that is slow with {slow}"), delay));
+        texts.push(with_advice(format!("a case can fail a correct system that is slow with {slow}"), delay));
     }
     let tests_delays = assuming.iter().any(|case| case.interruptions.is_empty());
     for output in rule.outputs.iter().filter(|output| !output.after.is_zero() && !tests_delays) {
         if rule.undelayed_outputs_beyond(output.after).next().is_some() {
-            texts.push(with_cure(format!("no case would see {} come early", output.name), output.after));
+            texts.push(with_advice(format!("no case would see {} come early", output.name), output.after));
         }
     }
     texts

@@ -1,35 +1,40 @@
-//! The conditions of a rule, and what it takes for each to decide alone.
+//! Splits a rule's formulas into conditions, and works out when each condition alone decides its formula, as
+//! MC/DC requires.
 
-use super::solve::Demand;
+use super::solve::Constraint;
 use crate::expression::{Arithmetic, Kind, Node, Relation, Value};
 use crate::model::{Formula, Rule, Scope};
 use std::cmp::Ordering;
 
+/// One condition within a guard, an assignment or an output.
 #[derive(Clone)]
 pub struct Condition<'m> {
     pub formula: &'m Formula,
     pub node: &'m Node,
-    /// `None` in a guard. In an assignment or output, the number of assignments before it.
+    /// Where the formula is evaluated: `None` for a guard, and otherwise the number of assignments that come
+    /// before it.
     pub stage: Option<usize>,
     pub role: Role,
-    /// Whether an even number of `not`s stand over it.
+    /// Whether the condition is inside an even number of `not`s.
     pub is_positive: bool,
     /// What the rest of the formula must be for this condition to decide alone.
-    pub setting: Vec<Demand<'m>>,
+    pub side_constraints: Vec<Constraint<'m>>,
 }
 
-/// MC/DC asks for the first alone. The others are tried where they can be, because they catch more faults.
+/// Why a condition is tested. MC/DC requires only `Plain`. The others are tested where possible, because they
+/// catch more faults.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
     Plain,
-    /// An `and` or an `or` within the formula, of which no one condition may be able to decide.
+    /// A nested `and` or `or`, tested as a whole because perhaps none of its conditions can decide alone.
     Group,
-    /// It stops its rule, and no other rule fires: an `else if` would hide a fault behind one that does.
-    Unopposed,
+    /// The condition stops its rule and no other rule fires. If another rule fired, an `else if` in the
+    /// system could hide the fault.
+    NoRuleFires,
 }
 
 impl<'m> Condition<'m> {
-    /// Its parts, if it may compare numbers.
+    /// Returns the left side, relation and right side, if the condition may compare numbers.
     pub fn comparison(&self) -> Option<(&'m Node, Relation, &'m Node)> {
         let Kind::Comparison(left, relation, right) = &self.node.kind else { return None };
         let may_be_number = |side: &Node| {
@@ -41,9 +46,9 @@ impl<'m> Condition<'m> {
         (may_be_number(left) && may_be_number(right)).then_some((left, *relation, right))
     }
 
-    /// Its truth value and the gap between its sides, if it alone decides the formula.
+    /// Returns the condition's truth value and the gap between its sides, if it alone decides the formula.
     pub fn deciding_alone(&self, scope: &Scope) -> Option<(bool, Option<(Ordering, f64)>)> {
-        if !self.setting.iter().all(|demand| demand.is_met(scope)) {
+        if !self.side_constraints.iter().all(|constraint| constraint.is_met(scope)) {
             return None;
         }
         let reader = self.formula.reader(scope);
@@ -56,15 +61,15 @@ impl<'m> Condition<'m> {
     }
 
     /// The formula's other conditions, each with the value that helps this one to decide.
-    pub fn others(&self) -> Vec<Demand<'m>> {
-        let (mut pending, mut others) = (self.setting.clone(), Vec::new());
-        while let Some(demand) = pending.pop() {
-            match &demand.node.kind {
-                Kind::Not(node) => pending.push(Demand { node, truth: !demand.truth, ..demand }),
+    pub fn others(&self) -> Vec<Constraint<'m>> {
+        let (mut pending, mut others) = (self.side_constraints.clone(), Vec::new());
+        while let Some(constraint) = pending.pop() {
+            match &constraint.node.kind {
+                Kind::Not(node) => pending.push(Constraint { node, truth: !constraint.truth, ..constraint }),
                 Kind::And(nodes) | Kind::Or(nodes) => {
-                    pending.extend(nodes.iter().map(|node| Demand { node, ..demand }))
+                    pending.extend(nodes.iter().map(|node| Constraint { node, ..constraint }))
                 }
-                _ => others.push(demand),
+                _ => others.push(constraint),
             }
         }
         others
@@ -89,7 +94,7 @@ pub fn conditions_of(rule: &Rule) -> Vec<Condition<'_>> {
             stage,
             role: Role::Plain,
             is_positive: true,
-            setting: Vec::new(),
+            side_constraints: Vec::new(),
         };
         split(whole, &mut conditions);
     }
@@ -104,11 +109,15 @@ fn split<'m>(whole: Condition<'m>, conditions: &mut Vec<Condition<'m>>) {
             let truth = matches!(whole.node.kind, Kind::And(_));
             for node in operands {
                 let siblings = operands.iter().filter(|sibling| !std::ptr::eq(*sibling, node));
-                let mut setting = whole.setting.clone();
-                setting.extend(siblings.map(|node| Demand { formula: whole.formula, node, truth }));
-                split(Condition { node, setting, ..whole }, conditions);
+                let mut side_constraints = whole.side_constraints.clone();
+                side_constraints.extend(siblings.map(|node| Constraint {
+                    formula: whole.formula,
+                    node,
+                    truth,
+                }));
+                split(Condition { node, side_constraints, ..whole }, conditions);
             }
-            if !whole.setting.is_empty() {
+            if !whole.side_constraints.is_empty() {
                 conditions.push(Condition { role: Role::Group, ..whole });
             }
         }

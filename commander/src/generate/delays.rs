@@ -1,7 +1,8 @@
 //! Cases that act while a delayed output is held back: to cancel it, or to see that it is not early.
 //!
-//! Such a case must first expect the rule's other outputs, and cannot tell how long they took. If they may
-//! outlast the delay, it takes them to come at once. No other case does, and each that does says so.
+//! Such a case must first expect the rule's other outputs, and cannot know how long they took. If they may
+//! take longer than the delay, the case assumes that they come at once, and its name says so. No other case
+//! makes that assumption.
 
 use super::case::Case;
 use super::observe::Observer;
@@ -23,8 +24,8 @@ pub fn cases(observer: &Observer) -> Vec<Case> {
     cases
 }
 
-/// Other cases test a delay as they go, unless slow outputs hide it. An output that the model gives more than
-/// the usual time is known to be slow, and is not assumed away.
+/// Builds a case for a delay that slow outputs hide from the other cases. There is none if the model gives an
+/// output more than the default time, because that output is known to be slow.
 fn delay_case(observer: &Observer, index: usize) -> Option<Case> {
     let rule = &observer.explorer.model.rules[index];
     if rule.slow_outputs().map(|output| output.within).max()? > Output::USUAL_DEADLINE {
@@ -34,7 +35,7 @@ fn delay_case(observer: &Observer, index: usize) -> Option<Case> {
     let stimuli = path_to_firing(observer, index)?;
     Some(Case {
         subject: Some(index),
-        prompt_answer: Some(stimuli.len() - 1),
+        assumed_immediate: Some(stimuli.len() - 1),
         ..Case::new(with_assumption(format!("{} delays {delayed}", rule.id), rule), stimuli)
     })
 }
@@ -49,7 +50,7 @@ fn cancellation_case(observer: &Observer, target: usize) -> Option<Case> {
     let (firing, state) = (stimuli.len() - 1, explorer.state_after(&stimuli));
     let mut moves = explorer.moves(&state, stimuli.len());
     moves.retain(|stimulus| stimulus.input == input);
-    // With a rule that takes it if there is one, since a system may well ignore an input that it refuses.
+    // Prefer a stimulus that fires a rule, since a system may well ignore an input that no rule takes.
     let usable = moves
         .into_iter()
         .filter_map(|stimulus| Some((explorer.react(&state, &stimulus)?.rule.is_none(), stimulus)));
@@ -57,19 +58,19 @@ fn cancellation_case(observer: &Observer, target: usize) -> Option<Case> {
     Some(Case {
         interruptions: [firing + 1].into(),
         subject: Some(probe.rule),
-        prompt_answer: rule.slow_outputs().next().map(|_| firing),
+        assumed_immediate: rule.slow_outputs().next().map(|_| firing),
         ..Case::new(with_assumption(wording::purpose(targets, target, 0.0), rule), stimuli)
     })
 }
 
-/// Stimuli that hold the whole opening, and of which the last fires the rule.
+/// Returns stimuli that begin with the whole prefix and whose last one fires the rule.
 fn path_to_firing(Observer { explorer, targets, survey }: &Observer, rule: usize) -> Option<Vec<Stimulus>> {
     let stimuli = survey.path(survey.firing(targets, rule)?);
-    if !explorer.is_opening(stimuli.len()) {
+    if !explorer.is_in_prefix(stimuli.len()) {
         return Some(stimuli);
     }
-    let from = (&explorer.state_after(&explorer.opening)[..], explorer.opening.len());
-    Some([&explorer.opening[..], &explorer.path_to(from, SEARCH_STATES, |fired| fired == rule)?].concat())
+    let from = (&explorer.state_after(&explorer.prefix)[..], explorer.prefix.len());
+    Some([&explorer.prefix[..], &explorer.path_to(from, SEARCH_STATES, |fired| fired == rule)?].concat())
 }
 
 fn with_assumption(name: String, rule: &Rule) -> String {

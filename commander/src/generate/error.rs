@@ -1,8 +1,9 @@
-//! Why no suite can be made: a fault in the model, or an option that names what it lacks.
+//! The error for a faulty model, or for an option that names something that the model lacks.
 
 use super::wording;
 use crate::model::{Fault, Model, Stimulus};
 
+/// The reason why no suite can be generated, as a message for the user.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct GenerateError(pub(super) String);

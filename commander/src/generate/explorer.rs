@@ -1,38 +1,40 @@
-//! A model with its start state and opening: what can be sent at any point, and the searches built on that.
+//! Works out which stimuli can be sent in a state, and searches for paths through the model.
 
 use super::error::GenerateError;
 use super::search::Search;
-use super::solve::Supply;
+use super::solve::StimulusSolver;
 use crate::expression::{EvaluationError, Number, Value};
 use crate::model::{Fault, Model, Reaction, State, Stimulus};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-/// What a state may cost, on average, in stimuli tried and boxes looked at.
+/// The average work allowed for each state, counted in stimuli tried and solver boxes examined.
 const WORK_PER_STATE: usize = 12;
 const GUARDS_PER_WORK: usize = 16;
 const LEAST_WORK: usize = 2_000_000;
 
+/// A model together with its start state, its prefix and the solver that supplies input data.
 pub struct Explorer<'m> {
     pub model: &'m Model,
     pub start: State,
-    /// How every case begins.
-    pub opening: Vec<Stimulus>,
-    pub supply: Supply<'m>,
+    /// The stimuli with which every case begins.
+    pub prefix: Vec<Stimulus>,
+    pub solver: StimulusSolver<'m>,
     pub max_states: usize,
 }
 
-/// When a search has to stop.
-pub struct Limit {
+/// The number of states and the amount of work at which a search must stop.
+pub struct SearchLimit {
     states: usize,
     work: usize,
 }
 
 impl<'m> Explorer<'m> {
-    /// `None` if the stimulus cannot be sent: an edge whose guard is false, or numbers that overflow.
+    /// Applies a stimulus to a state. Returns `None` if it cannot be sent, because an edge's guard is false
+    /// or a number overflows.
     pub fn try_react(&self, state: &[Value], stimulus: &Stimulus) -> Result<Option<Reaction<'m>>, Fault> {
         let guards = self.model.inputs[stimulus.input].rules.len();
-        self.supply.work.update(|work| work + 1 + guards / GUARDS_PER_WORK);
+        self.solver.work.update(|work| work + 1 + guards / GUARDS_PER_WORK);
         match self.model.react(state, stimulus) {
             Err(Fault::Evaluation(_, EvaluationError::Overflow)) => Ok(None),
             Ok(Reaction { rule: None, .. }) if self.model.graph.is_some() => Ok(None),
@@ -40,7 +42,8 @@ impl<'m> Explorer<'m> {
         }
     }
 
-    /// For searches that leave faults to the survey, and only keep clear of them.
+    /// Like `try_react`, but treats a fault in the model as a stimulus that cannot be sent. The survey
+    /// reports such faults.
     pub fn react(&self, state: &[Value], stimulus: &Stimulus) -> Option<Reaction<'m>> {
         self.try_react(state, stimulus).ok().flatten()
     }
@@ -49,17 +52,17 @@ impl<'m> Explorer<'m> {
         GenerateError::faulty(self.model, fault, path)
     }
 
-    pub fn is_opening(&self, depth: usize) -> bool {
-        depth < self.opening.len()
+    pub fn is_in_prefix(&self, depth: usize) -> bool {
+        depth < self.prefix.len()
     }
 
     /// The stimuli worth sending in a state that `depth` stimuli have led to.
     pub fn moves(&self, state: &[Value], depth: usize) -> Vec<Stimulus> {
-        if let Some(forced) = self.opening.get(depth) {
+        if let Some(forced) = self.prefix.get(depth) {
             return vec![forced.clone()];
         }
         let mut moves = Vec::new();
-        self.model.inputs_in(state).into_iter().for_each(|input| self.supply.moves(input, state, &mut moves));
+        self.model.inputs_in(state).into_iter().for_each(|input| self.solver.moves(input, state, &mut moves));
         moves
     }
 
@@ -71,11 +74,11 @@ impl<'m> Explorer<'m> {
     ) -> impl Iterator<Item = (Stimulus, Option<usize>, State)> {
         self.moves(state, depth).into_iter().filter_map(move |stimulus| {
             let Reaction { rule, effect } = self.react(state, &stimulus)?;
-            (rule.is_some() || self.is_opening(depth)).then_some((stimulus, rule, effect.state))
+            (rule.is_some() || self.is_in_prefix(depth)).then_some((stimulus, rule, effect.state))
         })
     }
 
-    /// What each of the stimuli brings about, from the start.
+    /// Returns the reaction to each stimulus, beginning in the start state.
     pub fn follow(&self, stimuli: &[Stimulus]) -> impl Iterator<Item = Reaction<'m>> {
         self.model.follow(&self.start, stimuli)
     }
@@ -84,30 +87,31 @@ impl<'m> Explorer<'m> {
         self.follow(stimuli).last().map_or_else(|| self.start.clone(), |reaction| reaction.effect.state)
     }
 
-    /// Adds the rest of the opening to a path that ended inside it.
+    /// Appends the rest of the prefix to a path that ends inside it.
     pub fn completed(&self, mut path: Vec<Stimulus>) -> Vec<Stimulus> {
-        path.extend(self.opening.iter().skip(path.len()).cloned());
+        path.extend(self.prefix.iter().skip(path.len()).cloned());
         path
     }
 
     pub fn search(&self) -> Search {
-        Search::new(self.opening.len())
+        Search::new(self.prefix.len())
     }
 
-    pub fn limit(&self, states: usize) -> Limit {
+    pub fn limit(&self, states: usize) -> SearchLimit {
         let states = states.min(self.max_states);
         let allowance = states.saturating_mul(WORK_PER_STATE).max(LEAST_WORK);
-        Limit { states, work: self.supply.work.get().saturating_add(allowance) }
+        SearchLimit { states, work: self.solver.work.get().saturating_add(allowance) }
     }
 
-    pub fn is_within(&self, limit: &Limit, search: &Search) -> bool {
-        search.size() <= limit.states && self.supply.work.get() <= limit.work
+    pub fn is_within(&self, limit: &SearchLimit, search: &Search) -> bool {
+        search.size() <= limit.states && self.solver.work.get() <= limit.work
     }
 
-    /// A path that keeps a tally of the rules that it fires, until the tally is complete.
+    /// Searches for a path, keeping a tally of the rules that it fires. `advance` updates the tally, and
+    /// returns `None` when the goal is reached.
     ///
-    /// `rank` orders the search by a node's depth and tally, or drops the node.
-    pub fn pursue<R: Ord>(
+    /// `rank` gives a node's priority from its depth and tally, or `None` to drop the node.
+    pub fn best_first_path<R: Ord>(
         &self,
         (state, depth): (&[Value], usize),
         states: usize,
@@ -143,6 +147,6 @@ impl<'m> Explorer<'m> {
         states: usize,
         is_wanted: impl Fn(usize) -> bool,
     ) -> Option<Vec<Stimulus>> {
-        self.pursue(from, states, |_, rule| (!is_wanted(rule)).then_some(0), |_, _| Some(()))
+        self.best_first_path(from, states, |_, rule| (!is_wanted(rule)).then_some(0), |_, _| Some(()))
     }
 }

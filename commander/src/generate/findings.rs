@@ -1,14 +1,15 @@
 //! What a suite covers, and why it leaves out the rest.
 
 use super::condition::Condition;
-use super::observe::{Mark, Observer};
-use super::survey::Ending;
+use super::observe::{CoveredTarget, Observer};
+use super::survey::SearchOutcome;
 use super::target::{Aspect, Subject};
 use super::wording;
 use serde::Serialize;
 use std::cmp::Ordering;
 use std::collections::BTreeSet;
 
+/// One target and its coverage status, as the summary reports it.
 #[derive(Serialize)]
 pub struct Finding {
     pub rule: String,
@@ -17,6 +18,7 @@ pub struct Finding {
     pub status: Status,
 }
 
+/// The kinds of target that the summary counts separately.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
@@ -27,11 +29,12 @@ pub enum Kind {
     Cancellation,
 }
 
+/// Whether a target is covered, and if not, why.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Status {
     Covered,
-    /// Tried, and the other outcome would have changed nothing at all.
+    /// The target was tested, but the opposite outcome would have changed neither outputs nor state.
     NoDifference,
     Unreachable,
     NotReached,
@@ -51,7 +54,7 @@ impl Kind {
 }
 
 impl Status {
-    pub const WORTH_NAMING: [Self; 6] = [
+    pub const LISTED_IN_SUMMARY: [Self; 6] = [
         Self::NoDifference,
         Self::NotInSuite,
         Self::NotObserved,
@@ -77,8 +80,9 @@ impl Status {
     }
 }
 
-/// `is_directed`: the suite was built to cover, so what was found and is not shown could not be shown.
-pub fn findings(observer: &Observer, marks: &BTreeSet<Mark>, is_directed: bool) -> Vec<Finding> {
+/// Returns the status of each reported target. `is_directed` means that the suite was built for coverage, so
+/// a target that was found but not shown cannot be shown.
+pub fn findings(observer: &Observer, covered: &BTreeSet<CoveredTarget>, is_directed: bool) -> Vec<Finding> {
     let Observer { targets, survey, .. } = observer;
     let finding = |target| {
         let kind = match (&targets.probe(target).subject, targets.all[target].aspect) {
@@ -88,10 +92,10 @@ pub fn findings(observer: &Observer, marks: &BTreeSet<Mark>, is_directed: bool) 
             (Subject::Assignment(_), _) => Kind::Assignment,
             (Subject::Cancellation(_), _) => Kind::Cancellation,
         };
-        let status = status(observer, marks, target, is_directed);
+        let status = status(observer, covered, target, is_directed);
         let distance = survey.evidence(targets, target).map_or(0.0, |(_, evidence)| evidence.distance);
         let distance = if status == Status::NotReached { 0.0 } else { distance };
-        (status == Status::Covered || counts(observer, target)).then(|| Finding {
+        (status == Status::Covered || is_reported(observer, target)).then(|| Finding {
             rule: targets.rule(target).id.clone(),
             kind,
             target: wording::target(targets, target, distance),
@@ -101,12 +105,17 @@ pub fn findings(observer: &Observer, marks: &BTreeSet<Mark>, is_directed: bool) 
     (0..targets.all.len()).filter(|target| !targets.is_extra(*target)).filter_map(finding).collect()
 }
 
-fn status(observer: &Observer, marks: &BTreeSet<Mark>, target: usize, is_directed: bool) -> Status {
+fn status(
+    observer: &Observer,
+    covered: &BTreeSet<CoveredTarget>,
+    target: usize,
+    is_directed: bool,
+) -> Status {
     let Observer { targets, survey, .. } = observer;
     let (probe, evidence) =
         (targets.probe(target), survey.evidence(targets, target).map(|(_, evidence)| evidence));
-    if observer.is_shown(marks, target) {
-        return if evidence.is_some_and(|evidence| evidence.is_idle()) {
+    if observer.is_shown(covered, target) {
+        return if evidence.is_some_and(|evidence| evidence.is_equivalent()) {
             Status::NoDifference
         } else {
             Status::Covered
@@ -117,7 +126,7 @@ fn status(observer: &Observer, marks: &BTreeSet<Mark>, target: usize, is_directe
             return Status::Untestable;
         }
         Subject::Cancellation(_) => (targets.firings[probe.rule], Status::NotReached),
-        _ if evidence.is_some_and(|evidence| survey.is_chasing_the_limit(evidence)) => {
+        _ if evidence.is_some_and(|evidence| survey.is_cut_off_by_limit(evidence)) => {
             return Status::NotReached;
         }
         _ => (target, Status::NotObserved),
@@ -130,8 +139,8 @@ fn status(observer: &Observer, marks: &BTreeSet<Mark>, target: usize, is_directe
     }
 }
 
-/// Whether the criterion asks for the target. Others are tried too, because they catch faults.
-fn counts(Observer { targets, survey, .. }: &Observer, target: usize) -> bool {
+/// Whether the criterion requires the target. Other targets are tested too, because they catch faults.
+fn is_reported(Observer { targets, survey, .. }: &Observer, target: usize) -> bool {
     let probe = targets.probe(target);
     let (Subject::Condition(condition @ Condition { stage: None, .. }), Aspect::Side(side)) =
         (&probe.subject, targets.all[target].aspect)
@@ -140,9 +149,10 @@ fn counts(Observer { targets, survey, .. }: &Observer, target: usize) -> bool {
     };
     let Some((_, relation, _)) = condition.comparison() else { return false };
     if !survey.has_found(targets, target) {
-        // A value that does not exist is no target. Whether this one does, a search that was cut short cannot say.
+        // A boundary value that does not exist is not a target. If the search hit its limit, the value may
+        // still exist.
         return relation.is_equality()
-            && survey.ending == Ending::CutShort
+            && survey.outcome == SearchOutcome::LimitReached
             && !survey.is_unreachable(targets, target);
     }
     let equal =

@@ -3,7 +3,7 @@
 use super::condition::{Condition, Role, conditions_of};
 use super::explorer::Explorer;
 use super::search::Search;
-use super::solve::{Answer, Span, answer, difference, exactly};
+use super::solve::{Answer, ValueRange, answer, difference, exactly};
 use crate::expression::{Kind, Value};
 use crate::model::Scope;
 use foldhash::HashMap;
@@ -12,10 +12,11 @@ use std::collections::{BTreeSet, VecDeque};
 use std::hash::BuildHasher;
 
 /// Up to this many states the search is purely breadth first, so that its paths are the shortest.
-const PLAIN_STATES: usize = 2000;
-/// Of so many visits, one stays with the breadth-first order, which in the end misses nothing.
-const TURNS: usize = 4;
+const BREADTH_FIRST_STATES: usize = 2000;
+/// One visit in this many follows breadth-first order, so that every state is reached eventually.
+const BREADTH_FIRST_PERIOD: usize = 4;
 
+/// The states that the survey has found but not yet visited, and the order in which to visit them.
 pub struct Frontier<'a, 'm> {
     explorer: &'a Explorer<'m>,
     is_visited: Vec<bool>,
@@ -24,10 +25,11 @@ pub struct Frontier<'a, 'm> {
     turn: usize,
     /// The variables that hold no number, or only ever take constants.
     modes: Vec<usize>,
-    /// The conditions of each rule that is still sought, and any data for its input.
-    sought: Vec<(usize, Vec<Condition<'m>>, Vec<Span>)>,
-    /// The least distance met in each situation, by its hash.
-    records: HashMap<u64, f64>,
+    /// Each rule that is still sought, with its guard's conditions and the full range of its input's fields.
+    sought: Vec<(usize, Vec<Condition<'m>>, Vec<ValueRange>)>,
+    /// The smallest distance to a boundary seen so far, keyed by a hash of the modes, the rule and its
+    /// conditions.
+    best_distances: HashMap<u64, f64>,
 }
 
 impl<'a, 'm> Frontier<'a, 'm> {
@@ -40,9 +42,9 @@ impl<'a, 'm> Frontier<'a, 'm> {
                 modes.remove(&assignment.variable);
             }
         }
-        let (is_visited, promising, sought, records) = Default::default();
+        let (is_visited, promising, sought, best_distances) = Default::default();
         let modes = modes.into_iter().collect();
-        Self { explorer, is_visited, first_unvisited: 0, promising, turn: 0, modes, sought, records }
+        Self { explorer, is_visited, first_unvisited: 0, promising, turn: 0, modes, sought, best_distances }
     }
 
     pub fn steer_towards(&mut self, rules: impl Iterator<Item = usize>) {
@@ -51,7 +53,7 @@ impl<'a, 'm> Frontier<'a, 'm> {
             let rule = &self.explorer.model.rules[index];
             let mut conditions = conditions_of(rule);
             conditions.retain(|condition| condition.stage.is_none() && condition.role == Role::Plain);
-            (index, conditions, self.explorer.supply.any_data(rule.input))
+            (index, conditions, self.explorer.solver.any_data(rule.input))
         });
         self.sought = sought.collect();
     }
@@ -62,24 +64,25 @@ impl<'a, 'm> Frontier<'a, 'm> {
             self.is_visited[self.first_unvisited..].iter().position(|is_visited| !is_visited)?;
         self.turn += 1;
         let mut promising = std::iter::from_fn(|| {
-            if self.turn.is_multiple_of(TURNS) { None } else { self.promising.pop_front() }
+            if self.turn.is_multiple_of(BREADTH_FIRST_PERIOD) { None } else { self.promising.pop_front() }
         });
         let node = promising.find(|node| !self.is_visited[*node]).unwrap_or(self.first_unvisited);
         self.is_visited[node] = true;
         Some(node)
     }
 
-    /// A state is promising if its modes are new, or if it brings a comparison nearer than any state like it.
+    /// Queues a state for an early visit if its modes are new, or if it brings a comparison nearer to its
+    /// boundary than any similar state did.
     pub fn consider(&mut self, node: usize, state: &[Value]) {
-        if node < PLAIN_STATES {
+        if node < BREADTH_FIRST_STATES {
             return;
         }
         let hasher = FixedState::default();
         let modes = hasher.hash_one(self.modes.iter().map(|variable| &state[*variable]).collect::<Vec<_>>());
-        let mut marks = vec![(modes, 0.0)];
+        let mut distances = vec![(modes, 0.0)];
         let state = exactly(state);
         for (rule, conditions, data) in &self.sought {
-            self.explorer.supply.work.update(|work| work + 1);
+            self.explorer.solver.work.update(|work| work + 1);
             let scope = Scope { state: &state, data };
             let answers =
                 conditions.iter().map(|condition| answer(condition.formula, condition.node, true, &scope));
@@ -88,18 +91,18 @@ impl<'a, 'm> Frontier<'a, 'm> {
                 let gap = condition.comparison().and_then(|(left, _, right)| {
                     difference(condition.formula, left, right, &scope).interval()
                 });
-                marks.push((
+                distances.push((
                     hasher.hash_one((modes, rule, &answers, position)),
                     gap.map_or(0.0, |gap| gap.least_magnitude()),
                 ));
             }
         }
-        marks.retain(|(situation, distance)| {
-            self.records.get(situation).is_none_or(|record| distance < record)
+        distances.retain(|(situation, distance)| {
+            self.best_distances.get(situation).is_none_or(|best| distance < best)
         });
-        if !marks.is_empty() {
+        if !distances.is_empty() {
             self.promising.push_back(node);
-            self.records.extend(marks);
+            self.best_distances.extend(distances);
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::case::Case;
 use super::error::GenerateError;
-use super::observe::{Observer, Showing};
+use super::observe::{CaseCoverage, Observer};
 use super::random::{self, Gene};
 use crate::expression::{Number, Value};
 use crate::model::{Domain, Field};
@@ -11,9 +11,10 @@ use rand::{Rng, RngExt};
 use std::collections::BTreeMap;
 
 const CHILDREN_PER_CASE: usize = 400;
-/// Bounds the time for large suites: the stimuli of all children together.
+/// The limit on the stimuli of all children together, which bounds the time for large suites.
 const MOST_STIMULI: usize = 400_000;
 
+/// What the genetic strategy tries to maximise.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Fitness {
     /// The targets that the whole suite covers
@@ -22,7 +23,8 @@ pub enum Fitness {
     Outputs,
 }
 
-/// A child takes its parent's place if the suite is no worse for it, so the result never falls behind its start.
+/// Evolves the cases. A child replaces its parent only if the suite is no worse for it, so the result is at
+/// least as good as the start.
 pub fn evolve(
     observer: &Observer,
     mut cases: Vec<Case>,
@@ -30,8 +32,8 @@ pub fn evolve(
     random: &mut impl Rng,
 ) -> Result<Vec<Case>, GenerateError> {
     let breeder = Breeder { observer, constants: observer.explorer.model.constants() };
-    let mut showings: Vec<Showing> = cases.iter().map(|case| observer.showing(case)).collect();
-    let mut best = coverage(observer, &showings);
+    let mut coverages: Vec<CaseCoverage> = cases.iter().map(|case| observer.coverage_of(case)).collect();
+    let mut best = suite_score(observer, &coverages);
     let children = (CHILDREN_PER_CASE * cases.len()).min(MOST_STIMULI / length.max(cases.len()));
     for parent in (0..cases.len()).cycle().take(children) {
         let genes = breeder.breed(&cases[parent], &cases[random.random_range(0..cases.len())], random);
@@ -40,10 +42,10 @@ pub fn evolve(
             _ if cases.iter().any(|case| case.stimuli == child.stimuli) => false,
             Fitness::Outputs => output_rate(observer, &child) >= output_rate(observer, &cases[parent]),
             Fitness::Coverage => {
-                let replaced = std::mem::replace(&mut showings[parent], observer.showing(&child));
-                let score = coverage(observer, &showings);
+                let replaced = std::mem::replace(&mut coverages[parent], observer.coverage_of(&child));
+                let score = suite_score(observer, &coverages);
                 if score < best {
-                    showings[parent] = replaced;
+                    coverages[parent] = replaced;
                 }
                 best = if score < best { best } else { score };
                 score == best
@@ -57,15 +59,15 @@ pub fn evolve(
     Ok(cases)
 }
 
-/// The targets shown, and to break ties how near the suite comes to each boundary.
-fn coverage(observer: &Observer, showings: &[Showing]) -> (usize, f64) {
-    let marks = showings.iter().flat_map(|showing| &showing.marks).cloned().collect();
+/// Scores a suite by the number of targets shown. Ties are broken by how near it comes to each boundary.
+fn suite_score(observer: &Observer, coverages: &[CaseCoverage]) -> (usize, f64) {
+    let covered = coverages.iter().flat_map(|coverage| &coverage.covered).cloned().collect();
     let mut nearness = BTreeMap::<usize, f64>::new();
-    for (target, distance) in showings.iter().flat_map(|showing| &showing.distances) {
+    for (target, distance) in coverages.iter().flat_map(|coverage| &coverage.distances) {
         let known = nearness.entry(*target).or_default();
         *known = known.max(1.0 / (1.0 + distance.ln_1p()));
     }
-    let shown = (0..observer.targets.all.len()).filter(|target| observer.is_shown(&marks, *target));
+    let shown = (0..observer.targets.all.len()).filter(|target| observer.is_shown(&covered, *target));
     (shown.count(), nearness.values().sum())
 }
 
@@ -97,10 +99,10 @@ impl Breeder<'_, '_> {
     }
 
     fn genes(&self, case: &Case) -> Vec<Gene> {
-        let free = case.stimuli.iter().enumerate().skip(self.observer.explorer.opening.len());
+        let free = case.stimuli.iter().enumerate().skip(self.observer.explorer.prefix.len());
         free.map(|(position, stimulus)| Gene {
             stimulus: stimulus.clone(),
-            is_hasty: case.interruptions.contains(&position),
+            interrupts: case.interruptions.contains(&position),
         })
         .collect()
     }
@@ -115,7 +117,7 @@ impl Breeder<'_, '_> {
         match random.random_range(0..8) {
             0 => drop(genes.remove(place)),
             1 => genes.insert(place, genes[other].clone()),
-            2 => genes[place].is_hasty ^= true,
+            2 => genes[place].interrupts ^= true,
             3 => genes.insert(place, random::gene(explorer, random.random_range(0..inputs.len()), random)),
             4..7 if !fields.is_empty() => {
                 let (field, mut data) =
@@ -127,7 +129,7 @@ impl Breeder<'_, '_> {
         }
     }
 
-    /// A step of any size from the value, or a neighbour of one of the model's constants.
+    /// Mutates a value, either by a step of random size or to a neighbour of one of the model's constants.
     fn varied(&self, field: &Field, value: &Value, random: &mut impl Rng) -> Value {
         let (Some(number), Domain::Whole { .. } | Domain::Real { .. }) = (value.as_number(), &field.domain)
         else {

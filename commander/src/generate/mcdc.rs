@@ -1,7 +1,7 @@
 //! Builds a short case for each target, then drops the cases that others make needless.
 
 use super::case::Case;
-use super::observe::{Mark, Observer};
+use super::observe::{CoveredTarget, Observer};
 use super::reveal::{replay, reveal};
 use super::survey::Evidence;
 use super::target::{Aspect, Subject};
@@ -10,54 +10,55 @@ use crate::model::{Stimulus, dependency};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-/// Each case with what it shows.
-type Built = Vec<(usize, Case, BTreeSet<Mark>)>;
+/// The cases built so far, each with the target that it was built for and the targets that it shows.
+type Built = Vec<(usize, Case, BTreeSet<CoveredTarget>)>;
 
-/// Adds what the cases show to `shown`.
-pub fn cases(observer: &Observer, shown: &mut BTreeSet<Mark>) -> Vec<Case> {
+/// Builds the cases, and adds the targets that they show to `shown`.
+pub fn cases(observer: &Observer, shown: &mut BTreeSet<CoveredTarget>) -> Vec<Case> {
     let Observer { explorer, targets, survey } = observer;
     let observable = dependency::observable_variables(explorer.model);
     let mut found: Vec<_> = (0..targets.all.len())
         .filter_map(|target| Some((target, survey.evidence(targets, target)?)))
         .collect();
-    found.retain(|(_, (_, evidence))| !survey.is_chasing_the_limit(evidence));
-    // A deep case shows much on its way, and a boundary shows its condition too.
+    found.retain(|(_, (_, evidence))| !survey.is_cut_off_by_limit(evidence));
+    // Take deep targets and boundaries first. A long case shows many targets on its way, and a boundary also
+    // shows its condition.
     found.sort_by_key(|(target, (_, evidence))| {
         let depth = evidence.best().map(|witness| survey.search.depth(witness.node));
         (Reverse(depth), targets.is_extra(*target), !matches!(targets.all[*target].aspect, Aspect::Side(_)))
     });
     let mut built = Built::new();
     for (target, (context, evidence)) in found {
-        let mark = (target, context.clone());
-        if shown.contains(&mark) {
+        let covered_target = (target, context.clone());
+        if shown.contains(&covered_target) {
             continue;
         }
-        let revealing = revealing_stimuli(observer, &mark, evidence, &observable, &built);
-        let is_shown = revealing.is_some() || evidence.is_idle();
+        let revealing = revealing_stimuli(observer, &covered_target, evidence, &observable, &built);
+        let is_shown = revealing.is_some() || evidence.is_equivalent();
         let Some(stimuli) = revealing.or_else(|| evidence.best().map(|witness| survey.path(witness))) else {
             continue;
         };
         let mut case =
             Case::new(wording::purpose(targets, target, evidence.distance), explorer.completed(stimuli));
         case.subject = Some(targets.probe(target).rule);
-        let mut marks = observer.showing(&case).marks;
-        marks.extend(is_shown.then_some(mark));
-        shown.extend(marks.iter().cloned());
-        built.push((target, case, marks));
+        let mut covered = observer.coverage_of(&case).covered;
+        covered.extend(is_shown.then_some(covered_target));
+        shown.extend(covered.iter().cloned());
+        built.push((target, case, covered));
     }
-    drop_needless(observer, &mut built);
+    drop_redundant(observer, &mut built);
     built.sort_by_key(|(target, ..)| *target);
-    let with_notes = |(_, case, marks): (usize, Case, BTreeSet<Mark>)| Case {
-        shows: own_targets(observer, &case, &marks),
+    let with_notes = |(_, case, covered): (usize, Case, BTreeSet<CoveredTarget>)| Case {
+        shows: own_targets(observer, &case, &covered),
         ..case
     };
     built.into_iter().map(with_notes).collect()
 }
 
-/// Stimuli that make a trial of the mark, and go on until an output shows how it went.
+/// Finds stimuli that test the target and continue until an output shows the result.
 fn revealing_stimuli(
     observer: &Observer,
-    mark @ &(target, _): &Mark,
+    covered_target @ &(target, _): &CoveredTarget,
     evidence: &Evidence,
     observable: &BTreeSet<usize>,
     built: &Built,
@@ -66,7 +67,7 @@ fn revealing_stimuli(
     // A path may fire the rule more than once, and an assignment that is lost twice may leave no trace.
     let is_sound = |stimuli: &Vec<Stimulus>| {
         let case = || Case::new(String::new(), explorer.completed(stimuli.clone()));
-        !targets.is_assignment(target) || observer.showing(&case()).marks.contains(mark)
+        !targets.is_assignment(target) || observer.coverage_of(&case()).covered.contains(covered_target)
     };
     let search = |witnesses| reveal(observer, target, witnesses, observable).filter(is_sound);
     let first_firing = evidence.latent.get(..1).filter(|_| targets.is_assignment(target));
@@ -74,36 +75,41 @@ fn revealing_stimuli(
     at_once
         .or_else(|| search(&evidence.latent))
         .or_else(|| search(first_firing?))
-        .or_else(|| replay(observer, mark, &evidence.latent, built.iter().map(|(_, case, _)| case)))
+        .or_else(|| replay(observer, covered_target, &evidence.latent, built.iter().map(|(_, case, _)| case)))
 }
 
-fn drop_needless(observer: &Observer, built: &mut Built) {
-    let mut counts = BTreeMap::<Mark, usize>::new();
-    built.iter().flat_map(|(.., marks)| marks).for_each(|mark| *counts.entry(mark.clone()).or_default() += 1);
-    let is_chosen = |(target, context): &Mark| {
+fn drop_redundant(observer: &Observer, built: &mut Built) {
+    let mut counts = BTreeMap::<CoveredTarget, usize>::new();
+    built
+        .iter()
+        .flat_map(|(.., covered)| covered)
+        .for_each(|covered_target| *counts.entry(covered_target.clone()).or_default() += 1);
+    let is_chosen = |(target, context): &CoveredTarget| {
         observer.survey.evidence(observer.targets, *target).is_some_and(|(chosen, _)| chosen == context)
     };
     let mut kept = foldhash::HashSet::default();
     built.sort_by_key(|(_, case, _)| case.stimuli.len());
-    built.retain(|(target, case, marks)| {
-        // A trial that nothing shows is still made, once.
-        let is_blind = !observer.targets.is_extra(*target) && !marks.iter().any(|(shown, _)| shown == target);
-        let is_needed = marks.iter().any(|mark| counts[mark] == 1 && is_chosen(mark));
-        let keeps = is_needed || (is_blind && kept.insert(case.stimuli.clone()));
+    built.retain(|(target, case, covered)| {
+        // A target that no output can show still keeps one case that tests it.
+        let is_unobserved =
+            !observer.targets.is_extra(*target) && !covered.iter().any(|(shown, _)| shown == target);
+        let is_needed =
+            covered.iter().any(|covered_target| counts[covered_target] == 1 && is_chosen(covered_target));
+        let keeps = is_needed || (is_unobserved && kept.insert(case.stimuli.clone()));
         if !keeps {
-            marks.iter().for_each(|mark| *counts.entry(mark.clone()).or_default() -= 1);
+            covered.iter().for_each(|covered_target| *counts.entry(covered_target.clone()).or_default() -= 1);
         }
         keeps
     });
 }
 
-/// What the case shows of the rule that it is named for.
+/// Describes the targets that the case shows in the rule that it is named for.
 fn own_targets(
     Observer { targets, survey, .. }: &Observer,
     case: &Case,
-    marks: &BTreeSet<Mark>,
+    covered: &BTreeSet<CoveredTarget>,
 ) -> Vec<String> {
-    let shown: BTreeSet<usize> = marks.iter().map(|(target, _)| *target).collect();
+    let shown: BTreeSet<usize> = covered.iter().map(|(target, _)| *target).collect();
     let own = shown.into_iter().filter(|target| {
         let probe = targets.probe(*target);
         Some(probe.rule) == case.subject

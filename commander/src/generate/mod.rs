@@ -1,7 +1,8 @@
-//! A model in, a schedule out.
+//! Generates a schedule of test cases from a model.
 //!
-//! The `surveyor` explores the model, with data from the solver, and finds where each `target` can be tried.
-//! A strategy then builds cases, `observe` says what they show, and `write` makes a schedule of them.
+//! The `surveyor` explores the model's states, with input data from the solver, and finds where each `target`
+//! can be tested. A strategy then builds cases, `observe` works out what they cover, and `write` prints them
+//! as a schedule.
 //!
 //! A *probe* is a part of a rule that a system could get wrong, and a *target* is one way of testing it, such as
 //! a condition being true. A *trial* is a stimulus that does so, and a *witness* is a state and a stimulus that
@@ -19,8 +20,8 @@ mod frontier;
 mod genetic;
 mod mcdc;
 mod observe;
-mod opening;
 mod postman;
+mod prefix;
 mod random;
 mod reveal;
 mod search;

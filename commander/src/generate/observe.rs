@@ -1,72 +1,85 @@
-//! Which targets a case shows: those whose trial it follows with an output, or a silence, that depends on it.
+//! Works out which targets a case shows. A target is shown when the case tests it and a later output, or
+//! silence, depends on the result.
 
 use super::case::Case;
 use super::explorer::Explorer;
 use super::survey::Survey;
-use super::target::{Aspect, Context, Contrast, Subject, Targets};
+use super::target::{Aspect, Context, FaultEffect, Subject, Targets};
 use crate::expression::Value;
 use crate::model::{Effect, Reaction, Scope, State, Stimulus};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// How many unresolved trials of one target are followed at once.
-const MOST_SHADOWS: usize = 8;
+const MAX_FAULTY_STATES: usize = 8;
 
-/// A target, in a context.
-pub type Mark = (usize, Context);
+/// A target's index, with the context in which it was shown.
+pub type CoveredTarget = (usize, Context);
 
+/// The targets that one case shows.
 #[derive(Clone, Default)]
-pub struct Showing {
-    pub marks: BTreeSet<Mark>,
-    /// The positions of the stimuli that added to them.
-    pub telling: BTreeSet<usize>,
+pub struct CaseCoverage {
+    pub covered: BTreeSet<CoveredTarget>,
+    /// The positions of the stimuli at which a new target was shown.
+    pub revealing: BTreeSet<usize>,
     /// How near the case comes to each boundary, shown or not.
     pub distances: BTreeMap<usize, f64>,
 }
 
+/// Replays cases on the model to find which targets they show.
 pub struct Observer<'a, 'm> {
     pub explorer: &'a Explorer<'m>,
     pub targets: &'a Targets<'m>,
     pub survey: &'a Survey,
 }
 
-/// For each mark, the states that the system would be in had a trial gone the other way.
-type Shadows = BTreeMap<Mark, Vec<State>>;
+/// For each target not yet shown, the states that a system would be in if it had got that target wrong.
+type FaultyStates = BTreeMap<CoveredTarget, Vec<State>>;
 
 impl<'m> Observer<'_, 'm> {
-    pub fn showing(&self, case: &Case) -> Showing {
-        let (mut showing, mut shadows) = (Showing::default(), Shadows::new());
+    pub fn coverage_of(&self, case: &Case) -> CaseCoverage {
+        let (mut coverage, mut faulty_states) = (CaseCoverage::default(), FaultyStates::new());
         let mut state = self.explorer.start.clone();
         for (position, reaction) in self.explorer.follow(&case.stimuli).enumerate() {
             let (stimulus, next) = (&case.stimuli[position], case.interruption_of(position));
-            let shown_before = showing.marks.len();
+            let shown_before = coverage.covered.len();
             // A system that lacks an assignment is already in another state, and makes no fresh trial of it.
-            let astray: BTreeSet<usize> = shadows
+            let diverged: BTreeSet<usize> = faulty_states
                 .keys()
                 .map(|(target, _)| *target)
                 .filter(|target| self.targets.is_assignment(*target))
                 .collect();
-            shadows.retain(|mark, states| {
-                if self.reveals((mark.0, states), stimulus, &reaction, next) {
-                    showing.marks.insert(mark.clone());
+            faulty_states.retain(|covered_target, states| {
+                if self.reveals((covered_target.0, states), stimulus, &reaction, next) {
+                    coverage.covered.insert(covered_target.clone());
                 }
-                !states.is_empty() && !showing.marks.contains(mark)
+                !states.is_empty() && !coverage.covered.contains(covered_target)
             });
             let scope = Scope { state: &state, data: &stimulus.data };
-            self.note_trials(stimulus.input, &scope, (&reaction, next), &astray, &mut showing, &mut shadows);
-            showing.telling.extend((showing.marks.len() > shown_before).then_some(position));
+            self.note_trials(
+                stimulus.input,
+                &scope,
+                (&reaction, next),
+                &diverged,
+                &mut coverage,
+                &mut faulty_states,
+            );
+            coverage.revealing.extend((coverage.covered.len() > shown_before).then_some(position));
             state = reaction.effect.state;
         }
-        showing
+        coverage
     }
 
-    /// Whether a suite with these marks has shown the target, under unique cause together with its partner.
-    pub fn is_shown(&self, marks: &BTreeSet<Mark>, target: usize) -> bool {
-        let mut contexts = marks.range((target, Context::new())..(target + 1, Context::new()));
+    /// Whether the target is among those shown. Under unique-cause MC/DC, its partner must be shown in the
+    /// same context.
+    pub fn is_shown(&self, covered: &BTreeSet<CoveredTarget>, target: usize) -> bool {
+        let mut contexts = covered.range((target, Context::new())..(target + 1, Context::new()));
         let partner = self.targets.partner(target);
-        contexts.any(|(_, context)| partner.is_none_or(|partner| marks.contains(&(partner, context.clone()))))
+        contexts
+            .any(|(_, context)| partner.is_none_or(|partner| covered.contains(&(partner, context.clone()))))
     }
 
-    /// What a system does that got the target wrong. If that is an assignment, it lacks it at every firing.
+    /// Returns the effect of a stimulus on a system that got the target wrong. A faulty assignment is missing
+    /// every time that its rule fires.
     pub fn faulty_effect(&self, target: usize, state: &[Value], stimulus: &Stimulus) -> Option<Effect<'m>> {
         let (reaction, probe) = (self.explorer.react(state, stimulus)?, self.targets.probe(target));
         match probe.subject {
@@ -78,22 +91,23 @@ impl<'m> Observer<'_, 'm> {
         }
     }
 
-    /// Moves the shadows on, and drops those that have rejoined the model.
+    /// Advances the faulty states and returns whether one of them gives different outputs. States that equal
+    /// the model's again are dropped.
     fn reveals(
         &self,
-        (target, shadows): (usize, &mut Vec<State>),
+        (target, faulty_states): (usize, &mut Vec<State>),
         stimulus: &Stimulus,
         actual: &Reaction,
         next: Option<usize>,
     ) -> bool {
-        for shadow in shadows.iter_mut() {
-            match self.faulty_effect(target, shadow, stimulus) {
+        for faulty_state in faulty_states.iter_mut() {
+            match self.faulty_effect(target, faulty_state, stimulus) {
                 Some(effect) if !effect.looks_like(&actual.effect, next) => return true,
-                Some(effect) => *shadow = effect.state,
-                None => shadow.clone_from(&actual.effect.state),
+                Some(effect) => *faulty_state = effect.state,
+                None => faulty_state.clone_from(&actual.effect.state),
             }
         }
-        shadows.retain(|shadow| *shadow != actual.effect.state);
+        faulty_states.retain(|faulty_state| *faulty_state != actual.effect.state);
         false
     }
 
@@ -102,32 +116,37 @@ impl<'m> Observer<'_, 'm> {
         input: usize,
         scope: &Scope,
         (reaction, next): (&Reaction, Option<usize>),
-        astray: &BTreeSet<usize>,
-        showing: &mut Showing,
-        shadows: &mut Shadows,
+        diverged: &BTreeSet<usize>,
+        coverage: &mut CaseCoverage,
+        faulty_states: &mut FaultyStates,
     ) {
         for probe in self.targets.probes_by_input[input].iter().map(|probe| &self.targets.probes[*probe]) {
             let Some(trial) = self.targets.trial(probe, scope, reaction, next) else { continue };
-            for target in probe.targets.clone().filter(|target| !astray.contains(target)) {
+            for target in probe.targets.clone().filter(|target| !diverged.contains(target)) {
                 let aspect = self.targets.all[target].aspect;
-                let Some((context, distance)) = trial.bearing(aspect) else { continue };
+                let Some((context, distance)) = trial.relevance_to(aspect) else { continue };
                 let best = self.survey.evidence(self.targets, target).map(|(_, evidence)| evidence);
                 if matches!(aspect, Aspect::Side(_)) {
-                    let nearest = showing.distances.entry(target).or_insert(distance);
+                    let nearest = coverage.distances.entry(target).or_insert(distance);
                     *nearest = nearest.min(distance);
                 }
-                let mark = (target, context.to_vec());
-                if distance > best.map_or(1.0, |best| best.distance) || showing.marks.contains(&mark) {
+                let covered_target = (target, context.to_vec());
+                if distance > best.map_or(1.0, |best| best.distance)
+                    || coverage.covered.contains(&covered_target)
+                {
                     continue;
                 }
-                match &trial.contrast {
-                    Contrast::Idle if !best.is_some_and(|best| best.is_idle()) => {}
-                    Contrast::Seen | Contrast::Idle => drop(showing.marks.insert(mark)),
-                    Contrast::Latent(state) => {
-                        let states = shadows.entry(mark).or_default();
+                match &trial.fault_effect {
+                    FaultEffect::Equivalent if !best.is_some_and(|best| best.is_equivalent()) => {}
+                    FaultEffect::Visible | FaultEffect::Equivalent => {
+                        drop(coverage.covered.insert(covered_target))
+                    }
+                    FaultEffect::Latent(state) => {
+                        let states = faulty_states.entry(covered_target).or_default();
                         if !states.contains(state) {
-                            // The oldest have had longest to drift apart; the last place is for the newest.
-                            states.truncate(MOST_SHADOWS - 1);
+                            // Keep the oldest states, which have had longest to diverge, and use the last
+                            // place for the newest.
+                            states.truncate(MAX_FAULTY_STATES - 1);
                             states.push(state.clone());
                         }
                     }

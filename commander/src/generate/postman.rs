@@ -3,9 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-/// More than any walk is long, so that a new walk begins only where none can go on.
+/// The cost of starting a new walk. It exceeds any walk's length, so a new walk begins only when none can
+/// continue.
 const RESTART_COST: i64 = 1 << 36;
 
+/// A directed edge, which the walks must include if it is required.
 #[derive(Clone, Copy, Debug)]
 pub struct Edge {
     pub from: usize,
@@ -13,10 +15,11 @@ pub struct Edge {
     pub is_required: bool,
 }
 
-/// As few walks as can be, and of those the shortest, each as positions in `edges`. A walk may end anywhere.
+/// Returns the fewest walks, and among those the shortest, each as positions in `edges`. A walk may end
+/// anywhere.
 ///
-/// That is exact when every edge is required. Otherwise the required ones may fall into islands,
-/// whose tours are added to the last walk with no path between them.
+/// The result is optimal when every edge is required. Otherwise the required edges may form disconnected
+/// components, whose tours are appended to the last walk with no path between them.
 pub fn walks(vertices: usize, start: usize, edges: &[Edge]) -> Vec<Vec<usize>> {
     // Every vertex may leave for a hub that leads back to the start, which makes the walks one circuit.
     let hub = vertices;
@@ -45,7 +48,7 @@ struct Arc {
     from: usize,
     to: usize,
     cost: i64,
-    /// It is walked `least + extra` times.
+    /// The arc is walked `least + extra` times.
     least: usize,
     extra: usize,
 }
@@ -71,7 +74,7 @@ struct Balancer<'a> {
     arcs: &'a mut [Arc],
     /// The arcs that begin or end at each vertex.
     touching: Vec<Vec<usize>>,
-    /// Arrivals less departures.
+    /// For each vertex, its arrivals minus its departures.
     surplus: Vec<i64>,
     /// Keeps costs from going negative, so that Dijkstra's algorithm applies.
     potential: Vec<i64>,
@@ -107,7 +110,8 @@ impl<'a> Balancer<'a> {
         }
     }
 
-    /// To the nearest vertex that is short of arrivals. Going against an arc takes back a repeat.
+    /// Finds the cheapest path to a vertex that has more departures than arrivals. Following an arc backwards
+    /// removes one of its repeats.
     fn cheapest_path(&mut self, source: usize) -> Option<Vec<(usize, bool)>> {
         let (mut touched, mut pending) = (vec![source], BinaryHeap::from([Reverse((0, 0, source))]));
         self.reached[source] = Some((0, usize::MAX));
@@ -130,7 +134,7 @@ impl<'a> Balancer<'a> {
                 {
                     touched.push(next);
                     self.reached[next] = Some((total, index));
-                    // Among equals the earliest goes first, which keeps the search near its source.
+                    // Ties go to the vertex that was reached first, which keeps the search near its source.
                     pending.push(Reverse((total, touched.len(), next)));
                 }
             }

@@ -8,14 +8,14 @@ use crate::model::{Field, Rule, Stimulus};
 use rand::seq::SliceRandom;
 use rand::{Rng, RngExt};
 
-/// A Gaussian value outside its field's range is drawn again, so often at most.
+/// How often a Gaussian value outside its field's range is drawn again.
 const MOST_REDRAWS: usize = 100;
 
-/// A stimulus, and whether it is to come before the delayed outputs of the one before, if it cancels any.
+/// A stimulus, and whether to send it early enough to cancel the previous stimulus's delayed outputs.
 #[derive(Clone, PartialEq)]
 pub struct Gene {
     pub stimulus: Stimulus,
-    pub is_hasty: bool,
+    pub interrupts: bool,
 }
 
 pub fn cases(
@@ -29,7 +29,8 @@ pub fn cases(
     (1..=count).map(named).collect()
 }
 
-/// The opening and `length` more stimuli, or fewer at a dead end. Genes are used where they can be sent.
+/// Builds a case from the prefix and `length` more stimuli, or fewer at a dead end. Each gene is used if it
+/// can be sent, and is otherwise replaced at random.
 pub fn grow(
     explorer: &Explorer,
     genes: &[Gene],
@@ -37,7 +38,7 @@ pub fn grow(
     random: &mut impl Rng,
 ) -> Result<Case, GenerateError> {
     let model = explorer.model;
-    let mut case = Case::new(String::new(), explorer.opening.clone());
+    let mut case = Case::new(String::new(), explorer.prefix.clone());
     let (mut state, mut last_rule) = (explorer.state_after(&case.stimuli), None);
     for position in 0..length {
         let mut inputs = model.inputs_in(&state);
@@ -45,7 +46,7 @@ pub fn grow(
         let inherited = genes.get(position).filter(|gene| inputs.contains(&gene.stimulus.input)).cloned();
         let mut choices =
             inherited.into_iter().chain(inputs.iter().map(|input| gene(explorer, *input, random)));
-        let (Gene { stimulus, is_hasty }, reaction) = loop {
+        let (Gene { stimulus, interrupts }, reaction) = loop {
             let Some(gene) = choices.next() else { return Ok(case) };
             let faulty = |fault| {
                 explorer.faulty(&fault, &[&case.stimuli[..], std::slice::from_ref(&gene.stimulus)].concat())
@@ -55,8 +56,9 @@ pub fn grow(
             }
         };
         let can_interrupt = last_rule.is_some_and(|rule: usize| can_interrupt(&model.rules[rule], &stimulus));
-        // Never twice running: the outputs that the first left due would then be cancelled unforeseen.
-        if is_hasty && can_interrupt && !case.interruptions.contains(&(case.stimuli.len() - 1)) {
+        // Never interrupt twice in a row, because the second input could cancel outputs that the first left
+        // pending, which the case does not model.
+        if interrupts && can_interrupt && !case.interruptions.contains(&(case.stimuli.len() - 1)) {
             case.interruptions.insert(case.stimuli.len());
         }
         case.stimuli.push(stimulus);
@@ -73,7 +75,7 @@ fn can_interrupt(rule: &Rule, stimulus: &Stimulus) -> bool {
 
 pub fn gene(explorer: &Explorer, input: usize, random: &mut impl Rng) -> Gene {
     let data = explorer.model.inputs[input].fields.iter().map(|field| value(field, random)).collect();
-    Gene { stimulus: Stimulus { input, data }, is_hasty: random.random() }
+    Gene { stimulus: Stimulus { input, data }, interrupts: random.random() }
 }
 
 pub fn value(field: &Field, random: &mut impl Rng) -> Value {

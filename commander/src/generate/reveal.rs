@@ -1,19 +1,20 @@
 //! Finds stimuli that make a difference in the state show in the outputs.
 
 use super::case::Case;
-use super::observe::{Mark, Observer};
+use super::observe::{CoveredTarget, Observer};
 use super::survey::Witness;
-use super::target::Contrast;
+use super::target::FaultEffect;
 use crate::expression::Value;
 use crate::model::{Scope, State, Stimulus};
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap};
 
 const LEAST_PAIRS: usize = 10_000;
-/// Of trials, and of cases to follow them with.
+/// The most witnesses, and the most cases, that `replay` tries.
 const MOST_REPLAYED: usize = 4;
 
-/// The shortest case that makes one of these trials of the target, and then shows how it went.
+/// Finds the shortest case that tests the target at one of these witnesses and then shows the result in an
+/// output.
 ///
 /// The search is over pairs of states: the model's, and the one that the other outcome would have left.
 pub fn reveal(
@@ -65,11 +66,11 @@ pub fn reveal(
     None
 }
 
-/// Puts the trial into one of these cases, for a difference that shows too far away for the search, as that
-/// of a counter does at its limit.
+/// Splices a witness into an existing case. This finds differences that show too late for the search, such as
+/// when a counter reaches its limit.
 pub fn replay<'a>(
     observer: &Observer,
-    mark: &Mark,
+    covered_target: &CoveredTarget,
     witnesses: &[Witness],
     cases: impl Iterator<Item = &'a Case>,
 ) -> Option<Vec<Stimulus>> {
@@ -83,16 +84,16 @@ pub fn replay<'a>(
             Case::new(String::new(), stimuli)
         })
     });
-    spliced.find(|case| observer.showing(case).marks.contains(mark)).map(|case| case.stimuli)
+    spliced.find(|case| observer.coverage_of(case).covered.contains(covered_target)).map(|case| case.stimuli)
 }
 
 fn outcomes(observer: &Observer, target: usize, witness: &Witness) -> Option<(State, State)> {
     let state = observer.survey.search.state(witness.node);
     let reaction = observer.explorer.react(&state, &witness.stimulus)?;
     let scope = Scope { state: &state, data: &witness.stimulus.data };
-    match observer.targets.trial(observer.targets.probe(target), &scope, &reaction, None)?.contrast {
-        Contrast::Latent(other) => Some((reaction.effect.state, other)),
-        Contrast::Seen | Contrast::Idle => None,
+    match observer.targets.trial(observer.targets.probe(target), &scope, &reaction, None)?.fault_effect {
+        FaultEffect::Latent(other) => Some((reaction.effect.state, other)),
+        FaultEffect::Visible | FaultEffect::Equivalent => None,
     }
 }
 
@@ -103,11 +104,12 @@ fn candidates(
     depth: usize,
 ) -> Vec<Stimulus> {
     let mut candidates = explorer.moves(actual, depth);
-    let rules = explorer.model.rules.iter().filter(|_| !explorer.is_opening(depth));
-    let telling = rules.flat_map(|rule| [(rule, actual, other), (rule, other, actual)]);
-    let telling =
-        telling.filter_map(|(rule, taking, refusing)| explorer.supply.telling_apart(rule, taking, refusing));
-    for stimulus in telling.chain(explorer.moves(other, depth)) {
+    let rules = explorer.model.rules.iter().filter(|_| !explorer.is_in_prefix(depth));
+    let distinguishing = rules.flat_map(|rule| [(rule, actual, other), (rule, other, actual)]);
+    let distinguishing = distinguishing.filter_map(|(rule, taking, refusing)| {
+        explorer.solver.distinguishing_stimulus(rule, taking, refusing)
+    });
+    for stimulus in distinguishing.chain(explorer.moves(other, depth)) {
         if !candidates.contains(&stimulus) {
             candidates.push(stimulus);
         }

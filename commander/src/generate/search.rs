@@ -5,47 +5,53 @@ use crate::model::Stimulus;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
-/// Nodes are numbered as they are met, so taking them in order is a breadth-first search.
+/// The states that a search has found. Nodes are numbered in the order of discovery, so visiting them in
+/// order is a breadth-first search.
 pub struct Search {
-    /// Within the fixed opening, the same state at another depth has another future.
-    opening: usize,
+    /// The length of the prefix. Within the prefix, equal states at different depths are different nodes,
+    /// because different stimuli follow.
+    prefix: usize,
     values: IndexSet<Value, RandomState>,
-    /// Indices into `values`: a twelfth of the size, which counts at a million states.
+    /// Each state as indices into `values`. That takes a twelfth of the memory, which matters at a million
+    /// states.
     keys: IndexSet<Box<[u32]>, RandomState>,
-    links: Vec<Link>,
+    nodes: Vec<NodeInfo>,
 }
 
-struct Link {
+struct NodeInfo {
     depth: usize,
     origin: Option<(usize, Stimulus)>,
 }
 
 impl Search {
-    pub fn new(opening: usize) -> Self {
-        Self { opening, values: IndexSet::default(), keys: IndexSet::default(), links: Vec::new() }
+    pub fn new(prefix: usize) -> Self {
+        Self { prefix, values: IndexSet::default(), keys: IndexSet::default(), nodes: Vec::new() }
     }
 
-    /// The node, and whether it is new. `depth` stimuli of the case have gone before.
+    /// Adds a start node that `depth` stimuli have led to. Returns the node and whether it is new.
     pub fn add_root(&mut self, state: &[Value], depth: usize) -> (usize, bool) {
-        self.insert(state, Link { depth, origin: None })
+        self.insert(state, NodeInfo { depth, origin: None })
     }
 
     pub fn add(&mut self, state: &[Value], parent: usize, stimulus: &Stimulus) -> (usize, bool) {
-        self.insert(state, Link { depth: self.depth(parent) + 1, origin: Some((parent, stimulus.clone())) })
+        self.insert(
+            state,
+            NodeInfo { depth: self.depth(parent) + 1, origin: Some((parent, stimulus.clone())) },
+        )
     }
 
-    fn insert(&mut self, state: &[Value], link: Link) -> (usize, bool) {
+    fn insert(&mut self, state: &[Value], info: NodeInfo) -> (usize, bool) {
         let values = state.iter().map(|value| self.values.insert_full(value.clone()).0);
-        let key = values.chain([link.depth.min(self.opening)]).map(|index| index as u32).collect();
+        let key = values.chain([info.depth.min(self.prefix)]).map(|index| index as u32).collect();
         let (node, is_new) = self.keys.insert_full(key);
         if is_new {
-            self.links.push(link);
+            self.nodes.push(info);
         }
         (node, is_new)
     }
 
     pub fn size(&self) -> usize {
-        self.links.len()
+        self.nodes.len()
     }
 
     pub fn state(&self, node: usize) -> Vec<Value> {
@@ -54,14 +60,14 @@ impl Search {
     }
 
     pub fn depth(&self, node: usize) -> usize {
-        self.links[node].depth
+        self.nodes[node].depth
     }
 
     pub fn root_of(&self, node: usize) -> usize {
         self.origins(node).last().map_or(node, |(parent, _)| *parent)
     }
 
-    /// The stimuli from the root to the node, and one more.
+    /// Returns the stimuli from the root to the node, followed by `last`.
     pub fn path(&self, node: usize, last: &Stimulus) -> Vec<Stimulus> {
         let earlier = self.origins(node).map(|(_, stimulus)| stimulus);
         let mut path: Vec<Stimulus> = [last].into_iter().chain(earlier).cloned().collect();
@@ -70,8 +76,8 @@ impl Search {
     }
 
     fn origins(&self, node: usize) -> impl Iterator<Item = &(usize, Stimulus)> {
-        std::iter::successors(self.links[node].origin.as_ref(), |(parent, _)| {
-            self.links[*parent].origin.as_ref()
+        std::iter::successors(self.nodes[node].origin.as_ref(), |(parent, _)| {
+            self.nodes[*parent].origin.as_ref()
         })
     }
 }

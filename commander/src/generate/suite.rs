@@ -7,10 +7,10 @@ use super::explorer::Explorer;
 use super::findings::{self, Finding};
 use super::genetic::{self, Fitness};
 use super::observe::Observer;
-use super::solve::Supply;
-use super::survey::{Ending, Survey};
+use super::solve::StimulusSolver;
+use super::survey::{SearchOutcome, Survey};
 use super::target::{Criterion, Targets};
-use super::{delays, mcdc, opening, random, surveyor, through, tour};
+use super::{delays, mcdc, prefix, random, surveyor, through, tour};
 use crate::expression::Kind;
 use crate::input::limits;
 use crate::model::{Model, Rule, State};
@@ -19,11 +19,12 @@ use rand::rngs::Xoshiro256PlusPlus;
 use sha2::{Digest, Sha256};
 use std::collections::BTreeSet;
 
-/// An input with so few values is tried with all of them.
+/// An input with at most this many values is tried with all of them.
 const FEW_VALUES: u128 = 16;
-/// The same on a second try, which can prove unreachable what solving did not reach.
+/// The same limit for a second survey, which can prove a target unreachable that the first did not reach.
 const MANY_VALUES: u128 = 1024;
 
+/// The settings of one `commander generate`.
 pub struct Options {
     pub strategy: Strategy,
     pub criterion: Criterion,
@@ -33,6 +34,7 @@ pub struct Options {
     pub max_states: usize,
 }
 
+/// The method by which cases are built.
 pub enum Strategy {
     Cover,
     Through(Vec<String>),
@@ -40,8 +42,10 @@ pub enum Strategy {
     Genetic { count: usize, length: usize, fitness: Fitness },
 }
 
+/// The generated cases, with their coverage and timing caveats.
 pub struct Suite {
-    /// A word for how it was made, which keeps case ids apart from those of the model's other suites.
+    /// A label for how the suite was made, which keeps its case ids distinct from those of the model's other
+    /// suites.
     pub(super) label: String,
     pub(super) start: State,
     pub(super) cases: Vec<Case>,
@@ -49,9 +53,10 @@ pub struct Suite {
     pub(super) caveats: Vec<Caveat>,
 }
 
+/// The result of generating from a valid model.
 pub enum Generated {
     Suite(Suite),
-    /// Why `--through` has no case.
+    /// `--through` found no path, for the reason given.
     NoPath(String),
 }
 
@@ -62,17 +67,18 @@ pub fn generate(model: &Model, options: &Options) -> Result<Generated, GenerateE
     let targets = Targets::new(model, if is_for_rules { Criterion::Rules } else { options.criterion });
     let (explorer, survey) = explore(&targets, options)?;
     let observer = Observer { explorer: &explorer, targets: &targets, survey: &survey };
-    // Named, because the library's default generator may change, and a seed's file with it.
+    // The generator is named explicitly, because the library's default may change, and the same seed would
+    // then give another schedule.
     let mut random = Xoshiro256PlusPlus::seed_from_u64(options.seed);
-    let mut marks = BTreeSet::new();
+    let mut covered = BTreeSet::new();
     let (label, mut cases) = match options.strategy {
         Strategy::Cover if targets.criterion == Criterion::Rules => {
             ("rules", tour::cases(&observer, &mut random))
         }
         Strategy::Cover if targets.criterion == Criterion::UniqueCause => {
-            ("unique-cause", mcdc::cases(&observer, &mut marks))
+            ("unique-cause", mcdc::cases(&observer, &mut covered))
         }
-        Strategy::Cover => ("mcdc", mcdc::cases(&observer, &mut marks)),
+        Strategy::Cover => ("mcdc", mcdc::cases(&observer, &mut covered)),
         Strategy::Through(ref ids) => match through::case(&observer, ids)? {
             Ok(case) => ("through", vec![case]),
             Err(why) => return Ok(Generated::NoPath(why)),
@@ -93,13 +99,13 @@ pub fn generate(model: &Model, options: &Options) -> Result<Generated, GenerateE
         cases.push(silent_case(&explorer));
     }
     for case in &mut cases {
-        let showing = observer.showing(case);
-        marks.extend(showing.marks);
-        case.telling = showing.telling;
+        let coverage = observer.coverage_of(case);
+        covered.extend(coverage.covered);
+        case.revealing = coverage.revealing;
     }
     let is_usual = is_directed && options.start.is_empty() && options.prefix.is_empty();
     let label = if is_usual { label.to_owned() } else { format!("{label}-{}", digest(&explorer, &cases)) };
-    let findings = findings::findings(&observer, &marks, is_directed);
+    let findings = findings::findings(&observer, &covered, is_directed);
     let caveats = caveats(model, &cases);
     Ok(Generated::Suite(Suite { label, start: explorer.start.clone(), cases, findings, caveats }))
 }
@@ -124,23 +130,23 @@ fn refuse_too_many_conditions(rule: &Rule) -> Result<(), GenerateError> {
 
 fn explore<'m>(targets: &Targets<'m>, options: &Options) -> Result<(Explorer<'m>, Survey), GenerateError> {
     let model = targets.model;
-    let start = opening::start_state(model, &options.start)?;
+    let start = prefix::start_state(model, &options.start)?;
     // Even a suite that only fires rules has to store data that lies at their boundaries.
     let all = Targets::new(model, Criterion::Masking);
-    let aims: Vec<_> = all.distinct_aims().collect();
-    let explorer = |few, opening| {
-        let supply = Supply::new(model, &start, &aims, few);
-        Explorer { model, start: start.clone(), opening, supply, max_states: options.max_states }
+    let goals: Vec<_> = all.distinct_goals().collect();
+    let explorer = |few, prefix| {
+        let solver = StimulusSolver::new(model, &start, &goals, few);
+        Explorer { model, start: start.clone(), prefix, solver, max_states: options.max_states }
     };
     let mut solving = explorer(FEW_VALUES, Vec::new());
-    solving.opening = opening::stimuli(&solving, &options.prefix)?;
+    solving.prefix = prefix::stimuli(&solving, &options.prefix)?;
     let survey = surveyor::survey(&solving, targets)?;
     let lacking =
         |survey: &Survey| (0..targets.all.len()).filter(|target| survey.lacks(targets, *target)).count();
-    if survey.ending == Ending::RanDry && lacking(&survey) > 0 {
-        let trying = explorer(MANY_VALUES, solving.opening.clone());
+    if survey.outcome == SearchOutcome::NoNewStates && lacking(&survey) > 0 {
+        let trying = explorer(MANY_VALUES, solving.prefix.clone());
         if (0..model.inputs.len())
-            .any(|input| trying.supply.is_complete(input) != solving.supply.is_complete(input))
+            .any(|input| trying.solver.is_complete(input) != solving.solver.is_complete(input))
         {
             let second = surveyor::survey(&trying, targets)?;
             if lacking(&second) < lacking(&survey) {
@@ -151,16 +157,16 @@ fn explore<'m>(targets: &Targets<'m>, options: &Options) -> Result<(Explorer<'m>
     Ok((solving, survey))
 }
 
-/// For a model in which nothing can fire, since a schedule needs a case.
+/// Builds a case for a model in which no rule can fire, since a schedule needs at least one case.
 fn silent_case(explorer: &Explorer) -> Case {
-    let state = explorer.state_after(&explorer.opening);
-    let mut moves = explorer.moves(&state, explorer.opening.len());
+    let state = explorer.state_after(&explorer.prefix);
+    let mut moves = explorer.moves(&state, explorer.prefix.len());
     moves.retain(|stimulus| explorer.react(&state, stimulus).is_some_and(|reaction| reaction.rule.is_none()));
     moves.dedup_by_key(|stimulus| stimulus.input);
-    Case::new("No rule fires".to_owned(), [&explorer.opening[..], &moves].concat())
+    Case::new("No rule fires".to_owned(), [&explorer.prefix[..], &moves].concat())
 }
 
-/// Keeps the ids of different suites apart, so that a later pass of one cannot stand in for a failure of another.
+/// Hashes the suite for its case ids, so that a pass in one suite cannot replace a failure in another.
 fn digest(Explorer { model, start, .. }: &Explorer, cases: &[Case]) -> String {
     let stimuli = cases.iter().flat_map(|case| &case.stimuli).map(|stimulus| model.describe(stimulus));
     let hash =

@@ -11,6 +11,7 @@ use serde::Serialize;
 use std::fmt;
 use std::path::Path;
 
+/// The coverage summary of a generated suite, printed as text or JSON.
 #[derive(Serialize)]
 pub struct Summary<'a> {
     model: &'a str,
@@ -77,7 +78,7 @@ impl fmt::Display for Summary<'_> {
                 writeln!(text, "  {covered} of {all} {name} covered")?;
             }
         }
-        Status::WORTH_NAMING.into_iter().try_for_each(|status| self.write_group(text, status))?;
+        Status::LISTED_IN_SUMMARY.into_iter().try_for_each(|status| self.write_group(text, status))?;
         self.write_caveats(text)
     }
 }

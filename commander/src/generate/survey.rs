@@ -5,22 +5,24 @@ use super::target::{Context, Subject, Targets};
 use crate::model::Stimulus;
 use std::collections::BTreeMap;
 
+/// The states found by exploring a model, and where each target can be tested.
 pub struct Survey {
     pub search: Search,
     pub evidence: Vec<BTreeMap<Context, Evidence>>,
     /// For each target, whether the bounds on the state rule it out.
     pub is_impossible: Vec<bool>,
-    pub ending: Ending,
+    pub outcome: SearchOutcome,
 }
 
+/// The reason why the exploration stopped.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Ending {
+pub enum SearchOutcome {
     /// Every reachable state was met.
     Complete,
-    /// The data that was solved for led to no more states, though other data might.
-    RanDry,
+    /// The data that the solver chose led to no new states, though other data might.
+    NoNewStates,
     Satisfied,
-    CutShort,
+    LimitReached,
 }
 
 /// The trials of a target that come nearest to its boundary.
@@ -29,9 +31,10 @@ pub struct Evidence {
     pub distance: f64,
     pub seen: Option<Witness>,
     pub latent: Vec<Witness>,
-    pub idle: Option<Witness>,
+    pub equivalent: Option<Witness>,
 }
 
+/// A state, given as a node of the search, and a stimulus that tests a target in it.
 #[derive(Clone)]
 pub struct Witness {
     pub node: usize,
@@ -39,27 +42,29 @@ pub struct Witness {
 }
 
 impl Evidence {
-    pub fn is_idle(&self) -> bool {
+    pub fn is_equivalent(&self) -> bool {
         self.seen.is_none() && self.latent.is_empty()
     }
 
     pub fn best(&self) -> Option<&Witness> {
-        self.seen.as_ref().or(self.latent.first()).or(self.idle.as_ref())
+        self.seen.as_ref().or(self.latent.first()).or(self.equivalent.as_ref())
     }
 }
 
 impl Survey {
-    /// The best context and its evidence. Under unique cause, a target and its partner choose the same one.
+    /// Returns the target's best context and the evidence in it. Under unique-cause MC/DC, a target and its
+    /// partner get the same context.
     pub fn evidence(&self, targets: &Targets, target: usize) -> Option<(&Context, &Evidence)> {
         let grade =
-            |evidence: &Evidence| u8::from(evidence.seen.is_some()) + u8::from(!evidence.is_idle()) + 3;
+            |evidence: &Evidence| u8::from(evidence.seen.is_some()) + u8::from(!evidence.is_equivalent()) + 3;
         let partner = targets.partner(target).map(|partner| &self.evidence[partner]);
         self.evidence[target].iter().max_by_key(|(context, evidence)| {
             grade(evidence) + partner.and_then(|partner| partner.get(*context)).map_or(0, grade)
         })
     }
 
-    /// Whether there is a trial of it, which under unique cause is one of a pair.
+    /// Whether a trial of the target was found. Under unique-cause MC/DC, its partner needs one in the same
+    /// context.
     pub fn has_found(&self, targets: &Targets, target: usize) -> bool {
         let is_paired =
             |context| targets.partner(target).is_none_or(|other| self.evidence[other].contains_key(context));
@@ -68,7 +73,7 @@ impl Survey {
 
     pub fn is_unreachable(&self, targets: &Targets, target: usize) -> bool {
         let is_ruled_out = |target: usize| self.is_impossible[target];
-        self.ending == Ending::Complete
+        self.outcome == SearchOutcome::Complete
             || is_ruled_out(target)
             || targets.partner(target).is_some_and(is_ruled_out)
     }
@@ -81,10 +86,11 @@ impl Survey {
             && !self.is_unreachable(targets, target)
     }
 
-    /// Whether the trial is only the furthest that the search got on its way to a boundary beyond its limit.
-    pub fn is_chasing_the_limit(&self, evidence: &Evidence) -> bool {
+    /// Whether the search hit its limit while still approaching the boundary, so that this trial is not
+    /// really the nearest.
+    pub fn is_cut_off_by_limit(&self, evidence: &Evidence) -> bool {
         let is_late = evidence.best().is_some_and(|witness| 2 * witness.node > self.search.size());
-        self.ending == Ending::CutShort && evidence.distance > 1.0 && is_late
+        self.outcome == SearchOutcome::LimitReached && evidence.distance > 1.0 && is_late
     }
 
     pub fn firing(&self, targets: &Targets, rule: usize) -> Option<&Witness> {

@@ -3,17 +3,18 @@
 use super::error::GenerateError;
 use super::explorer::Explorer;
 use super::frontier::Frontier;
-use super::solve::{Aim, Question, Solution};
-use super::survey::{Ending, Evidence, Survey, Witness};
-use super::target::{Aspect, Contrast, Subject, Targets, Trial};
+use super::solve::{Goal, Query, Solution};
+use super::survey::{Evidence, SearchOutcome, Survey, Witness};
+use super::target::{Aspect, FaultEffect, Subject, Targets, Trial};
 use crate::expression::Value;
 use crate::model::{Model, Scope, Stimulus};
 use std::collections::BTreeMap;
 
-/// Once all that is required has been found, so many states are still searched for something better.
-const PATIENCE: usize = 1000;
-/// Or fewer, if they take so much work.
-const PATIENCE_IN_WORK: usize = 150_000;
+/// The search visits at least this many states before it stops looking for better trials of targets that it
+/// has found.
+const MIN_STATES: usize = 1000;
+/// The search may stop before `MIN_STATES` once it has done this much work.
+const MIN_WORK: usize = 150_000;
 const MOST_LATENT_WITNESSES: usize = 512;
 const MOST_CONTEXTS: usize = 32;
 const MOST_PAIRS_OF_RULES: usize = 5000;
@@ -26,8 +27,9 @@ struct Surveyor<'a, 'm> {
     explorer: &'a Explorer<'m>,
     targets: &'a Targets<'m>,
     survey: Survey,
-    /// For each input: data to solve for, while that target is open, or always.
-    questions: Vec<Vec<(Option<usize>, Question<'m>)>>,
+    /// For each input, the queries to solve in every state. One that names a target is skipped once that
+    /// target is settled.
+    queries: Vec<Vec<(Option<usize>, Query<'m>)>>,
     /// For each target, whether there is nothing better to find.
     is_settled: Vec<bool>,
     /// No two numbers of the model can be nearer than this without being equal.
@@ -38,24 +40,24 @@ struct Surveyor<'a, 'm> {
 
 impl<'a, 'm> Surveyor<'a, 'm> {
     fn new(explorer: &'a Explorer<'m>, targets: &'a Targets<'m>) -> Self {
-        let (model, supply, count) = (explorer.model, &explorer.supply, targets.all.len());
-        let mut questions: Vec<Vec<_>> = model.inputs.iter().map(|_| Vec::new()).collect();
+        let (model, solver, count) = (explorer.model, &explorer.solver, targets.all.len());
+        let mut queries: Vec<Vec<_>> = model.inputs.iter().map(|_| Vec::new()).collect();
         for target in (0..count).filter(|target| targets.all[*target].aspect != Aspect::Itself) {
             let input = targets.rule(target).input;
-            if !supply.is_complete(input) {
-                questions[input].push((Some(target), supply.question(targets.aim(target, None))));
+            if !solver.is_complete(input) {
+                queries[input].push((Some(target), solver.query(targets.goal(target, None))));
             }
         }
-        for aim in overlaps(model).filter(|aim| !supply.is_complete(aim.input)).take(MOST_PAIRS_OF_RULES) {
-            if supply.bounds().solve(&aim) != Solution::Impossible {
-                questions[aim.input].push((None, supply.question(aim)));
+        for goal in overlaps(model).filter(|goal| !solver.is_complete(goal.input)).take(MOST_PAIRS_OF_RULES) {
+            if solver.bounds().solve(&goal) != Solution::Impossible {
+                queries[goal.input].push((None, solver.query(goal)));
             }
         }
         let survey = Survey {
             search: explorer.search(),
             evidence: (0..count).map(|_| BTreeMap::new()).collect(),
             is_impossible: vec![false; count],
-            ending: Ending::Satisfied,
+            outcome: SearchOutcome::Satisfied,
         };
         let is_settled = (0..count)
             .map(|target| matches!(targets.probe(target).subject, Subject::Cancellation(_)))
@@ -65,7 +67,7 @@ impl<'a, 'm> Surveyor<'a, 'm> {
             explorer,
             targets,
             survey,
-            questions,
+            queries,
             is_settled,
             finest_gap,
             visited: 0,
@@ -80,12 +82,16 @@ impl<'a, 'm> Surveyor<'a, 'm> {
         // Small models are done before the first review of what is lacking, and never pay for proofs.
         let mut next_review = 64 + self.explorer.model.rules.len();
         let mut overlap = None;
-        self.survey.ending = loop {
+        self.survey.outcome = loop {
             let Some(node) = frontier.next(&self.survey.search) else {
-                break if self.explorer.supply.is_exhaustive() { Ending::Complete } else { Ending::RanDry };
+                break if self.explorer.solver.is_exhaustive() {
+                    SearchOutcome::Complete
+                } else {
+                    SearchOutcome::NoNewStates
+                };
             };
             if !self.explorer.is_within(&limit, &self.survey.search) {
-                break Ending::CutShort;
+                break SearchOutcome::LimitReached;
             }
             self.visit(node, &mut frontier)?;
             if self.visited == next_review {
@@ -93,7 +99,7 @@ impl<'a, 'm> Surveyor<'a, 'm> {
                 let overlap = overlap.get_or_insert_with(|| self.rule_out());
                 let lacking: Vec<usize> = self.lacking().collect();
                 if lacking.is_empty() && self.has_seen_enough(overlap) {
-                    break Ending::Satisfied;
+                    break SearchOutcome::Satisfied;
                 }
                 frontier.steer_towards(lacking.iter().map(|target| self.targets.probe(*target).rule));
             }
@@ -109,7 +115,7 @@ impl<'a, 'm> Surveyor<'a, 'm> {
     }
 
     fn has_seen_enough(&self, overlap: &Solution) -> bool {
-        let has_tried = self.visited >= PATIENCE || self.explorer.supply.work.get() >= PATIENCE_IN_WORK;
+        let has_tried = self.visited >= MIN_STATES || self.explorer.solver.work.get() >= MIN_WORK;
         let has_stalled = has_tried && self.visited >= 2 * self.visited_at_last_gain;
         match overlap {
             Solution::Found(_) => false,
@@ -118,17 +124,18 @@ impl<'a, 'm> Surveyor<'a, 'm> {
         }
     }
 
-    /// Marks what the bounds on the state rule out, and tells whether they let two rules overlap.
+    /// Marks the targets that the variables' bounds rule out. Returns whether two rules can overlap within
+    /// those bounds.
     fn rule_out(&mut self) -> Solution {
-        let bounds = self.explorer.supply.bounds();
+        let bounds = self.explorer.solver.bounds();
         for target in (0..self.targets.all.len()).filter(|target| self.survey.evidence[*target].is_empty()) {
-            let is_impossible = bounds.solve(&self.targets.aim(target, None)) == Solution::Impossible;
+            let is_impossible = bounds.solve(&self.targets.goal(target, None)) == Solution::Impossible;
             self.survey.is_impossible[target] = is_impossible;
             self.is_settled[target] |= is_impossible;
         }
         let mut verdict = Solution::Impossible;
-        for (count, aim) in overlaps(self.explorer.model).enumerate() {
-            match bounds.solve(&aim) {
+        for (count, goal) in overlaps(self.explorer.model).enumerate() {
+            match bounds.solve(&goal) {
                 found @ Solution::Found(_) => return found,
                 _ if count == MOST_PAIRS_OF_RULES => return Solution::GaveUp,
                 Solution::GaveUp => verdict = Solution::GaveUp,
@@ -146,13 +153,13 @@ impl<'a, 'm> Surveyor<'a, 'm> {
             self.send(node, &state, stimulus, frontier)?;
         }
         for input in
-            self.explorer.model.inputs_in(&state).into_iter().filter(|_| !self.explorer.is_opening(depth))
+            self.explorer.model.inputs_in(&state).into_iter().filter(|_| !self.explorer.is_in_prefix(depth))
         {
-            // A trial may add a question, which is then asked in this state too.
+            // A trial may add a query, which is then solved in this state too.
             for position in 0.. {
-                let Some((target, question)) = self.questions[input].get(position) else { break };
+                let Some((target, query)) = self.queries[input].get(position) else { break };
                 if target.is_none_or(|target| !self.is_settled[target])
-                    && let Some(stimulus) = self.explorer.supply.ask(question, &state)
+                    && let Some(stimulus) = self.explorer.solver.ask(query, &state)
                     && !sent.contains(&stimulus)
                 {
                     self.send(node, &state, &stimulus, frontier)?;
@@ -189,7 +196,7 @@ impl<'a, 'm> Surveyor<'a, 'm> {
     }
 
     fn note(&mut self, target: usize, trial: &Trial, node: usize, stimulus: &Stimulus) {
-        let Some((context, distance)) = trial.bearing(self.targets.all[target].aspect) else { return };
+        let Some((context, distance)) = trial.relevance_to(self.targets.all[target].aspect) else { return };
         if self.survey.evidence[target].get(context).is_none_or(|known| distance < known.distance) {
             self.survey.evidence[target]
                 .insert(context.to_vec(), Evidence { distance, ..Evidence::default() });
@@ -202,20 +209,21 @@ impl<'a, 'm> Surveyor<'a, 'm> {
             return;
         };
         let witness = || Witness { node, stimulus: stimulus.clone() };
-        match trial.contrast {
-            Contrast::Seen => drop(evidence.seen.get_or_insert_with(witness)),
-            Contrast::Idle => drop(evidence.idle.get_or_insert_with(witness)),
-            Contrast::Latent(_) if evidence.latent.len() < MOST_LATENT_WITNESSES => {
+        match trial.fault_effect {
+            FaultEffect::Visible => drop(evidence.seen.get_or_insert_with(witness)),
+            FaultEffect::Equivalent => drop(evidence.equivalent.get_or_insert_with(witness)),
+            FaultEffect::Latent(_) if evidence.latent.len() < MOST_LATENT_WITNESSES => {
                 evidence.latent.push(witness())
             }
-            Contrast::Latent(_) => {}
+            FaultEffect::Latent(_) => {}
         }
         if (evidence.seen.is_some() || evidence.latent.len() == MOST_LATENT_WITNESSES)
             && distance <= self.finest_gap
         {
             let partner = self.targets.partner(target);
-            let has_shown =
-                |other: usize| self.survey.evidence[other].get(context).is_some_and(|found| !found.is_idle());
+            let has_shown = |other: usize| {
+                self.survey.evidence[other].get(context).is_some_and(|found| !found.is_equivalent())
+            };
             if partner.is_none_or(has_shown) {
                 partner.into_iter().chain([target]).for_each(|target| self.is_settled[target] = true);
             }
@@ -223,24 +231,24 @@ impl<'a, 'm> Surveyor<'a, 'm> {
     }
 
     fn ask_for_partner(&mut self, target: usize, context: &[bool]) {
-        let (supply, input) = (&self.explorer.supply, self.targets.rule(target).input);
-        match self.targets.partner(target).filter(|_| !supply.is_complete(input)) {
-            Some(_) if self.survey.evidence[target].len() > MOST_CONTEXTS => supply.gave_up.set(true),
+        let (solver, input) = (&self.explorer.solver, self.targets.rule(target).input);
+        match self.targets.partner(target).filter(|_| !solver.is_complete(input)) {
+            Some(_) if self.survey.evidence[target].len() > MOST_CONTEXTS => solver.gave_up.set(true),
             Some(partner) => {
-                let aim = self.targets.aim(partner, Some(&context.to_vec()));
-                self.questions[input].push((Some(partner), supply.question(aim)));
+                let goal = self.targets.goal(partner, Some(&context.to_vec()));
+                self.queries[input].push((Some(partner), solver.query(goal)));
             }
             None => {}
         }
     }
 }
 
-fn overlaps(model: &Model) -> impl Iterator<Item = Aim<'_>> {
+fn overlaps(model: &Model) -> impl Iterator<Item = Goal<'_>> {
     model.inputs.iter().flat_map(move |input| {
         input.rules.iter().enumerate().flat_map(move |(position, second)| {
             input.rules[..position]
                 .iter()
-                .map(move |first| Aim::overlap(&model.rules[*first], &model.rules[*second]))
+                .map(move |first| Goal::overlap(&model.rules[*first], &model.rules[*second]))
         })
     })
 }

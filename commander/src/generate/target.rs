@@ -1,15 +1,16 @@
-//! What a suite is meant to cover, and what a stimulus does towards it.
+//! The coverage targets of a model, and how a stimulus tests them.
 
 use super::condition::{Condition, Role, conditions_of};
-use super::solve::{Aim, Demand, Gap};
+use super::solve::{Boundary, Constraint, Goal};
 use crate::expression::Value;
 use crate::model::{Effect, Model, Reaction, Rule, Scope, State};
 use std::cmp::Ordering;
 use std::ops::Range;
 
-/// With more rules on one input, trials in which none of them fires are not sought.
-const MOST_RIVALS: usize = 32;
+/// If an input has more rules than this, trials in which none of them fires are not sought.
+const MAX_SIBLING_RULES: usize = 32;
 
+/// The coverage criterion: every rule, masking MC/DC or unique-cause MC/DC.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Criterion {
     Rules,
@@ -17,6 +18,7 @@ pub enum Criterion {
     UniqueCause,
 }
 
+/// All coverage targets of a model under one criterion.
 pub struct Targets<'m> {
     pub model: &'m Model,
     pub criterion: Criterion,
@@ -27,16 +29,19 @@ pub struct Targets<'m> {
     pub firings: Vec<usize>,
 }
 
+/// One way of testing a probe, such as making a condition true.
 pub struct Target {
     pub probe: usize,
     pub aspect: Aspect,
 }
 
+/// What a target requires of its probe: just to be exercised, a truth value, or a boundary value.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Aspect {
     Itself,
     Truth(bool),
-    /// The left side of a comparison, as near as can be on that side of the right one.
+    /// The left side of a comparison is below, equal to or above the right side, and as near to it as
+    /// possible.
     Side(Ordering),
 }
 
@@ -47,31 +52,32 @@ pub struct Probe<'m> {
     pub targets: Range<usize>,
 }
 
+/// The part of a rule that a probe tests.
 pub enum Subject<'m> {
     Firing,
     Assignment(usize),
     Condition(Condition<'m>),
-    /// Of the output at that position.
+    /// The cancellation of the output at this position.
     Cancellation(usize),
 }
 
 /// The values of a decision's other conditions, which unique-cause MC/DC holds fixed. Otherwise empty.
 pub type Context = Vec<bool>;
 
-/// A stimulus that puts a probe to the test.
+/// The result of testing a probe with one stimulus.
 pub struct Trial {
     truth: bool,
     gap: Option<(Ordering, f64)>,
     context: Context,
-    pub contrast: Contrast,
+    pub fault_effect: FaultEffect,
 }
 
-/// How things would stand had the probe gone the other way.
-pub enum Contrast {
-    Seen,
+/// What would differ if a system got the probe wrong: the outputs, only the state, or nothing.
+pub enum FaultEffect {
+    Visible,
     /// The outputs would be the same, but the state would be this.
     Latent(State),
-    Idle,
+    Equivalent,
 }
 
 impl<'m> Targets<'m> {
@@ -89,12 +95,14 @@ impl<'m> Targets<'m> {
             targets.firings.push(targets.all.len());
             targets.add(index, Subject::Firing);
             if criterion != Criterion::Rules {
-                let has_rivals = (2..=MOST_RIVALS).contains(&model.inputs[rule.input].rules.len());
+                let has_siblings = (2..=MAX_SIBLING_RULES).contains(&model.inputs[rule.input].rules.len());
                 for condition in conditions_of(rule) {
                     targets.add(index, Subject::Condition(condition.clone()));
-                    if has_rivals && condition.stage.is_none() && condition.role == Role::Plain {
-                        targets
-                            .add(index, Subject::Condition(Condition { role: Role::Unopposed, ..condition }));
+                    if has_siblings && condition.stage.is_none() && condition.role == Role::Plain {
+                        targets.add(
+                            index,
+                            Subject::Condition(Condition { role: Role::NoRuleFires, ..condition }),
+                        );
                     }
                 }
                 (0..rule.assignments.len())
@@ -114,7 +122,7 @@ impl<'m> Targets<'m> {
                 let sides = [Ordering::Less, Ordering::Equal, Ordering::Greater].map(Aspect::Side);
                 let sides = sides.into_iter().filter(|_| condition.comparison().is_some());
                 let all = [true, false].map(Aspect::Truth).into_iter().chain(sides);
-                all.filter(|aspect| condition.role != Role::Unopposed || !aspect.satisfies(condition))
+                all.filter(|aspect| condition.role != Role::NoRuleFires || !aspect.satisfies(condition))
                     .collect()
             }
             _ => vec![Aspect::Itself],
@@ -133,19 +141,21 @@ impl<'m> Targets<'m> {
         &self.model.rules[self.probe(target).rule]
     }
 
-    /// Whether it is no part of the criterion, and so is never reported.
+    /// Whether the target is outside the criterion, and so is never reported.
     pub fn is_extra(&self, target: usize) -> bool {
         matches!(&self.probe(target).subject, Subject::Condition(condition) if condition.role != Role::Plain)
     }
 
-    /// Whether a suite falls short if no stimulus is found for it. A boundary may simply not exist.
+    /// Whether a suite is incomplete if no stimulus is found for the target. Boundaries are not required,
+    /// because they may not exist.
     pub fn is_required(&self, target: usize) -> bool {
         let is_in_guard =
             !matches!(self.probe(target).subject, Subject::Condition(Condition { stage: Some(_), .. }));
         is_in_guard && !self.is_extra(target) && !matches!(self.all[target].aspect, Aspect::Side(_))
     }
 
-    /// The same condition with the other truth value, where both must be shown in one context.
+    /// Under unique-cause MC/DC, returns the target for the same condition with the other truth value. Both
+    /// must be shown in one context.
     pub fn partner(&self, target: usize) -> Option<usize> {
         match self.all[target].aspect {
             Aspect::Truth(truth) if self.criterion == Criterion::UniqueCause && !self.is_extra(target) => {
@@ -155,42 +165,50 @@ impl<'m> Targets<'m> {
         }
     }
 
-    /// An assignment or a cancellation needs no more than that its rule fires.
-    pub fn distinct_aims(&self) -> impl Iterator<Item = Aim<'m>> {
+    /// Returns the solver's goals. Assignments and cancellations add none, because they only need their rule
+    /// to fire.
+    pub fn distinct_goals(&self) -> impl Iterator<Item = Goal<'m>> {
         let adds_nothing =
             |target| matches!(self.probe(target).subject, Subject::Assignment(_) | Subject::Cancellation(_));
         (0..self.all.len())
             .filter(move |target| !adds_nothing(*target) && !self.is_extra(*target))
-            .map(|target| self.aim(target, None))
+            .map(|target| self.goal(target, None))
     }
 
-    /// With a context, the decision's other conditions are held at its values.
-    pub fn aim(&self, target: usize, context: Option<&Context>) -> Aim<'m> {
+    /// Returns the solver's goal for a target. With a context, the decision's other conditions are held at
+    /// its values.
+    pub fn goal(&self, target: usize, context: Option<&Context>) -> Goal<'m> {
         let rule = self.rule(target);
-        let Subject::Condition(condition) = &self.probe(target).subject else { return Aim::firing(rule) };
+        let Subject::Condition(condition) = &self.probe(target).subject else { return Goal::firing(rule) };
         let Condition { formula, node, .. } = *condition;
-        let mut demands = match context {
+        let mut constraints = match context {
             Some(context) => {
                 let others = condition.others().into_iter().zip(context);
-                others.map(|(other, is_met)| Demand { truth: other.truth == *is_met, ..other }).collect()
+                others.map(|(other, is_met)| Constraint { truth: other.truth == *is_met, ..other }).collect()
             }
-            None => condition.setting.clone(),
+            None => condition.side_constraints.clone(),
         };
-        if condition.role == Role::Unopposed {
-            let rivals = self.model.inputs[rule.input].rules.iter().map(|rival| &self.model.rules[*rival]);
-            demands.extend(rivals.filter_map(|rival| Demand::guard_of(rival, false)));
+        if condition.role == Role::NoRuleFires {
+            let siblings =
+                self.model.inputs[rule.input].rules.iter().map(|sibling| &self.model.rules[*sibling]);
+            constraints.extend(siblings.filter_map(|sibling| Constraint::guard_of(sibling, false)));
         }
         let mut gap = None;
         match (self.all[target].aspect, condition.comparison()) {
-            (Aspect::Truth(truth), _) => demands.push(Demand { formula, node, truth }),
-            (Aspect::Side(side), Some((left, _, right))) => gap = Some(Gap { formula, left, right, side }),
+            (Aspect::Truth(truth), _) => constraints.push(Constraint { formula, node, truth }),
+            (Aspect::Side(side), Some((left, _, right))) => {
+                gap = Some(Boundary { formula, left, right, side })
+            }
             _ => {}
         }
         match condition.stage {
-            None => Aim { input: rule.input, before: demands, gap, ..Aim::default() },
-            Some(stage) => {
-                Aim { assignments: &rule.assignments[..stage], after: demands, gap, ..Aim::firing(rule) }
-            }
+            None => Goal { input: rule.input, before: constraints, gap, ..Goal::default() },
+            Some(stage) => Goal {
+                assignments: &rule.assignments[..stage],
+                after: constraints,
+                gap,
+                ..Goal::firing(rule)
+            },
         }
     }
 
@@ -198,7 +216,8 @@ impl<'m> Targets<'m> {
         matches!(self.probe(target).subject, Subject::Assignment(_))
     }
 
-    /// What the stimulus does for the probe. `next` is an input that follows before delayed outputs are due.
+    /// Returns the trial of the probe that this reaction amounts to, if any. `next` is an input that follows
+    /// before the delayed outputs are due.
     pub fn trial(
         &self,
         probe: &Probe,
@@ -208,19 +227,20 @@ impl<'m> Targets<'m> {
     ) -> Option<Trial> {
         let rule = &self.model.rules[probe.rule];
         let has_fired = reaction.rule == Some(probe.rule);
-        let plain = |contrast| Some(Trial { truth: true, gap: None, context: Context::new(), contrast });
-        let contrast = |otherwise: Option<Effect>| match otherwise {
+        let plain =
+            |fault_effect| Some(Trial { truth: true, gap: None, context: Context::new(), fault_effect });
+        let fault_effect = |otherwise: Option<Effect>| match otherwise {
             Some(effect) if effect.looks_like(&reaction.effect, next) => {
                 if effect.state == reaction.effect.state {
-                    Contrast::Idle
+                    FaultEffect::Equivalent
                 } else {
-                    Contrast::Latent(effect.state)
+                    FaultEffect::Latent(effect.state)
                 }
             }
-            _ => Contrast::Seen,
+            _ => FaultEffect::Visible,
         };
         match &probe.subject {
-            Subject::Condition(Condition { role: Role::Unopposed, .. }) if reaction.rule.is_some() => None,
+            Subject::Condition(Condition { role: Role::NoRuleFires, .. }) if reaction.rule.is_some() => None,
             Subject::Condition(condition) if has_fired || condition.stage.is_none() => {
                 let state = rule.assign(condition.stage.unwrap_or(0), scope).ok()?;
                 let inner = Scope { state: &state, data: scope.data };
@@ -239,16 +259,16 @@ impl<'m> Targets<'m> {
                     }
                     _ => Context::new(),
                 };
-                Some(Trial { truth, gap, context, contrast: contrast(otherwise.ok()) })
+                Some(Trial { truth, gap, context, fault_effect: fault_effect(otherwise.ok()) })
             }
             Subject::Assignment(position) if has_fired => {
-                plain(contrast(rule.fire_without_assignment(*position, scope).ok()))
+                plain(fault_effect(rule.fire_without_assignment(*position, scope).ok()))
             }
-            Subject::Firing if has_fired && next.is_none() => plain(Contrast::Seen),
+            Subject::Firing if has_fired && next.is_none() => plain(FaultEffect::Visible),
             Subject::Cancellation(position)
                 if has_fired && rule.outputs[*position].can_be_cancelled_by(next?) =>
             {
-                plain(Contrast::Seen)
+                plain(FaultEffect::Visible)
             }
             _ => None,
         }
@@ -267,8 +287,8 @@ impl Aspect {
 }
 
 impl Trial {
-    /// If it bears on that aspect: in which context, and how far from the boundary.
-    pub fn bearing(&self, aspect: Aspect) -> Option<(&[bool], f64)> {
+    /// If the trial tests this aspect, returns its context and its distance from the boundary.
+    pub fn relevance_to(&self, aspect: Aspect) -> Option<(&[bool], f64)> {
         match (aspect, self.gap) {
             (Aspect::Itself, _) => Some((&[], 0.0)),
             (Aspect::Truth(truth), _) if truth == self.truth => Some((&self.context, 0.0)),

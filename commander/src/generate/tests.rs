@@ -1,4 +1,4 @@
-//! What the generator claims of small random models, against trying every input in every state.
+//! Checks the generator's claims about small random models against brute force.
 
 use super::case::Case;
 use super::findings::{self, Status};

@@ -9,10 +9,11 @@ use super::wording;
 use crate::model::Stimulus;
 use std::cmp::Reverse;
 
-/// The search for the shortest path may take this share of the limit. After that, any path will do.
+/// The search for the shortest path may use the state limit divided by this number. After that, any path is
+/// accepted.
 const SHARE_FOR_SHORTEST: usize = 10;
 
-/// The case, or why there is none.
+/// Builds the case. The inner error explains why no path was found.
 pub fn case(observer: &Observer, ids: &[String]) -> Result<Result<Case, String>, GenerateError> {
     let Observer { explorer, targets, survey } = observer;
     let known = explorer.model.rules.iter().map(|rule| rule.id.as_str());
@@ -31,11 +32,11 @@ pub fn case(observer: &Observer, ids: &[String]) -> Result<Result<Case, String>,
     }
     let mut ordered = OrderedSearch { explorer, rules: &rules, furthest: 0 };
     let stimuli = ordered
-        .search(explorer.opening.clone(), explorer.max_states.div_ceil(SHARE_FOR_SHORTEST), false)
+        .search(explorer.prefix.clone(), explorer.max_states.div_ceil(SHARE_FOR_SHORTEST), false)
         .or_else(|| {
             ordered.search(explorer.completed(survey.path(leads.first()?)), explorer.max_states / 2, true)
         })
-        .or_else(|| ordered.search(explorer.opening.clone(), explorer.max_states, true));
+        .or_else(|| ordered.search(explorer.prefix.clone(), explorer.max_states, true));
     let ids: Vec<&str> = ids.iter().map(String::as_str).collect();
     Ok(stimuli.map(|stimuli| Case::new(format!("Through {}", wording::some_of(&ids)), stimuli)).ok_or_else(
         || {
@@ -54,7 +55,8 @@ struct OrderedSearch<'a, 'm> {
 }
 
 impl OrderedSearch<'_, '_> {
-    /// A greedy search goes on from wherever most rules have fired, however long the way there.
+    /// Extends `lead` until all the rules have fired. A greedy search continues from the node where most have
+    /// fired, however long its path.
     fn search(&mut self, lead: Vec<Stimulus>, states: usize, is_greedy: bool) -> Option<Vec<Stimulus>> {
         let fired = self.explorer.follow(&lead).filter_map(|reaction| reaction.rule);
         let given = fired.fold(0, |done, rule| done + usize::from(self.rules.get(done) == Some(&rule)));
@@ -68,8 +70,12 @@ impl OrderedSearch<'_, '_> {
             (done < self.rules.len()).then_some((done - given) as i128)
         };
         let rank = |depth, tally| Some((Reverse(if is_greedy { tally } else { 0 }), depth));
-        let path =
-            self.explorer.pursue((&self.explorer.state_after(&lead), lead.len()), states, advance, rank)?;
+        let path = self.explorer.best_first_path(
+            (&self.explorer.state_after(&lead), lead.len()),
+            states,
+            advance,
+            rank,
+        )?;
         Some([lead, path].concat())
     }
 }

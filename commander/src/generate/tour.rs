@@ -11,8 +11,8 @@ use rand::{Rng, RngExt};
 use std::cell::Cell;
 use std::cmp::Reverse;
 
-/// How far a walk looks for its next rule before it takes the survey's path from the start.
-const LEAST_LOOKOUT: usize = 5000;
+/// How many states a walk searches for its next rule before it restarts with the survey's path.
+const MIN_LOOKAHEAD_STATES: usize = 5000;
 const MOST_GREEDY_TRIES: usize = 30;
 /// The tries stop sooner once they have taken this much work.
 const GREEDY_WORK: usize = 300_000;
@@ -24,7 +24,7 @@ type Walks = Vec<Vec<Stimulus>>;
 pub fn cases(observer: &Observer, random: &mut impl Rng) -> Vec<Case> {
     let Observer { explorer, targets, survey } = observer;
     let witnesses = (0..explorer.model.rules.len()).map(|rule| survey.firing(targets, rule));
-    let tour = Tour { explorer, survey, witnesses: witnesses.collect(), last_work: usize::MAX.into() };
+    let tour = Tour { explorer, survey, witnesses: witnesses.collect(), work_limit: usize::MAX.into() };
     let name = |stimuli: &[Stimulus]| {
         let fired: indexmap::IndexSet<usize> =
             explorer.follow(stimuli).filter_map(|reaction| reaction.rule).collect();
@@ -39,18 +39,18 @@ struct Tour<'a, 'm> {
     survey: &'a Survey,
     /// For each rule that is reachable, where it can fire.
     witnesses: Vec<Option<&'a Witness>>,
-    /// After this, walks stop looking for short ways, and take the survey's.
-    last_work: Cell<usize>,
+    /// The amount of work after which walks stop searching for short paths and use the survey's.
+    work_limit: Cell<usize>,
 }
 
 /// The model as a graph.
-struct Map {
+struct RuleGraph {
     vertices: usize,
     start: usize,
-    /// Each as its source, its rule and its destination.
-    links: Vec<(usize, usize, usize)>,
-    /// Whether its walks are just those of the model.
-    is_whole: bool,
+    /// Each transition as its source vertex, its rule and its destination vertex.
+    transitions: Vec<(usize, usize, usize)>,
+    /// Whether the graph allows exactly the walks that the model does.
+    is_exact: bool,
 }
 
 impl<'m> Tour<'_, 'm> {
@@ -63,9 +63,9 @@ impl<'m> Tour<'_, 'm> {
         if is_plain {
             return best;
         }
-        let work = &self.explorer.supply.work;
+        let work = &self.explorer.solver.work;
         let last_try = work.get() + GREEDY_WORK;
-        self.last_work.set(work.get() + ALTERNATIVES_WORK);
+        self.work_limit.set(work.get() + ALTERNATIVES_WORK);
         let greedy =
             (0..MOST_GREEDY_TRIES).take_while(|_| work.get() < last_try).map(|_| self.greedy(random));
         let guided =
@@ -83,9 +83,9 @@ impl<'m> Tour<'_, 'm> {
     /// those are the shortest there are.
     fn guide(&self) -> (Vec<Vec<usize>>, bool) {
         let (model, walker) = (self.explorer.model, Walker::new(self));
-        let Map { vertices, start, links, is_whole } = match &model.graph {
-            Some(graph) => self.map_of(graph, &walker),
-            None => self.explored_map(&walker),
+        let RuleGraph { vertices, start, transitions, is_exact } = match &model.graph {
+            Some(graph) => self.declared_graph(graph, &walker),
+            None => self.explored_graph(&walker),
         };
         let mut is_open = walker.is_open;
         let edge = |&(from, rule, to): &(usize, usize, usize)| Edge {
@@ -93,41 +93,42 @@ impl<'m> Tour<'_, 'm> {
             to,
             is_required: std::mem::take(&mut is_open[rule]),
         };
-        let edges: Vec<Edge> = links.iter().map(edge).collect();
+        let edges: Vec<Edge> = transitions.iter().map(edge).collect();
         let walks = postman::walks(vertices, start, &edges);
-        let guide = walks.iter().map(|walk| walk.iter().map(|edge| links[*edge].1).collect()).collect();
-        (guide, is_whole && edges.iter().all(|edge| edge.is_required))
+        let guide = walks.iter().map(|walk| walk.iter().map(|edge| transitions[*edge].1).collect()).collect();
+        (guide, is_exact && edges.iter().all(|edge| edge.is_required))
     }
 
-    fn map_of(&self, graph: &Graph, walker: &Walker) -> Map {
+    fn declared_graph(&self, graph: &Graph, walker: &Walker) -> RuleGraph {
         let exits = graph
             .exits
             .iter()
             .enumerate()
             .flat_map(|(from, exits)| exits.iter().map(move |rule| (from, *rule)));
         let reachable = exits.filter(|(_, rule)| self.witnesses[*rule].is_some());
-        Map {
+        RuleGraph {
             vertices: graph.exits.len(),
             start: Graph::vertex(&walker.state),
-            links: reachable.map(|(from, rule)| (from, rule, graph.destinations[rule])).collect(),
-            is_whole: self.explorer.model.rules.iter().all(|rule| rule.guard.is_none()),
+            transitions: reachable.map(|(from, rule)| (from, rule, graph.destinations[rule])).collect(),
+            is_exact: self.explorer.model.rules.iter().all(|rule| rule.guard.is_none()),
         }
     }
 
-    /// The states as vertices. A plain graph has hardly more of them than rules, so a few times that will do.
-    fn explored_map(&self, walker: &Walker) -> Map {
-        let (mut search, mut links) = (self.explorer.search(), Vec::new());
+    /// Builds a graph whose vertices are states. The search is limited to a few times the number of rules,
+    /// since a plain graph has hardly more states than rules.
+    fn explored_graph(&self, walker: &Walker) -> RuleGraph {
+        let (mut search, mut transitions) = (self.explorer.search(), Vec::new());
         let limit = self.explorer.limit(4 * self.witnesses.len() + 500);
-        search.add_root(&walker.state, self.explorer.opening.len());
+        search.add_root(&walker.state, self.explorer.prefix.len());
         let mut node = 0;
         while node < search.size() && self.explorer.is_within(&limit, &search) {
             for (stimulus, rule, next) in self.explorer.firings(&search.state(node), search.depth(node)) {
                 let (to, _) = search.add(&next, node, &stimulus);
-                links.extend(rule.map(|rule| (node, rule, to)));
+                transitions.extend(rule.map(|rule| (node, rule, to)));
             }
             node += 1;
         }
-        Map { vertices: search.size(), start: 0, links, is_whole: node == search.size() }
+        RuleGraph { vertices: search.size(), start: 0, transitions, is_exact: node == search.size() }
     }
 
     fn follow<'a>(&'a self, guide: &[Vec<usize>], go_for: fn(&mut Walker<'a, 'm>, usize)) -> Walks {
@@ -179,7 +180,8 @@ impl<'m> Tour<'_, 'm> {
         let rank = |depth: usize, fired| {
             Some((depth + missing(fired), Reverse(depth))).filter(|(least, _)| *least <= longest)
         };
-        let path = self.explorer.pursue((&walker.state, walker.walk.len()), EXACT_STATES, advance, rank)?;
+        let path =
+            self.explorer.best_first_path((&walker.state, walker.walk.len()), EXACT_STATES, advance, rank)?;
         Some([walker.walk, path].concat())
     }
 }
@@ -203,17 +205,17 @@ impl<'a, 'm> Walker<'a, 'm> {
             state: tour.explorer.start.clone(),
             is_open,
         };
-        walker.send(tour.explorer.opening.clone());
+        walker.send(tour.explorer.prefix.clone());
         walker
     }
 
     fn has_moved(&self) -> bool {
-        self.walk.len() > self.tour.explorer.opening.len()
+        self.walk.len() > self.tour.explorer.prefix.len()
     }
 
     fn restart(&mut self) {
         if self.has_moved() {
-            self.finished.push(std::mem::replace(&mut self.walk, self.tour.explorer.opening.clone()));
+            self.finished.push(std::mem::replace(&mut self.walk, self.tour.explorer.prefix.clone()));
             self.state = self.tour.explorer.state_after(&self.walk);
         }
     }
@@ -228,11 +230,11 @@ impl<'a, 'm> Walker<'a, 'm> {
     }
 
     fn path_to(&self, is_wanted: impl Fn(usize) -> bool) -> Option<Vec<Stimulus>> {
-        if self.tour.explorer.supply.work.get() > self.tour.last_work.get() {
+        if self.tour.explorer.solver.work.get() > self.tour.work_limit.get() {
             return None;
         }
-        let lookout = LEAST_LOOKOUT.max(2 * self.is_open.len());
-        self.tour.explorer.path_to((&self.state, self.walk.len()), lookout, is_wanted)
+        let lookahead = MIN_LOOKAHEAD_STATES.max(2 * self.is_open.len());
+        self.tour.explorer.path_to((&self.state, self.walk.len()), lookahead, is_wanted)
     }
 
     /// Fires the rule next if it can, whether or not it is open.

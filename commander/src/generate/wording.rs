@@ -1,4 +1,4 @@
-//! Targets and cases in words.
+//! Describes targets and names cases, for the summary and the schedule.
 
 use super::condition::{Condition, Role};
 use super::target::{Aspect, Subject, Targets};
@@ -13,7 +13,7 @@ pub fn purpose(targets: &Targets, index: usize, distance: f64) -> String {
         Subject::Condition(condition @ Condition { stage: None, .. }) => {
             let outcome = match (targets.all[index].aspect.satisfies(condition), condition.role) {
                 (true, _) => "fires",
-                (false, Role::Unopposed) => "does not fire, nor does another rule,",
+                (false, Role::NoRuleFires) => "does not fire, nor does another rule,",
                 (false, _) => "does not fire",
             };
             format!("{} {outcome} when {}", rule.id, target(targets, index, distance))
@@ -22,7 +22,7 @@ pub fn purpose(targets: &Targets, index: usize, distance: f64) -> String {
     }
 }
 
-/// The target, without its rule.
+/// Describes the target without naming its rule.
 pub fn target(targets: &Targets, index: usize, distance: f64) -> String {
     let (rule, model) = (targets.rule(index), targets.model);
     let condition = match &targets.probe(index).subject {
@@ -53,16 +53,16 @@ pub fn target(targets: &Targets, index: usize, distance: f64) -> String {
         }
         (aspect, _) => format!("`{}` is {}", text(condition.node), aspect == Aspect::Truth(true)),
     };
-    on_one_line(&(claim + &whereabouts(targets, rule, condition)))
+    on_one_line(&(claim + &location_suffix(targets, rule, condition)))
 }
 
-/// A long guard is written over several lines.
+/// Collapses white space, because a long guard may be written over several lines.
 fn on_one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-/// Tells apart the occurrences of one condition, and says where one stands that is not in the guard.
-fn whereabouts(targets: &Targets, rule: &Rule, condition: &Condition) -> String {
+/// Says where a condition is, if it occurs more than once in the guard or is outside the guard.
+fn location_suffix(targets: &Targets, rule: &Rule, condition: &Condition) -> String {
     let Condition { formula, node, stage, .. } = *condition;
     if let Some(stage) = stage {
         let holds_it = |output: &&Output| output.formulas().any(|own| std::ptr::eq(own, formula));
@@ -81,13 +81,13 @@ fn whereabouts(targets: &Targets, rule: &Rule, condition: &Condition) -> String 
     }
 }
 
-/// As in `R1, R2, R3 and 12 more`.
+/// Lists names, as in `R1, R2, R3 and 12 more`.
 pub fn some_of(names: &[&str]) -> String {
     const MOST_NAMED: usize = 6;
     crate::input::some_of(names.iter().copied(), MOST_NAMED)
 }
 
-/// As in `ACK and STATUS`.
+/// Joins the outputs' names, as in `ACK and STATUS`.
 pub fn output_names<'a>(outputs: impl Iterator<Item = &'a Output>) -> String {
     outputs.map(|output| output.name.as_str()).collect::<Vec<_>>().join(" and ")
 }

@@ -18,14 +18,14 @@ pub const BLOCKS: [(&str, &[&str]); 4] = [
     ("quiet", &["for"]),
 ];
 
-/// Stands near the top of every generated schedule.
+/// The text near the top of every generated schedule, by which one is recognised.
 pub const SIGNATURE: &str = "Written by `commander generate`";
 
-/// Its `Display` is the file.
+/// A suite as a schedule file, which `Display` writes as XML.
 pub struct Schedule<'a> {
     pub model: &'a Model,
     pub suite: &'a Suite,
-    /// As the schedule's `<include>` names it.
+    /// The binding's path, as the schedule's `<include>` names it.
     pub binding: &'a str,
 }
 
@@ -124,15 +124,15 @@ fn write_list(
     if items.is_empty() { Ok(()) } else { write!(file, " {attribute}={}", Literal(&items.join(" "))) }
 }
 
-/// Always in one unit, so that a binding has only to drop the `s`.
+/// Formats a duration. It is always in seconds, so that a binding only has to drop the `s`.
 fn seconds(time: Duration) -> String {
     format!("{}s", time.as_nanos() as f64 / 1e9)
 }
 
-/// An attribute's value in quotes: single ones around JSON, which `&quot;` would make unreadable.
+/// Writes an attribute's value in quotes. JSON gets single quotes, because `&quot;` would make it unreadable.
 struct Literal<'a>(&'a str);
 
-/// The same, where the commander would fill in `${name}`.
+/// Like [`Literal`], but also escapes `${name}` so that the commander does not fill it in.
 struct Template<'a>(&'a str);
 
 impl fmt::Display for Literal<'_> {

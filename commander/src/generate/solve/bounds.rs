@@ -1,14 +1,16 @@
-//! Bounds that no sequence of inputs takes a variable past. They prove a target unreachable without a search.
+//! Computes bounds that each variable stays within for any sequence of inputs. They prove a target
+//! unreachable without a search.
 
-use super::aim::Aim;
-use super::halving::{Assessment, Dimension, Solution, solve, spans, whole_box};
-use super::span::{self, Interval, Lever, Span};
+use super::bisection::{Assessment, Dimension, Solution, solve, value_ranges, whole_box};
+use super::goal::Goal;
+use super::value_range::{self, Interval, SplitHint, ValueRange};
 use crate::expression::{Kind, Number, Value};
 use crate::model::{Domain, Formula, Model, Rule, Scope, Slot};
 use std::collections::BTreeSet;
 
-/// After so many rounds a growing bound gives up its stops at the model's constants.
-const CAREFUL_ROUNDS: usize = 200;
+/// After this many rounds, a bound that still grows is widened to the maximum instead of to the next
+/// constant.
+const ROUNDS_WITH_THRESHOLDS: usize = 200;
 const MOST_CUTS: usize = 400;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -19,6 +21,7 @@ enum Bound {
     Anything,
 }
 
+/// An over-approximation of the values that each of a model's variables can take.
 pub struct Bounds<'m> {
     model: &'m Model,
     variables: Vec<Bound>,
@@ -27,14 +30,14 @@ pub struct Bounds<'m> {
 impl<'m> Bounds<'m> {
     pub fn new(model: &'m Model, start: &[Value]) -> Self {
         let mut bounds = Self { model, variables: start.iter().map(Bound::exactly).collect() };
-        let mut stops = stops(model);
+        let mut thresholds = thresholds(model);
         for round in 0.. {
-            if round == CAREFUL_ROUNDS {
-                stops.clear();
+            if round == ROUNDS_WITH_THRESHOLDS {
+                thresholds.clear();
             }
             let mut grown = bounds.variables.clone();
             for (variable, bound) in model.rules.iter().flat_map(|rule| bounds.written_by(rule)) {
-                grown[variable] = grown[variable].widened(&bound, &stops);
+                grown[variable] = grown[variable].widened(&bound, &thresholds);
             }
             if grown == bounds.variables {
                 break;
@@ -44,18 +47,19 @@ impl<'m> Bounds<'m> {
         bounds
     }
 
-    /// Looks for a state within the bounds, and data, that meet the aim.
-    pub fn solve(&self, aim: &Aim) -> Solution {
-        let dimensions = self.dimensions_with(aim.input);
-        let aim_only = |all: &[Span]| {
+    /// Looks for a state within the bounds, and data, that meet the goal.
+    pub fn solve(&self, goal: &Goal) -> Solution {
+        let dimensions = self.dimensions_with(goal.input);
+        let goal_only = |all: &[ValueRange]| {
             let (state, data) = all.split_at(self.variables.len());
-            let assessment = aim.assess(&self.state(state), data);
-            Assessment { distance: 0.0, distance_lever: Lever::default(), ..assessment }
+            let assessment = goal.assess(&self.state(state), data);
+            Assessment { distance: 0.0, distance_split_hint: SplitHint::default(), ..assessment }
         };
-        solve(&dimensions, aim_only)
+        solve(&dimensions, goal_only)
     }
 
-    /// One for each variable. Where a variable cannot be halved, [`state`](Self::state) ignores its dimension.
+    /// Returns one dimension for each variable. [`state`](Self::state) ignores the dimension of a variable
+    /// that cannot be bisected.
     pub(super) fn dimensions(&self) -> impl Iterator<Item = Dimension> {
         self.variables.iter().map(|bound| match bound {
             Bound::Within(domain) => Dimension { domain: domain.clone(), preferred: 0 },
@@ -65,15 +69,15 @@ impl<'m> Bounds<'m> {
         })
     }
 
-    pub(super) fn state(&self, halved: &[Span]) -> Vec<Span> {
-        let span = |(bound, halved): (&Bound, &Span)| match *bound {
+    pub(super) fn state(&self, halved: &[ValueRange]) -> Vec<ValueRange> {
+        let range = |(bound, halved): (&Bound, &ValueRange)| match *bound {
             Bound::Within(_) => halved.clone(),
             Bound::Reals(low, high) => {
-                Span::Between(Interval { low, high, is_whole: false, lever: Lever::default() })
+                ValueRange::Between(Interval { low, high, is_whole: false, split_hint: SplitHint::default() })
             }
-            Bound::Anything => Span::Any(Lever::default()),
+            Bound::Anything => ValueRange::Any(SplitHint::default()),
         };
-        self.variables.iter().zip(halved).map(span).collect()
+        self.variables.iter().zip(halved).map(range).collect()
     }
 
     fn dimensions_with(&self, input: usize) -> Vec<Dimension> {
@@ -84,17 +88,17 @@ impl<'m> Bounds<'m> {
     fn written_by(&self, rule: &Rule) -> Vec<(usize, Bound)> {
         let dimensions = self.dimensions_with(rule.input);
         let Some(ranges) = self.trim_to_guard(rule, &dimensions) else { return Vec::new() };
-        let all = spans(&dimensions, &ranges);
+        let all = value_ranges(&dimensions, &ranges);
         let (state, data) = all.split_at(self.variables.len());
         let mut state = self.state(state);
         let mut written: Vec<(usize, Bound)> = Vec::new();
         for assignment in &rule.assignments {
             let formula = &assignment.formula;
-            let span = span::evaluate(formula, formula.root(), &Scope { state: &state, data });
-            let bound = match (&span, formula.root().name().and(formula.slots().first())) {
-                (Span::Broken, _) => return Vec::new(),
-                (Span::Exact(value), _) => Bound::exactly(value),
-                (Span::Between(interval), _) => {
+            let range = value_range::evaluate(formula, formula.root(), &Scope { state: &state, data });
+            let bound = match (&range, formula.root().name().and(formula.slots().first())) {
+                (ValueRange::Invalid, _) => return Vec::new(),
+                (ValueRange::Exact(value), _) => Bound::exactly(value),
+                (ValueRange::Between(interval), _) => {
                     Bound::between(interval.low, interval.high, interval.is_whole)
                 }
                 _ if formula.is_decision() => Bound::Within(Domain::truth_values()),
@@ -108,7 +112,7 @@ impl<'m> Bounds<'m> {
                 }
                 (_, None) => Bound::Anything,
             };
-            state[assignment.variable] = span;
+            state[assignment.variable] = range;
             written.push((assignment.variable, bound));
         }
         written
@@ -116,11 +120,11 @@ impl<'m> Bounds<'m> {
 
     /// Cuts off the ends of each range in which the guard cannot hold. `None` if it never can.
     fn trim_to_guard(&self, rule: &Rule, dimensions: &[Dimension]) -> Option<Vec<(i128, i128)>> {
-        let aim = Aim::firing(rule);
+        let goal = Goal::firing(rule);
         let is_ruled_out = |ranges: &[(i128, i128)]| {
-            let all = spans(dimensions, ranges);
+            let all = value_ranges(dimensions, ranges);
             let (state, data) = all.split_at(self.variables.len());
-            aim.assess(&self.state(state), data).answer.is_no()
+            goal.assess(&self.state(state), data).answer.is_no()
         };
         let mut ranges = whole_box(dimensions);
         for slot in rule.guard.iter().flat_map(Formula::slots) {
@@ -130,7 +134,8 @@ impl<'m> Bounds<'m> {
             };
             let (mut low, mut high) = ranges[index];
             let mut step = high.abs_diff(low).div_ceil(2);
-            // Counted, because a guard with `%` can be ruled out one value at a time for ever.
+            // The cuts are limited, because a guard with `%` could be ruled out one value at a time almost
+            // endlessly.
             for _ in 0..MOST_CUTS {
                 if step == 0 || matches!(dimensions[index].domain, Domain::Choice(_)) {
                     break;
@@ -192,8 +197,9 @@ impl Bound {
         }
     }
 
-    /// Holds both. An end that has to move goes on to the next stop, so that the rounds come to an end.
-    fn widened(&self, other: &Self, stops: &BTreeSet<Number>) -> Self {
+    /// Returns a bound that contains both. An end that has to move jumps to the next threshold, so that the
+    /// iteration terminates.
+    fn widened(&self, other: &Self, thresholds: &BTreeSet<Number>) -> Self {
         if let (Self::Within(Domain::Choice(known)), Self::Within(Domain::Choice(more))) = (self, other) {
             let new = more.iter().filter(|value| !known.contains(value));
             return Self::Within(Domain::Choice(known.iter().chain(new).cloned().collect()));
@@ -204,16 +210,16 @@ impl Bound {
             return Self::Anything;
         };
         let far = |real| Number::real(real).unwrap_or(low);
-        let below = || stops.range(..=other_low).next_back().copied().unwrap_or(far(f64::MIN));
-        let above = || stops.range(other_high..).next().copied().unwrap_or(far(f64::MAX));
+        let below = || thresholds.range(..=other_low).next_back().copied().unwrap_or(far(f64::MIN));
+        let above = || thresholds.range(other_high..).next().copied().unwrap_or(far(f64::MAX));
         let (low, high) =
             (if other_low < low { below() } else { low }, if other_high > high { above() } else { high });
         Self::between(low, high, is_whole && other_is_whole)
     }
 }
 
-/// Where a variable is likely to stop: at the model's constants and the ends of its fields, or next to them.
-fn stops(model: &Model) -> BTreeSet<Number> {
+/// Returns the thresholds for widening: the model's constants, the ends of its fields, and their neighbours.
+fn thresholds(model: &Model) -> BTreeSet<Number> {
     let mut constants = model.constants();
     for field in model.inputs.iter().flat_map(|input| &input.fields) {
         let (first, last) = field.domain.ends();

@@ -1,15 +1,15 @@
-//! Finds data for a purpose by halving ranges, so a field of 32 bits costs about 32 steps.
+//! Finds input data that meets a goal by bisecting ranges, so a field of 32 bits costs about 32 steps.
 
-mod aim;
+mod bisection;
 mod bounds;
-mod halving;
-mod span;
-mod supply;
+mod goal;
+mod solver;
+mod value_range;
 
-pub use aim::{Aim, Demand, Gap};
-pub use halving::Solution;
-pub use span::{Answer, Span, answer, difference};
-pub use supply::{Question, Supply, exactly};
+pub use bisection::Solution;
+pub use goal::{Boundary, Constraint, Goal};
+pub use solver::{Query, StimulusSolver, exactly};
+pub use value_range::{Answer, ValueRange, answer, difference};
 
 #[cfg(test)]
 mod tests;

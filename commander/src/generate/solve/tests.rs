@@ -1,7 +1,7 @@
-//! The solver against trying every value.
+//! Checks the solver against brute force.
 
-use super::halving::{Dimension, solve};
-use super::{Aim, Demand, Gap, Solution};
+use super::bisection::{Dimension, solve};
+use super::{Boundary, Constraint, Goal, Solution};
 use crate::expression::{Expression, Value};
 use crate::model::{Domain, Formula, Scope, Slot};
 use proptest::prelude::*;
@@ -13,13 +13,13 @@ fn formula(text: &str) -> Formula {
         .unwrap()
 }
 
-fn solution(aim: &Aim, low: i128, high: i128) -> Solution {
+fn solution(goal: &Goal, low: i128, high: i128) -> Solution {
     let dimension = Dimension { domain: Domain::Whole { low, high }, preferred: 0 };
-    solve(&[dimension.clone(), dimension], |data| aim.assess(&[], data))
+    solve(&[dimension.clone(), dimension], |data| goal.assess(&[], data))
 }
 
-fn holding(formula: &Formula) -> Aim<'_> {
-    Aim { before: vec![Demand { formula, node: formula.root(), truth: true }], ..Aim::default() }
+fn holding(formula: &Formula) -> Goal<'_> {
+    Goal { before: vec![Constraint { formula, node: formula.root(), truth: true }], ..Goal::default() }
 }
 
 #[test]
@@ -88,8 +88,8 @@ proptest! {
 let excess = ((side(left).as_f64() - side(right).as_f64()) * 1e9).round();
 (side(left) > side(right)).then_some(excess)
         };
-        let aim = Aim { gap: Some(Gap { formula: &formula, left, right, side: Ordering::Greater }), ..Aim::default() };
-        let found = match solution(&aim, -8, 8) {
+        let goal = Goal { gap: Some(Boundary { formula: &formula, left, right, side: Ordering::Greater }), ..Goal::default() };
+        let found = match solution(&goal, -8, 8) {
             Solution::Found(data) => excess(&data),
             _ => None,
         };

@@ -8,7 +8,7 @@ use regex::Regex;
 use std::mem::discriminant;
 use std::sync::LazyLock;
 
-/// A name, with or without data in brackets.
+/// Matches an input's name, optionally followed by its data in brackets.
 static WORD: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"([^\s,(]+|\()(?:\(([^)]*)\))?").expect("the pattern is valid"));
 
@@ -31,7 +31,7 @@ pub fn start_state(model: &Model, settings: &[(String, String)]) -> Result<State
     Ok(state)
 }
 
-/// The stimuli that the prefix names. Data that it leaves open is chosen so that a rule fires, if one can.
+/// Parses the prefix into stimuli. Data that it omits is chosen so that a rule fires, if one can.
 pub fn stimuli(explorer: &Explorer, prefix: &str) -> Result<Vec<Stimulus>, GenerateError> {
     let model = explorer.model;
     let mut words: Vec<(&str, &str)> = WORD
@@ -70,7 +70,8 @@ pub fn stimuli(explorer: &Explorer, prefix: &str) -> Result<Vec<Stimulus>, Gener
     Ok(stimuli)
 }
 
-/// An edge also goes by its id, since edges may share a name or have none.
+/// Whether the name refers to this input. An edge can also be named by its id, since edges may share a name
+/// or have none.
 fn is_called(model: &Model, input: usize, name: &str) -> bool {
     model.inputs[input].name == name || (model.graph.is_some() && model.rules[input].id == name)
 }

@@ -1,15 +1,16 @@
 //! Branch and bound over boxes of values, each halved until the answer is the same throughout.
 
-use super::span::{Answer, Lever, Span};
+use super::value_range::{Answer, SplitHint, ValueRange};
 use crate::expression::Value;
 use crate::model::{Domain, Field};
 
-/// How many boxes one question may look at, for each dimension and one more.
+/// The limit on boxes examined in one search is this number times one more than the number of dimensions.
 const BOXES_PER_DIMENSION: usize = 1000;
-/// The same, for bettering a point that has been found. It is enough to halve 64 bits down to one value.
+/// The boxes allowed for each dimension to improve on a solution. It is enough to bisect 64 bits down to one
+/// value.
 const BOXES_FOR_BETTER: usize = 130;
 
-/// One unknown, and the value to come nearest to where there is a choice.
+/// One unknown: its domain, and the index of the value to prefer when several would do.
 #[derive(Clone)]
 pub struct Dimension {
     pub domain: Domain,
@@ -17,7 +18,8 @@ pub struct Dimension {
 }
 
 impl Dimension {
-    /// Prefers ordinary values, different for each field: zeros and equal values hide faults.
+    /// Returns a dimension for each field. Each prefers a different, ordinary value, because zeros and equal
+    /// values hide faults.
     pub fn of_fields(fields: &[Field]) -> impl Iterator<Item = Self> {
         fields.iter().enumerate().map(|(position, field)| {
             let (first, last) = field.domain.ends();
@@ -40,16 +42,17 @@ impl Dimension {
     }
 }
 
-/// What is known of a whole box of values.
+/// The result of evaluating a goal over a whole box of values.
 #[derive(Clone, Copy)]
 pub struct Assessment {
     pub answer: Answer,
     /// No point of the box is nearer than this to the boundary sought.
     pub distance: f64,
-    /// What to halve to learn more of the distance.
-    pub distance_lever: Lever,
+    /// The dimension to split in order to narrow down the distance.
+    pub distance_split_hint: SplitHint,
 }
 
+/// The result of a search: values that meet the goal, proof that there are none, or neither.
 #[derive(Debug, PartialEq)]
 pub enum Solution {
     Found(Vec<Value>),
@@ -60,21 +63,21 @@ pub enum Solution {
 type Ranges = Vec<(i128, i128)>;
 
 /// Branch and bound: the point that `assess` accepts at the least distance.
-pub fn solve(dimensions: &[Dimension], mut assess: impl FnMut(&[Span]) -> Assessment) -> Solution {
-    let mut look_at = |ranges: Ranges| (assess(&spans(dimensions, &ranges)), ranges);
+pub fn solve(dimensions: &[Dimension], mut assess: impl FnMut(&[ValueRange]) -> Assessment) -> Solution {
+    let mut look_at = |ranges: Ranges| (assess(&value_ranges(dimensions, &ranges)), ranges);
     let mut pending = vec![look_at(whole_box(dimensions))];
     let mut best: Option<(f64, Ranges)> = None;
     let mut is_exhaustive = true;
     let most_boxes = BOXES_PER_DIMENSION * (dimensions.len() + 1);
     let (mut boxes, mut last_box) = (0, most_boxes);
     while let Some((assessment, ranges)) = pending.pop() {
-        let lever = match assessment.answer {
+        let split_hint = match assessment.answer {
             _ if best.as_ref().is_some_and(|(distance, _)| *distance <= assessment.distance) => continue,
             Answer::No => continue,
-            Answer::Open(lever) => lever,
-            Answer::Yes => assessment.distance_lever,
+            Answer::Open(split_hint) => split_hint,
+            Answer::Yes => assessment.distance_split_hint,
         };
-        match lever.dimension {
+        match split_hint.dimension {
             Some(_) if boxes >= last_box => is_exhaustive = false,
             Some(index) => {
                 boxes += 2;
@@ -99,12 +102,12 @@ pub fn whole_box(dimensions: &[Dimension]) -> Ranges {
     dimensions.iter().map(|dimension| dimension.domain.ends()).collect()
 }
 
-pub fn spans(dimensions: &[Dimension], ranges: &[(i128, i128)]) -> Vec<Span> {
+pub fn value_ranges(dimensions: &[Dimension], ranges: &[(i128, i128)]) -> Vec<ValueRange> {
     let both = dimensions.iter().zip(ranges).enumerate();
-    both.map(|(index, (dimension, range))| Span::over(&dimension.domain, *range, Some(index))).collect()
+    both.map(|(index, (dimension, range))| ValueRange::over(&dimension.domain, *range, Some(index))).collect()
 }
 
-/// The half further from the preferred value, then the nearer one.
+/// Splits a box in one dimension. The half that is further from the preferred value comes first.
 fn halves(mut lower: Ranges, index: usize, preferred: i128) -> [Ranges; 2] {
     let (low, high) = lower[index];
     let middle = low.saturating_add_unsigned(high.abs_diff(low) / 2);

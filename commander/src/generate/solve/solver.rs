@@ -1,67 +1,76 @@
-//! The few stimuli worth sending in a state, out of all that its inputs allow.
+//! Chooses the few stimuli worth sending in a state, out of all that the model's inputs allow.
 
-use super::aim::{Aim, Demand};
+use super::bisection::{Assessment, Dimension, Solution, preferred_point, solve, value_ranges, whole_box};
 use super::bounds::Bounds;
-use super::halving::{Assessment, Dimension, Solution, preferred_point, solve, spans, whole_box};
-use super::span::{self, Answer, Span};
+use super::goal::{Constraint, Goal};
+use super::value_range::{self, Answer, ValueRange};
 use crate::expression::Value;
 use crate::model::{Domain, Model, Rule, Scope, Stimulus, dependency};
 use foldhash::HashMap;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{BTreeSet, VecDeque};
 
-/// Through how many rules a stored value is followed to the place where it matters.
+/// The most rules through which a stored value is followed to the place where it is used.
 const LONGEST_ROUTE: usize = 4;
 const MOST_ROUTES_PER_RULE: usize = 16;
-/// A question that has beaten the solver so often is not asked again.
+/// A query is dropped once the solver has given up on it this many times.
 const MOST_FAILURES: usize = 8;
-/// Once a question has been solved so often, an old answer that comes as near as it did is good enough.
+/// Once a query has been solved this many times, its last answer is reused if that is still as near to the
+/// boundary.
 const MOST_FRESH_SOLUTIONS: usize = 64;
 const MOST_REMEMBERED_ANSWERS: usize = 1 << 14;
 
-pub struct Supply<'m> {
+/// Finds and caches the input data to try in each state of a model.
+pub struct StimulusSolver<'m> {
     model: &'m Model,
     start: Vec<Value>,
     bounds: OnceCell<Bounds<'m>>,
-    inputs: Vec<Stock<'m>>,
+    inputs: Vec<InputCandidates<'m>>,
     /// How many boxes the solver has looked at.
     pub work: Cell<usize>,
-    /// Whether the solver has left a question unanswered.
+    /// Whether the solver has given up on any query.
     pub gave_up: Cell<bool>,
 }
 
-struct Stock<'m> {
-    /// Sent in every state: all of the input's values if they are few, otherwise an ordinary one.
+struct InputCandidates<'m> {
+    /// The stimuli that are sent in every state: all of the input's values if they are few, and otherwise one
+    /// ordinary value.
     fixed: Vec<Stimulus>,
     is_complete: bool,
-    questions: Vec<Question<'m>>,
+    queries: Vec<Query<'m>>,
 }
 
-/// Asks for data that meets an aim at once, or that is stored and meets it later.
-pub struct Question<'m> {
-    aim: Aim<'m>,
-    /// The rule that stores the data, and those that pass it on. Empty if the aim is for now.
+/// A request for data that meets a goal, either at once or after rules have stored it, with the cached
+/// answers.
+pub struct Query<'m> {
+    goal: Goal<'m>,
+    /// The rule that stores the data, followed by those that pass it on. It is empty if the goal must be met
+    /// at once.
     route: Vec<&'m Rule>,
-    /// If given, the variables that hold the data by then; the others may have changed in any way.
+    /// The variables that hold the data at the end of the route. If this is set, all other variables may take
+    /// any value within their bounds.
     carriers: Option<BTreeSet<usize>>,
-    /// The fields of each rule on the route, the fields of the aim's input, then the variables if they are free.
+    /// The unknowns, in order: the fields of each rule on the route, the fields of the goal's input, and the
+    /// variables if they are free.
     dimensions: Vec<Dimension>,
     variables: BTreeSet<usize>,
-    seeks_an_end: bool,
+    seeks_extreme_value: bool,
     failures: Cell<usize>,
     solutions: Cell<usize>,
     answers: RefCell<HashMap<Vec<Value>, Option<Stimulus>>>,
-    latest: RefCell<Option<(Vec<Span>, f64, Stimulus)>>,
+    latest: RefCell<Option<(Vec<ValueRange>, f64, Stimulus)>>,
 }
 
-impl<'m> Supply<'m> {
-    /// `aims` are what stored data may be needed for. An input with at most `few` values is not solved for.
-    pub fn new(model: &'m Model, start: &[Value], aims: &[Aim<'m>], few: u128) -> Self {
+impl<'m> StimulusSolver<'m> {
+    /// `goals` are the goals that stored data may be needed for. An input with at most `few` values is
+    /// enumerated instead of solved for.
+    pub fn new(model: &'m Model, start: &[Value], goals: &[Goal<'m>], few: u128) -> Self {
         let (start, bounds) = (start.to_vec(), OnceCell::new());
-        let mut supply =
+        let mut solver =
             Self { model, start, bounds, inputs: Vec::new(), work: 0.into(), gave_up: false.into() };
-        supply.inputs = (0..model.inputs.len()).map(|input| supply.stock(input, aims, few)).collect();
-        supply
+        solver.inputs =
+            (0..model.inputs.len()).map(|input| solver.candidates_for(input, goals, few)).collect();
+        solver
     }
 
     pub fn bounds(&self) -> &Bounds<'m> {
@@ -88,29 +97,34 @@ impl<'m> Supply<'m> {
     pub fn moves(&self, input: usize, state: &[Value], moves: &mut Vec<Stimulus>) {
         let first = moves.len();
         moves.extend_from_slice(&self.inputs[input].fixed);
-        for stimulus in self.inputs[input].questions.iter().filter_map(|question| self.ask(question, state)) {
+        for stimulus in self.inputs[input].queries.iter().filter_map(|query| self.ask(query, state)) {
             if !moves[first..].contains(&stimulus) {
                 moves.push(stimulus);
             }
         }
     }
 
-    pub fn question(&self, aim: Aim<'m>) -> Question<'m> {
-        self.question_by(Vec::new(), None, aim)
+    pub fn query(&self, goal: Goal<'m>) -> Query<'m> {
+        self.query_along(Vec::new(), None, goal)
     }
 
-    pub fn ask(&self, question: &Question, state: &[Value]) -> Option<Stimulus> {
-        let key: Vec<Value> = question.variables.iter().map(|variable| state[*variable].clone()).collect();
-        let mut answers = question.answers.borrow_mut();
+    pub fn ask(&self, query: &Query, state: &[Value]) -> Option<Stimulus> {
+        let key: Vec<Value> = query.variables.iter().map(|variable| state[*variable].clone()).collect();
+        let mut answers = query.answers.borrow_mut();
         if answers.len() == MOST_REMEMBERED_ANSWERS {
             answers.clear();
         }
-        answers.entry(key).or_insert_with(|| self.work_out(question, state)).clone()
+        answers.entry(key).or_insert_with(|| self.solve_query(query, state)).clone()
     }
 
-    /// Data that the rule takes in one state and not in the other.
-    pub fn telling_apart(&self, rule: &Rule, taking: &[Value], refusing: &[Value]) -> Option<Stimulus> {
-        let (takes, refuses) = (Aim::firing(rule), Demand::guard_of(rule, false)?);
+    /// Finds data that fires the rule in the state `taking` but not in the state `refusing`.
+    pub fn distinguishing_stimulus(
+        &self,
+        rule: &Rule,
+        taking: &[Value],
+        refusing: &[Value],
+    ) -> Option<Stimulus> {
+        let (takes, refuses) = (Goal::firing(rule), Constraint::guard_of(rule, false)?);
         if self.is_complete(rule.input) || takes.variables().all(|index| taking[index] == refusing[index]) {
             return None;
         }
@@ -128,105 +142,109 @@ impl<'m> Supply<'m> {
     }
 
     /// Each field of the input over its whole range.
-    pub fn any_data(&self, input: usize) -> Vec<Span> {
+    pub fn any_data(&self, input: usize) -> Vec<ValueRange> {
         let dimensions: Vec<_> = Dimension::of_fields(&self.model.inputs[input].fields).collect();
-        spans(&dimensions, &whole_box(&dimensions))
+        value_ranges(&dimensions, &whole_box(&dimensions))
     }
 
-    fn work_out(&self, question: &Question, state: &[Value]) -> Option<Stimulus> {
+    fn solve_query(&self, query: &Query, state: &[Value]) -> Option<Stimulus> {
         let state = exactly(state);
-        let assess = |unknowns: &[Span]| {
+        let assess = |unknowns: &[ValueRange]| {
             self.work.update(|work| work + 1);
-            self.assess(question, &state, unknowns)
+            self.assess(query, &state, unknowns)
         };
-        // A counter beside the data makes every state new, while the answer stays the same.
-        if let Some((point, distance, stimulus)) = &*question.latest.borrow()
+        // Try the last answer first. A counter in the model makes every state new, although the answer stays
+        // the same.
+        if let Some((point, distance, stimulus)) = &*query.latest.borrow()
             && let Assessment { answer: Answer::Yes, distance: now, .. } = assess(point)
-            && (now == *distance && question.solutions.get() >= MOST_FRESH_SOLUTIONS
-                || now <= assess(&spans(&question.dimensions, &whole_box(&question.dimensions))).distance)
+            && (now == *distance && query.solutions.get() >= MOST_FRESH_SOLUTIONS
+                || now <= assess(&value_ranges(&query.dimensions, &whole_box(&query.dimensions))).distance)
         {
             return Some(stimulus.clone());
         }
-        if question.failures.get() == MOST_FAILURES {
+        if query.failures.get() == MOST_FAILURES {
             return None;
         }
-        let solution = solve(&question.dimensions, assess);
+        let solution = solve(&query.dimensions, assess);
         if solution == Solution::GaveUp {
-            question.failures.update(|failures| failures + 1);
-            self.gave_up.update(|gave_up| gave_up || question.route.is_empty());
+            query.failures.update(|failures| failures + 1);
+            self.gave_up.update(|gave_up| gave_up || query.route.is_empty());
         }
         let Solution::Found(values) = solution else { return None };
-        question.solutions.update(|solutions| solutions + 1);
-        let input = question.route.first().map_or(question.aim.input, |rule| rule.input);
+        query.solutions.update(|solutions| solutions + 1);
+        let input = query.route.first().map_or(query.goal.input, |rule| rule.input);
         let stimulus = Stimulus { input, data: values[..self.model.inputs[input].fields.len()].into() };
-        if !question.seeks_an_end {
+        if !query.seeks_extreme_value {
             let point = exactly(&values);
             let distance = assess(&point).distance;
-            question.latest.replace(Some((point, distance, stimulus.clone())));
+            query.latest.replace(Some((point, distance, stimulus.clone())));
         }
         Some(stimulus)
     }
 
-    fn assess(&self, question: &Question, state: &[Span], mut unknowns: &[Span]) -> Assessment {
-        let Some(storing) = question.route.first() else { return question.aim.assess(state, unknowns) };
-        let guard = Demand::guard_of(storing, true);
+    fn assess(&self, query: &Query, state: &[ValueRange], mut unknowns: &[ValueRange]) -> Assessment {
+        let Some(storing) = query.route.first() else { return query.goal.assess(state, unknowns) };
+        let guard = Constraint::guard_of(storing, true);
         let is_taken = Answer::all(guard.map(|guard| guard.answer(&Scope { state, data: unknowns })));
         let mut state = state.to_vec();
-        for rule in &question.route {
+        for rule in &query.route {
             let (data, rest) = unknowns.split_at(self.model.inputs[rule.input].fields.len());
-            span::assign(&rule.assignments, &mut state, data);
+            value_range::assign(&rule.assignments, &mut state, data);
             unknowns = rest;
         }
-        let (data, variables) = unknowns.split_at(self.model.inputs[question.aim.input].fields.len());
-        if let Some(carriers) = &question.carriers {
+        let (data, variables) = unknowns.split_at(self.model.inputs[query.goal.input].fields.len());
+        if let Some(carriers) = &query.carriers {
             let free = self.bounds().state(variables).into_iter().enumerate();
-            free.filter(|(index, _)| !carriers.contains(index)).for_each(|(index, span)| state[index] = span);
+            free.filter(|(index, _)| !carriers.contains(index))
+                .for_each(|(index, range)| state[index] = range);
         }
-        let assessment = question.aim.assess(&state, data);
+        let assessment = query.goal.assess(&state, data);
         Assessment { answer: Answer::all([is_taken, assessment.answer]), ..assessment }
     }
 
-    fn stock(&self, input: usize, aims: &[Aim<'m>], few: u128) -> Stock<'m> {
+    fn candidates_for(&self, input: usize, goals: &[Goal<'m>], few: u128) -> InputCandidates<'m> {
         let fields = &self.model.inputs[input].fields;
         let mut fixed = vec![self.ordinary(input)];
         if fields.iter().fold(1, |count: u128, field| count.saturating_mul(field.domain.size())) <= few {
             let all = every_value(fields.iter().map(|field| &field.domain));
             let others = all.into_iter().filter(|data| **data != *fixed[0].data).collect::<Vec<_>>();
             fixed.extend(others.into_iter().map(|data| Stimulus { input, data: data.into() }));
-            return Stock { fixed, is_complete: true, questions: Vec::new() };
+            return InputCandidates { fixed, is_complete: true, queries: Vec::new() };
         }
         let rules = self.model.inputs[input].rules.iter().map(|rule| &self.model.rules[*rule]);
-        let mut questions: Vec<_> = rules.clone().map(|rule| self.question(Aim::firing(rule))).collect();
+        let mut queries: Vec<_> = rules.clone().map(|rule| self.query(Goal::firing(rule))).collect();
         for rule in rules.clone() {
-            questions.extend(self.questions_for_later(rule, aims));
+            queries.extend(self.queries_for_stored_data(rule, goals));
         }
         for rule in rules.filter(|rule| !stored_by(rule).is_empty()) {
-            questions.extend([i128::MIN, i128::MAX].map(|end| {
-                let mut question = Question { seeks_an_end: true, ..self.question(Aim::firing(rule)) };
-                question.dimensions.iter_mut().for_each(|dimension| dimension.preferred = end);
-                question
+            queries.extend([i128::MIN, i128::MAX].map(|end| {
+                let mut query = Query { seeks_extreme_value: true, ..self.query(Goal::firing(rule)) };
+                query.dimensions.iter_mut().for_each(|dimension| dimension.preferred = end);
+                query
             }));
         }
-        Stock { fixed, is_complete: false, questions }
+        InputCandidates { fixed, is_complete: false, queries }
     }
 
-    /// Asks for each aim that the stored data can reach, with the rest of the state as it may become. For a
-    /// boundary it also asks with the rest as it is, and for the comparison alone if that reads the data.
-    fn questions_for_later(&self, storing: &'m Rule, aims: &[Aim<'m>]) -> Vec<Question<'m>> {
-        let mut questions = Vec::new();
+    /// Builds a query for each goal that the stored data can reach, with the other variables free. A boundary
+    /// gets a second query with the other variables as they are, and without the other constraints if the
+    /// comparison reads the data.
+    fn queries_for_stored_data(&self, storing: &'m Rule, goals: &[Goal<'m>]) -> Vec<Query<'m>> {
+        let mut queries = Vec::new();
         for (route, carriers) in self.routes(storing) {
-            for aim in aims.iter().filter(|aim| aim.variables().any(|variable| carriers.contains(&variable)))
+            for goal in
+                goals.iter().filter(|goal| goal.variables().any(|variable| carriers.contains(&variable)))
             {
-                questions.push(self.question_by(route.clone(), Some(carriers.clone()), aim.clone()));
-                let Some(gap) = aim.gap else { continue };
-                let mut asked = aim.clone();
+                queries.push(self.query_along(route.clone(), Some(carriers.clone()), goal.clone()));
+                let Some(gap) = goal.gap else { continue };
+                let mut asked = goal.clone();
                 if gap.reads_one_of(&carriers) {
                     (asked.before, asked.after) = Default::default();
                 }
-                questions.push(self.question_by(route.clone(), None, asked));
+                queries.push(self.query_along(route.clone(), None, asked));
             }
         }
-        questions
+        queries
     }
 
     /// The ways in which a rule's data travels through the state, each with the variables that it ends in.
@@ -248,29 +266,29 @@ impl<'m> Supply<'m> {
         routes
     }
 
-    fn question_by(
+    fn query_along(
         &self,
         route: Vec<&'m Rule>,
         carriers: Option<BTreeSet<usize>>,
-        aim: Aim<'m>,
-    ) -> Question<'m> {
-        let inputs = route.iter().map(|rule| rule.input).chain([aim.input]);
+        goal: Goal<'m>,
+    ) -> Query<'m> {
+        let inputs = route.iter().map(|rule| rule.input).chain([goal.input]);
         let mut dimensions: Vec<_> =
             inputs.flat_map(|input| Dimension::of_fields(&self.model.inputs[input].fields)).collect();
         let mut variables: BTreeSet<usize> =
             route.iter().flat_map(|rule| dependency::variables_read(rule)).collect();
         match carriers {
             Some(_) => dimensions.extend(self.bounds().dimensions()),
-            None => variables.extend(aim.variables()),
+            None => variables.extend(goal.variables()),
         }
         let (failures, solutions, answers, latest) = Default::default();
-        Question {
-            aim,
+        Query {
+            goal,
             route,
             carriers,
             dimensions,
             variables,
-            seeks_an_end: false,
+            seeks_extreme_value: false,
             failures,
             solutions,
             answers,
@@ -283,8 +301,8 @@ fn stored_by(rule: &Rule) -> BTreeSet<usize> {
     dependency::carriers(rule, &BTreeSet::new(), true)
 }
 
-pub fn exactly(values: &[Value]) -> Vec<Span> {
-    values.iter().cloned().map(Span::Exact).collect()
+pub fn exactly(values: &[Value]) -> Vec<ValueRange> {
+    values.iter().cloned().map(ValueRange::Exact).collect()
 }
 
 fn every_value<'a>(domains: impl Iterator<Item = &'a Domain>) -> Vec<Vec<Value>> {

@@ -4,38 +4,41 @@ use crate::expression::{Arithmetic, Kind, Node, Number, Relation, Value};
 use crate::model::{Assignment, Domain, Formula, Scope, UNSET};
 use std::cmp::Ordering;
 
+/// The values that a formula may take when its unknowns vary over ranges.
 #[derive(Clone, Debug)]
-pub enum Span {
+pub enum ValueRange {
     Exact(Value),
     Between(Interval),
-    Any(Lever),
+    Any(SplitHint),
     /// Evaluation fails, as it does on a division by zero.
-    Broken,
+    Invalid,
 }
 
+/// A closed range of numbers.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Interval {
     pub low: Number,
     pub high: Number,
     pub is_whole: bool,
-    pub lever: Lever,
+    pub split_hint: SplitHint,
 }
 
 /// The unknown that adds most to a result's uncertainty, and how much it adds.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Lever {
+pub struct SplitHint {
     pub dimension: Option<usize>,
     weight: f64,
 }
 
+/// Whether something holds for all values in a range, for none, or is still undecided.
 #[derive(Clone, Copy, Debug)]
 pub enum Answer {
     Yes,
     No,
-    Open(Lever),
+    Open(SplitHint),
 }
 
-impl Lever {
+impl SplitHint {
     fn stronger(self, other: Self) -> Self {
         if self.dimension.is_none() || (other.dimension.is_some() && other.weight > self.weight) {
             other
@@ -59,7 +62,7 @@ impl Answer {
         for answer in answers {
             match (so_far, answer) {
                 (_, Self::No) => return Self::No,
-                (Self::Yes | Self::Open(Lever { dimension: None, .. }), Self::Open(_)) => so_far = answer,
+                (Self::Yes | Self::Open(SplitHint { dimension: None, .. }), Self::Open(_)) => so_far = answer,
                 _ => {}
             }
         }
@@ -75,17 +78,22 @@ impl Answer {
     }
 }
 
-impl Span {
+impl ValueRange {
     pub fn over(domain: &Domain, (first, last): (i128, i128), dimension: Option<usize>) -> Self {
         let value = domain.value(first);
         match (domain, value.as_number(), domain.value(last).as_number()) {
             _ if first == last => Self::Exact(value),
             (Domain::Whole { .. } | Domain::Real { .. }, Some(low), Some(high)) => {
-                let lever =
-                    Lever { dimension, weight: (high.as_f64() - low.as_f64()).max(f64::MIN_POSITIVE) };
-                Self::Between(Interval { low, high, is_whole: matches!(domain, Domain::Whole { .. }), lever })
+                let split_hint =
+                    SplitHint { dimension, weight: (high.as_f64() - low.as_f64()).max(f64::MIN_POSITIVE) };
+                Self::Between(Interval {
+                    low,
+                    high,
+                    is_whole: matches!(domain, Domain::Whole { .. }),
+                    split_hint,
+                })
             }
-            _ => Self::Any(Lever { dimension, weight: f64::INFINITY }),
+            _ => Self::Any(SplitHint { dimension, weight: f64::INFINITY }),
         }
     }
 
@@ -96,16 +104,16 @@ impl Span {
                 low: number,
                 high: number,
                 is_whole: number.as_whole().is_some(),
-                lever: Lever::default(),
+                split_hint: SplitHint::default(),
             }),
-            Self::Any(_) | Self::Broken => None,
+            Self::Any(_) | Self::Invalid => None,
         }
     }
 
-    pub fn lever(&self) -> Lever {
+    pub fn split_hint(&self) -> SplitHint {
         match self {
-            Self::Between(Interval { lever, .. }) | Self::Any(lever) => *lever,
-            Self::Exact(_) | Self::Broken => Lever::default(),
+            Self::Between(Interval { split_hint, .. }) | Self::Any(split_hint) => *split_hint,
+            Self::Exact(_) | Self::Invalid => SplitHint::default(),
         }
     }
 
@@ -113,17 +121,18 @@ impl Span {
         let (left, right) = match (self.interval(), other.interval()) {
             (Some(left), Some(right)) => (left, right),
             _ if matches!(self, Self::Any(_)) || matches!(other, Self::Any(_)) => {
-                return Self::Any(self.lever().stronger(other.lever()));
+                return Self::Any(self.split_hint().stronger(other.split_hint()));
             }
-            _ => return Self::Broken,
+            _ => return Self::Invalid,
         };
         if let (Self::Exact(_), Self::Exact(_)) = (self, other) {
             return left
                 .low
                 .apply(operator, right.low)
-                .map_or(Self::Broken, |number| Self::Exact(Value::Number(number)));
+                .map_or(Self::Invalid, |number| Self::Exact(Value::Number(number)));
         }
-        left.apply(operator, right).map_or(Self::Any(left.lever.stronger(right.lever)), Self::Between)
+        left.apply(operator, right)
+            .map_or(Self::Any(left.split_hint.stronger(right.split_hint)), Self::Between)
     }
 }
 
@@ -132,21 +141,23 @@ impl Interval {
         self.low.as_f64().abs().max(self.high.as_f64().abs())
     }
 
-    /// How near its values come to zero.
+    /// The smallest absolute value in the interval.
     pub fn least_magnitude(self) -> f64 {
         self.low.as_f64().max(-self.high.as_f64()).max(0.0)
     }
 
     fn apply(self, operator: Arithmetic, other: Self) -> Option<Self> {
-        let lever = match operator {
-            Arithmetic::Add | Arithmetic::Subtract => self.lever.stronger(other.lever),
+        let split_hint = match operator {
+            Arithmetic::Add | Arithmetic::Subtract => self.split_hint.stronger(other.split_hint),
             Arithmetic::Multiply => {
-                self.lever.scaled(other.magnitude()).stronger(other.lever.scaled(self.magnitude()))
+                self.split_hint.scaled(other.magnitude()).stronger(other.split_hint.scaled(self.magnitude()))
             }
             Arithmetic::Divide if other.least_magnitude() == 0.0 => return None,
             Arithmetic::Divide => {
                 let divisor = other.least_magnitude();
-                self.lever.stronger(other.lever.scaled(self.magnitude() / divisor)).scaled(1.0 / divisor)
+                self.split_hint
+                    .stronger(other.split_hint.scaled(self.magnitude() / divisor))
+                    .scaled(1.0 / divisor)
             }
             Arithmetic::Remainder => return self.remainder(other),
         };
@@ -155,7 +166,7 @@ impl Interval {
                 .map(|(left, right)| saturating(left, operator, right));
         corners.sort_unstable();
         let is_whole = self.is_whole && other.is_whole && operator != Arithmetic::Divide;
-        Some(Self { low: corners[0], high: corners[3], is_whole, lever })
+        Some(Self { low: corners[0], high: corners[3], is_whole, split_hint })
     }
 
     fn remainder(self, divisor: Self) -> Option<Self> {
@@ -170,15 +181,20 @@ impl Interval {
             let low = self.low.apply(Arithmetic::Remainder, period).ok()?;
             let high = self.high.apply(Arithmetic::Remainder, period).ok()?;
             if low <= high {
-                return Some(Self { low, high, is_whole, lever: self.lever });
+                return Some(Self { low, high, is_whole, split_hint: self.split_hint });
             }
         }
         let top = saturating(period, Arithmetic::Subtract, i64::from(is_whole).into()).max(zero);
         let (low, high) = (self.low.clamp(negated(top), zero), self.high.clamp(zero, top));
-        Some(Self { low, high, is_whole, lever: self.lever.stronger(divisor.lever.scaled(self.magnitude())) })
+        Some(Self {
+            low,
+            high,
+            is_whole,
+            split_hint: self.split_hint.stronger(divisor.split_hint.scaled(self.magnitude())),
+        })
     }
 
-    /// Whether each value stands in that relation to each of the other's.
+    /// Compares every value of this interval with every value of the other.
     pub fn compare(self, accepts: impl Fn(Ordering) -> bool, other: Self) -> Answer {
         let (least, most) = (self.low.cmp(&other.high), self.high.cmp(&other.low));
         let possible = || {
@@ -189,12 +205,13 @@ impl Interval {
         match (possible().any(&accepts), possible().all(&accepts)) {
             (false, _) => Answer::No,
             (_, true) => Answer::Yes,
-            _ => Answer::Open(self.lever.stronger(other.lever)),
+            _ => Answer::Open(self.split_hint.stronger(other.split_hint)),
         }
     }
 }
 
-/// An end of a range may overflow where no value that a test would use does.
+/// Applies the operator, clamping on overflow. The end of a range may overflow even though no value that a
+/// test uses would.
 fn saturating(left: Number, operator: Arithmetic, right: Number) -> Number {
     left.apply(operator, right).unwrap_or_else(|_| {
         let (left, right) = (left.as_f64(), right.as_f64());
@@ -208,20 +225,20 @@ fn saturating(left: Number, operator: Arithmetic, right: Number) -> Number {
     })
 }
 
-pub fn evaluate(formula: &Formula, node: &Node, scope: &Scope<Span>) -> Span {
+pub fn evaluate(formula: &Formula, node: &Node, scope: &Scope<ValueRange>) -> ValueRange {
     match &node.kind {
-        Kind::Literal(value) => Span::Exact(value.clone()),
+        Kind::Literal(value) => ValueRange::Exact(value.clone()),
         Kind::Name(name) => match formula.read(name, scope) {
-            Span::Exact(value) if *value == UNSET => Span::Broken,
-            Span::Exact(value) => Span::Exact(name.interpret(value.clone())),
-            Span::Between(interval) if name.is_text => Span::Any(interval.lever),
-            span => span.clone(),
+            ValueRange::Exact(value) if *value == UNSET => ValueRange::Invalid,
+            ValueRange::Exact(value) => ValueRange::Exact(name.interpret(value.clone())),
+            ValueRange::Between(interval) if name.is_text => ValueRange::Any(interval.split_hint),
+            range => range.clone(),
         },
         Kind::Defined(name) => match formula.read(name, scope) {
-            Span::Exact(value) => Span::Exact(Value::Truth(*value != UNSET)),
-            span => Span::Any(span.lever()),
+            ValueRange::Exact(value) => ValueRange::Exact(Value::Truth(*value != UNSET)),
+            range => ValueRange::Any(range.split_hint()),
         },
-        Kind::Negative(operand) => Span::Exact(Value::Number(0.into()))
+        Kind::Negative(operand) => ValueRange::Exact(Value::Number(0.into()))
             .apply(Arithmetic::Subtract, &evaluate(formula, operand, scope)),
         Kind::Chain(first, rest) => {
             rest.iter().fold(evaluate(formula, first, scope), |left, (operator, right)| {
@@ -232,30 +249,30 @@ pub fn evaluate(formula: &Formula, node: &Node, scope: &Scope<Span>) -> Span {
             compare(&evaluate(formula, left, scope), *relation, &evaluate(formula, right, scope))
         }
         Kind::Not(_) | Kind::And(_) | Kind::Or(_) => match answer(formula, node, true, scope) {
-            Answer::Open(lever) => Span::Any(lever),
-            known => Span::Exact(Value::Truth(!known.is_no())),
+            Answer::Open(split_hint) => ValueRange::Any(split_hint),
+            known => ValueRange::Exact(Value::Truth(!known.is_no())),
         },
     }
 }
 
-fn compare(left: &Span, relation: Relation, right: &Span) -> Span {
-    let truth = |truth| Span::Exact(Value::Truth(truth));
+fn compare(left: &ValueRange, relation: Relation, right: &ValueRange) -> ValueRange {
+    let truth = |truth| ValueRange::Exact(Value::Truth(truth));
     match (left, right, left.interval().zip(right.interval())) {
-        (Span::Broken, ..) | (_, Span::Broken, _) => Span::Broken,
-        (Span::Exact(left), Span::Exact(right), _) => {
-            left.compare(relation, right).map_or(Span::Broken, truth)
+        (ValueRange::Invalid, ..) | (_, ValueRange::Invalid, _) => ValueRange::Invalid,
+        (ValueRange::Exact(left), ValueRange::Exact(right), _) => {
+            left.compare(relation, right).map_or(ValueRange::Invalid, truth)
         }
         (.., Some((left, right))) => match left.compare(|ordering| relation.accepts(ordering), right) {
-            Answer::Open(lever) => Span::Any(lever),
+            Answer::Open(split_hint) => ValueRange::Any(split_hint),
             known => truth(!known.is_no()),
         },
-        (.., None) => Span::Any(left.lever().stronger(right.lever())),
+        (.., None) => ValueRange::Any(left.split_hint().stronger(right.split_hint())),
     }
 }
 
-/// Whether the node has the wanted truth value. What cannot be worked out stands in nobody's way:
-/// either short-circuiting skips it, or the data found will show the fault.
-pub fn answer(formula: &Formula, node: &Node, wanted: bool, scope: &Scope<Span>) -> Answer {
+/// Whether the node has the wanted truth value. A node that cannot be evaluated counts as a yes: either
+/// short-circuiting skips it, or the data found will expose the fault in the model.
+pub fn answer(formula: &Formula, node: &Node, wanted: bool, scope: &Scope<ValueRange>) -> Answer {
     let each = |operand| answer(formula, operand, wanted, scope);
     match (&node.kind, wanted) {
         (Kind::Not(operand), _) => answer(formula, operand, !wanted, scope),
@@ -264,18 +281,18 @@ pub fn answer(formula: &Formula, node: &Node, wanted: bool, scope: &Scope<Span>)
             Answer::all(operands.iter().map(|operand| each(operand).negated())).negated()
         }
         _ => match evaluate(formula, node, scope) {
-            Span::Exact(value) if value.as_truth() == Some(!wanted) => Answer::No,
-            Span::Exact(_) | Span::Broken => Answer::Yes,
-            span => Answer::Open(span.lever()),
+            ValueRange::Exact(value) if value.as_truth() == Some(!wanted) => Answer::No,
+            ValueRange::Exact(_) | ValueRange::Invalid => Answer::Yes,
+            range => Answer::Open(range.split_hint()),
         },
     }
 }
 
-pub fn difference(formula: &Formula, left: &Node, right: &Node, scope: &Scope<Span>) -> Span {
+pub fn difference(formula: &Formula, left: &Node, right: &Node, scope: &Scope<ValueRange>) -> ValueRange {
     evaluate(formula, left, scope).apply(Arithmetic::Subtract, &evaluate(formula, right, scope))
 }
 
-pub fn assign(assignments: &[Assignment], state: &mut [Span], data: &[Span]) {
+pub fn assign(assignments: &[Assignment], state: &mut [ValueRange], data: &[ValueRange]) {
     for Assignment { variable, formula } in assignments {
         state[*variable] = evaluate(formula, formula.root(), &Scope { state, data });
     }

@@ -1,12 +1,13 @@
-//! Which rules feed which through the state that they share.
+//! Works out which rules depend on which through the variables that they share.
 
 use super::{Graph, Model, Rule, Slot};
 use std::collections::{BTreeMap, BTreeSet};
 
-/// The second line of every drawing, by which one is known again.
+/// The second line of every DOT file that is written, by which such a file is recognised.
 pub const DOT_STYLE: &str = "  node [shape=box];";
 
-/// The variables whose values come from an input's data once `rule` has fired, given those that did before.
+/// Returns the variables whose values come from an input's data after `rule` has fired, given those that did
+/// before. With `counting_its_fields`, the rule's own input counts as such data.
 pub fn carriers(rule: &Rule, before: &BTreeSet<usize>, counting_its_fields: bool) -> BTreeSet<usize> {
     let mut carriers = before.clone();
     for assignment in &rule.assignments {
@@ -46,7 +47,7 @@ pub fn observable_variables(model: &Model) -> BTreeSet<usize> {
             let matters = |variable| observable.contains(variable);
             let live: Vec<_> =
                 rule.assignments.iter().filter(|assignment| matters(&assignment.variable)).collect();
-            // A rule that does nothing visible decides nothing visible either.
+            // A guard matters only if its rule has an output or assigns an observable variable.
             let guard = rule.guard.iter().filter(|_| !rule.outputs.is_empty() || !live.is_empty());
             let outputs = rule.outputs.iter().flat_map(|output| output.formulas());
             let formulas = guard.chain(outputs).chain(live.iter().map(|assignment| &assignment.formula));

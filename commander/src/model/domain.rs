@@ -1,14 +1,15 @@
-//! The values that a field can take, numbered in order so that they can be searched by halves.
+//! The values that a field can take, numbered in order so that the solver can bisect them.
 
 use crate::expression::{Number, Relation, Value};
 
+/// The set of values that an input's field can take.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Domain {
     Whole {
         low: i128,
         high: i128,
     },
-    /// Counted in units of the last decimal place.
+    /// Real numbers, with `low` and `high` counted in units of the last decimal place.
     Real {
         low: i128,
         high: i128,
@@ -22,7 +23,8 @@ impl Domain {
         Self::Choice(vec![Value::Truth(false), Value::Truth(true)])
     }
 
-    /// `None` if no value with so many decimals lies in the range, or too many do.
+    /// Builds a range of real numbers. Returns `None` if it holds no value with that many decimals, or its
+    /// values have too many digits.
     pub fn real(min: f64, max: f64, decimals: i32) -> Option<Self> {
         let scale = 10f64.powi(decimals);
         let (low, high) = ((min * scale).round(), (max * scale).round());

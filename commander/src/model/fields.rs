@@ -5,13 +5,13 @@ use crate::expression::{Number, Value};
 use crate::input::{self, Complaint, Element, quoted};
 use rand_distr::Normal;
 
-const USUAL_DECIMALS: i32 = 6;
+const DEFAULT_DECIMALS: i32 = 6;
 const MOST_DECIMALS: i32 = 24;
-/// Without a `deviation`, the range is so many deviations wide.
+/// Without a `deviation`, the range is taken to be this many standard deviations wide.
 const DEVIATIONS_IN_RANGE: f64 = 6.0;
 const FOR_NUMBERS: &[&str] = &["min", "max", "mean", "deviation"];
 
-/// A field with a mistake stands in as a truth value, so that the rules that use it can still be read.
+/// Reads a field. An invalid one becomes a boolean, so that the rules that use it can still be checked.
 pub(super) fn read(name: String, element: Element) -> Field {
     element.expect_empty();
     let allow = |more: &[&str]| element.allow(&[&["name", "type"], more]);
@@ -43,7 +43,8 @@ pub(super) fn read(name: String, element: Element) -> Field {
     Field { name, domain: domain.unwrap_or_else(Domain::truth_values), distribution }
 }
 
-/// Gives a real field one more decimal than any constant has, so that it can lie on each side of it.
+/// Gives a real field one more decimal than any constant has, so that the field has values on both sides of
+/// each constant.
 pub(super) fn refine(domain: &mut Domain, constants: &[Number]) {
     let wanted =
         constants.iter().map(|constant| decimals_of(*constant) + 1).max().unwrap_or(0).min(MOST_DECIMALS);
@@ -60,7 +61,7 @@ fn decimals_of(number: Number) -> i32 {
 
 fn choice(text: &str) -> Result<Domain, Complaint> {
     let words: indexmap::IndexSet<&str> = input::list(text).collect();
-    // A value goes out as it was written, so `01` and `1.10` are text.
+    // A value is sent exactly as it was written, so `01` and `1.10` are kept as text.
     let typed = |word: &&str| {
         Some(literal(word)).filter(|value| value.to_string() == *word || word.starts_with('\''))
     };
@@ -79,7 +80,7 @@ fn real(element: Element) -> Option<Domain> {
         _ => Err(format!("{} is not a whole number from 0 to {MOST_DECIMALS}", quoted(text))),
     });
     let (min, max) = range(element, number)?;
-    let needed = (decimals_of(min).max(decimals_of(max)) + 1).clamp(USUAL_DECIMALS, MOST_DECIMALS);
+    let needed = (decimals_of(min).max(decimals_of(max)) + 1).clamp(DEFAULT_DECIMALS, MOST_DECIMALS);
     let decimals = stated.unwrap_or(needed);
     let domain = Domain::real(min.as_f64(), max.as_f64(), decimals);
     if domain.is_none() {

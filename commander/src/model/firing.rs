@@ -1,9 +1,11 @@
-//! Which rule takes a stimulus, and what it does: the one evaluator behind every strategy and the monitor.
+//! Works out which rule a stimulus fires and what that rule does. Every generation strategy and the monitor
+//! share this evaluator.
 
 use super::{Content, Formula, Model, Output, Rule, Scope, State, UNSET};
 use crate::expression::{EvaluationError, Number, Value};
 use std::sync::Arc;
 
+/// One of a model's inputs, with its data.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Stimulus {
     pub input: usize,
@@ -11,19 +13,21 @@ pub struct Stimulus {
     pub data: Arc<[Value]>,
 }
 
+/// The new state and the outputs that result from a stimulus.
 #[derive(Clone, Debug)]
 pub struct Effect<'m> {
     pub state: State,
     pub outputs: Vec<(&'m Output, Value)>,
 }
 
+/// The rule that a stimulus fires, if any, and its effect.
 #[derive(Clone, Debug)]
 pub struct Reaction<'m> {
     pub rule: Option<usize>,
     pub effect: Effect<'m>,
 }
 
-/// A mistake in a model that shows only when it is followed.
+/// An error in a model that shows only when it is evaluated: two rules overlap, or a formula fails.
 #[derive(Clone, Debug)]
 pub enum Fault {
     Overlap(usize, usize),
@@ -51,7 +55,7 @@ impl Model {
         Ok(Reaction { rule: taker, effect })
     }
 
-    /// What each of the stimuli brings about in turn, as far as the first fault.
+    /// Returns the reaction to each stimulus in turn, and stops at the first fault.
     pub fn follow(&self, start: &[Value], stimuli: &[Stimulus]) -> impl Iterator<Item = Reaction<'_>> {
         stimuli.iter().scan(start.to_vec(), |state, stimulus| {
             let reaction = self.react(state, stimulus).ok()?;
@@ -70,7 +74,7 @@ impl Model {
         json_object(names.zip(stimulus.data.iter()))
     }
 
-    /// As in `SET(degrees=30)`.
+    /// Formats a stimulus, as in `SET(degrees=30)`.
     pub fn describe(&self, stimulus: &Stimulus) -> String {
         let input = &self.inputs[stimulus.input];
         let fields = input.fields.iter().zip(stimulus.data.iter());
@@ -99,7 +103,7 @@ impl Model {
 }
 
 impl Rule {
-    /// What the rule does, whatever its guard says. `altered` puts a value in the place of one formula.
+    /// Returns the rule's effect, ignoring its guard. `altered` replaces one formula with a fixed value.
     pub fn fire(
         &self,
         scope: &Scope,
@@ -164,7 +168,8 @@ impl Effect<'_> {
         Self { state: state.to_vec(), outputs: Vec::new() }
     }
 
-    /// Whether an observer sees the same, in any order, when the input `next` cancels what it can.
+    /// Whether both effects have the same outputs, in any order, leaving out those that the input `next`
+    /// cancels.
     pub fn looks_like(&self, other: &Self, next: Option<usize>) -> bool {
         let is_seen = |output: &Output| next.is_none_or(|input| !output.can_be_cancelled_by(input));
         let count = |effect: &Self, name: &str, value: &Value| {
@@ -186,7 +191,8 @@ fn as_sent(value: Value) -> Value {
     }
 }
 
-/// Written here because a JSON library's numbers have neither 128 bits nor the digits that `Value` shows.
+/// Writes a JSON object. The JSON library is not used for numbers, because it keeps neither 128 bits nor the
+/// digits that `Value` shows.
 fn json_object<'a>(members: impl Iterator<Item = (&'a str, &'a Value)>) -> String {
     let quoted = |text: &str| serde_json::Value::from(text).to_string();
     let members: Vec<String> = members

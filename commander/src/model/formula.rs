@@ -6,26 +6,29 @@ use bytes::Bytes;
 /// What a GraphWalker variable holds until an action sets it.
 pub const UNSET: Value = Value::Stored(Bytes::new());
 
+/// An expression in a model, with each name resolved to a variable or a field.
 #[derive(Debug)]
 pub struct Formula {
     expression: Expression,
     slots: Vec<Slot>,
 }
 
+/// What a name in a formula refers to: a variable or an input's field, by index.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Slot {
     Variable(usize),
     Field(usize),
 }
 
-/// What a formula can read: values, or in the solver ranges of values.
+/// The state and the input data that a formula reads. The solver puts ranges in place of the values.
 pub struct Scope<'a, T = Value> {
     pub state: &'a [T],
     pub data: &'a [T],
 }
 
 impl Formula {
-    /// Fails at the first name that `resolve` refuses, with its offset in the text.
+    /// Resolves the expression's names. Fails at the first name that `resolve` rejects, with its offset in
+    /// the text.
     pub fn new<E>(
         expression: Expression,
         resolve: impl Fn(&str) -> Result<Slot, E>,
@@ -63,7 +66,8 @@ impl Formula {
         })
     }
 
-    /// Whether it works out a truth value, as opposed to passing one on or giving a number.
+    /// Whether the formula is a comparison or a logical operation, rather than a name, a literal or
+    /// arithmetic.
     pub fn is_decision(&self) -> bool {
         matches!(self.root().kind, Kind::Comparison(..) | Kind::Not(_) | Kind::And(_) | Kind::Or(_))
     }
@@ -88,7 +92,7 @@ impl Formula {
     }
 }
 
-/// A value as people write one outside an expression: a number, a truth value, or text with or without quotes.
+/// Parses a value written outside an expression: a number, a truth value, or text with or without quotes.
 pub fn literal(text: &str) -> Value {
     let text = text.trim();
     if let Ok(expression) = Expression::parse(text)

@@ -9,17 +9,18 @@ use foldhash::HashMap;
 use serde::Deserialize;
 use std::time::Duration;
 
-/// Where a walk stands before an edge that has no source.
-const NOWHERE: usize = 0;
+/// The vertex number of a walk that has yet to take a start edge without a source.
+const NO_VERTEX: usize = 0;
 
 #[derive(Deserialize)]
 struct File {
-    models: Vec<Part>,
+    models: Vec<SubModel>,
 }
 
+/// One of the models in a GraphWalker file.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Part {
+struct SubModel {
     name: Option<String>,
     id: Option<String>,
     start_element_id: Option<String>,
@@ -53,7 +54,7 @@ pub(super) fn read(file: &input::Input, stem: &str, mistakes: &Mistakes) -> Opti
     let parts =
         parsed.map_err(|cause| complain(format!("this is not a GraphWalker model: {cause}"))).ok()?.models;
     let name = match &parts[..] {
-        [only] => filled(&only.name).unwrap_or(stem),
+        [only] => non_empty(&only.name).unwrap_or(stem),
         _ => stem,
     };
     let mut builder = Builder::new(name, &parts, &complain);
@@ -65,26 +66,28 @@ pub(super) fn read(file: &input::Input, stem: &str, mistakes: &Mistakes) -> Opti
     builder.finish()
 }
 
-/// The editor writes `""` as readily as it leaves a key out.
-fn filled(text: &Option<String>) -> Option<&str> {
+/// Treats blank text as absent, because the GraphWalker editor may write `""` instead of omitting a key.
+fn non_empty(text: &Option<String>) -> Option<&str> {
     text.as_deref().map(str::trim).filter(|text| !text.is_empty())
 }
 
 struct Builder<'a> {
-    parts: &'a [Part],
+    parts: &'a [SubModel],
     complain: &'a dyn Fn(String),
     model: Model,
     graph: Graph,
-    /// By part and id: the vertex, and its number, which all vertices of one shared state have in common.
+    /// Each vertex and its number, keyed by model index and id. All vertices of one shared state have the
+    /// same number.
     vertices: HashMap<(usize, &'a str), (&'a Element, usize)>,
-    /// Each name that a part assigns with `=`, in order, and its variable.
+    /// The model index, name and variable index of each name that is assigned with `=`, in order.
     variables: Vec<(usize, String, usize)>,
     rule_ids: foldhash::HashSet<String>,
 }
 
 impl<'a> Builder<'a> {
-    fn new(name: &str, parts: &'a [Part], complain: &'a dyn Fn(String)) -> Self {
-        let vertex = Variable { name: String::new(), initial: Value::Number(Number::whole(NOWHERE as i128)) };
+    fn new(name: &str, parts: &'a [SubModel], complain: &'a dyn Fn(String)) -> Self {
+        let vertex =
+            Variable { name: String::new(), initial: Value::Number(Number::whole(NO_VERTEX as i128)) };
         let model = Model { name: name.to_owned(), variables: vec![vertex], ..Model::default() };
         let graph = Graph { exits: vec![Vec::new()], destinations: Vec::new(), first_edge: None };
         let (vertices, variables, rule_ids) = Default::default();
@@ -93,8 +96,8 @@ impl<'a> Builder<'a> {
         for (index, part) in parts.iter().enumerate() {
             for vertex in part.vertices.iter().flatten() {
                 let next = builder.graph.exits.len();
-                let number =
-                    filled(&vertex.shared_state).map_or(next, |state| *shared.entry(state).or_insert(next));
+                let number = non_empty(&vertex.shared_state)
+                    .map_or(next, |state| *shared.entry(state).or_insert(next));
                 builder.graph.exits.resize(next.max(number + 1), Vec::new());
                 if builder.vertices.insert((index, &vertex.id), (vertex, number)).is_some() {
                     complain(format!("two vertices have the id {}", quoted(&builder.id(index, &vertex.id))));
@@ -112,13 +115,13 @@ impl<'a> Builder<'a> {
     }
 
     fn id(&self, part: usize, id: &str) -> String {
-        let Part { name, id: own_id, .. } = &self.parts[part];
+        let SubModel { name, id: own_id, .. } = &self.parts[part];
         let position = (part + 1).to_string();
-        let prefix = filled(name).or(filled(own_id)).unwrap_or(&position);
+        let prefix = non_empty(name).or(non_empty(own_id)).unwrap_or(&position);
         if self.parts.len() == 1 { id.to_owned() } else { format!("{prefix}/{id}") }
     }
 
-    /// Each model has its own variables, but for those under `global.`.
+    /// Declares a variable. Each model has its own variables, except for names that begin with `global.`.
     fn declare(&mut self, part: usize, name: String) {
         let is_global = name.starts_with("global.");
         if !self.variables.iter().any(|(owner, known, _)| *known == name && (*owner == part || is_global)) {
@@ -128,10 +131,11 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// A model that never sets a name itself means that of the first one that does.
+    /// Looks up a variable. If this model never assigns the name, it refers to the variable of the first
+    /// model that does.
     fn variable(&self, part: usize, name: &str) -> Result<usize, String> {
-        let namesakes = self.variables.iter().filter(|(_, known, _)| known == name);
-        let found = namesakes.min_by_key(|(owner, ..)| *owner != part).map(|(.., variable)| *variable);
+        let same_name = self.variables.iter().filter(|(_, known, _)| known == name);
+        let found = same_name.min_by_key(|(owner, ..)| *owner != part).map(|(.., variable)| *variable);
         found.ok_or_else(|| format!("no action gives {} a first value", quoted(name)))
     }
 
@@ -145,45 +149,45 @@ impl<'a> Builder<'a> {
             let (name, value) = action?;
             Ok(Assignment { variable: self.variable(part, &name)?, formula: self.formula(part, value)? })
         });
-        assignments.filter_map(|assignment| self.noting(part, owner, assignment)).collect()
+        assignments.filter_map(|assignment| self.ok_or_report(part, owner, assignment)).collect()
     }
 
-    fn noting<T>(&self, part: usize, owner: &str, result: Result<T, String>) -> Option<T> {
+    fn ok_or_report<T>(&self, part: usize, owner: &str, result: Result<T, String>) -> Option<T> {
         result.map_err(|cause| (self.complain)(format!("{}: {cause}", self.id(part, owner)))).ok()
     }
 
     fn initialise(&mut self, part: usize, actions: &Option<Vec<String>>) {
         for Assignment { variable, formula } in self.assignments(part, "actions", actions) {
             let value = formula.evaluate(&Scope { state: &self.model.initial_state(), data: &[] });
-            let value = self.noting(part, "actions", value.map_err(|cause| cause.to_string()));
+            let value = self.ok_or_report(part, "actions", value.map_err(|cause| cause.to_string()));
             self.model.variables[variable].initial = value.unwrap_or(UNSET);
         }
     }
 
-    /// The part and id of the element at which walks begin.
+    /// Returns the model index and id of the element at which walks begin.
     fn start(&mut self) -> Option<(usize, &'a str)> {
         let parts = self.parts;
-        let Some(id) = parts.iter().find_map(|part| filled(&part.start_element_id)) else {
+        let Some(id) = parts.iter().find_map(|part| non_empty(&part.start_element_id)) else {
             (self.complain)("no model has a `startElementId`".to_owned());
             return None;
         };
         // Studio writes the one start of a file into every model, whichever of them holds the element.
         let owner = parts.iter().position(|part| {
             let mut elements = part.vertices.iter().chain(&part.edges).flatten();
-            filled(&part.start_element_id) == Some(id) && elements.any(|element| element.id == id)
+            non_empty(&part.start_element_id) == Some(id) && elements.any(|element| element.id == id)
         });
         if owner.is_none() {
             (self.complain)(format!("the `startElementId` {} is neither a vertex nor an edge", quoted(id)));
         }
         let part = owner.unwrap_or_default();
         if let Some(&(vertex, number)) = self.vertices.get(&(part, id)) {
-            self.stand_at(number);
+            self.set_initial_vertex(number);
             self.initialise(part, &vertex.actions);
         }
         Some((part, id))
     }
 
-    fn stand_at(&mut self, vertex: usize) {
+    fn set_initial_vertex(&mut self, vertex: usize) {
         self.model.variables[0].initial = Value::Number(Number::whole(vertex as i128));
     }
 
@@ -194,28 +198,28 @@ impl<'a> Builder<'a> {
                 .copied()
                 .ok_or_else(|| format!("there is no vertex {}", quoted(id)))
         });
-        self.noting(part, &edge.id, found)
+        self.ok_or_report(part, &edge.id, found)
     }
 
     fn add_edge(&mut self, part: usize, edge: &Element, start: (usize, &str)) {
-        let Some((target, destination)) = self.vertex(part, edge, filled(&edge.target_vertex_id)) else {
+        let Some((target, destination)) = self.vertex(part, edge, non_empty(&edge.target_vertex_id)) else {
             return;
         };
-        let source = filled(&edge.source_vertex_id)
+        let source = non_empty(&edge.source_vertex_id)
             .and_then(|id| self.vertex(part, edge, Some(id)))
             .map(|(_, number)| number);
         let (index, id) = (self.model.rules.len(), self.id(part, &edge.id));
         if start == (part, &edge.id) {
-            self.stand_at(source.unwrap_or(NOWHERE));
+            self.set_initial_vertex(source.unwrap_or(NO_VERTEX));
             self.graph.first_edge = source.map(|_| index);
         }
-        if let Some(source) = source.or((start == (part, &edge.id)).then_some(NOWHERE)) {
+        if let Some(source) = source.or((start == (part, &edge.id)).then_some(NO_VERTEX)) {
             self.graph.exits[source].push(index);
         }
         if !self.rule_ids.insert(id.clone()) {
             (self.complain)(format!("two edges have the id {}", quoted(&id)));
         }
-        let guard = filled(&edge.guard).map(|text| self.formula(part, script::guard(text)?));
+        let guard = non_empty(&edge.guard).map(|text| self.formula(part, script::guard(text)?));
         let arrival = script::guard(&destination.to_string()).and_then(|number| self.formula(part, number));
         let mut assignments: Vec<_> =
             arrival.into_iter().map(|formula| Assignment { variable: 0, formula }).collect();
@@ -224,14 +228,14 @@ impl<'a> Builder<'a> {
         let requirements =
             edge.requirements.iter().chain(&target.requirements).flatten().map(|text| as_word(text));
         let verifies: indexmap::IndexSet<String> = requirements.filter(|id| !id.is_empty()).collect();
-        let name = |element: &Element| filled(&element.name).unwrap_or_default().to_owned();
+        let name = |element: &Element| non_empty(&element.name).unwrap_or_default().to_owned();
         let (after, within) = (Duration::ZERO, Output::USUAL_DEADLINE);
         self.graph.destinations.push(destination);
         self.model.inputs.push(Input { name: name(edge), fields: Vec::new(), rules: vec![index] });
         self.model.rules.push(Rule {
             id,
             input: index,
-            guard: guard.and_then(|guard| self.noting(part, &edge.id, guard)),
+            guard: guard.and_then(|guard| self.ok_or_report(part, &edge.id, guard)),
             assignments,
             outputs: vec![Output {
                 name: name(target),

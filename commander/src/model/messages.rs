@@ -1,4 +1,4 @@
-//! A model's inputs and outputs as the values of variables.
+//! Reads a model's inputs from variables' values, and compares its outputs with them.
 
 use super::{Content, Domain, Input, Output};
 use crate::expression::{Relation, Value, json};
@@ -6,8 +6,9 @@ use bytes::Bytes;
 use std::sync::Arc;
 
 impl Input {
-    /// Its fields from a JSON object. A value outside a field's range is taken, since the rules still say what
-    /// must happen. Fails with the name of a field that is missing or of another kind.
+    /// Reads the input's fields from a JSON object. A value outside a field's range is accepted, since the
+    /// rules still say what must happen. Fails with the name of a field that is missing or has the wrong
+    /// type.
     pub fn data_from(&self, message: &Bytes) -> Result<Arc<[Value]>, &str> {
         let value_of = |name: &str, domain: &Domain| {
             let text = json::field(message, name).ok()??;
@@ -26,7 +27,8 @@ impl Input {
 }
 
 impl Output {
-    /// Numbers count by their value, and the members of an object in any order.
+    /// Whether a message matches the expected output. Numbers are compared by value, and an object's members
+    /// may be in any order.
     pub fn is_met_by(&self, expected: &Value, message: &Bytes) -> bool {
         match self.content {
             Content::Nothing => true,

@@ -1,4 +1,5 @@
-//! A specification as rules over state, and what fires. Pure, once a file has been read.
+//! Models, which specify a system as rules over state, and their evaluation. Nothing here does I/O once the
+//! file is read.
 
 pub mod dependency;
 mod domain;

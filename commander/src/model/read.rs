@@ -7,7 +7,7 @@ use crate::expression::{Expression, Kind, SyntaxError};
 use crate::input::{self, Complaint, Element, Mistakes, quoted};
 use foldhash::HashSet;
 
-/// Reads a model of either kind. It is whole only if no mistake was added.
+/// Reads a rule model or a GraphWalker model. The result is complete only if no mistake was reported.
 pub fn read(file: &input::Input, mistakes: &Mistakes) -> Option<Model> {
     let stem = file.path.file_stem().unwrap_or_default().to_string_lossy();
     let first = file.bytes.iter().find(|byte| byte.is_ascii_graphic());
@@ -26,7 +26,7 @@ fn model(root: Element, stem: &str) -> Model {
         |name: &str| children.iter().copied().filter(|child| child.name() == name).collect::<Vec<_>>();
     let name = root.get("name").map(str::trim).filter(|name| !name.is_empty()).unwrap_or(stem).to_owned();
     let mut model = Model { name, ..Model::default() };
-    for (name, element) in distinct(named("state"), "name", readable_name) {
+    for (name, element) in distinct(named("state"), "name", identifier) {
         element.allow(&[&["name", "initial"]]);
         element.expect_empty();
         let initial =
@@ -37,7 +37,7 @@ fn model(root: Element, stem: &str) -> Model {
     for (name, element) in distinct(named("input"), "name", word) {
         element.allow(&[&["name"]]);
         let mut input = Input { name, fields: Vec::new(), rules: Vec::new() };
-        for (name, element) in distinct(element.children_named(&["field"]), "name", readable_name) {
+        for (name, element) in distinct(element.children_named(&["field"]), "name", identifier) {
             unstated_precisions
                 .extend((!element.has("decimals")).then_some((model.inputs.len(), input.fields.len())));
             input.fields.push(fields::read(name, element));
@@ -60,7 +60,7 @@ fn model(root: Element, stem: &str) -> Model {
     model
 }
 
-/// Each element with the value of its naming attribute, which no two may share.
+/// Pairs each element with the value of its naming attribute, and reports duplicates.
 fn distinct<'a>(
     elements: impl IntoIterator<Item = Element<'a>>,
     attribute: &str,
@@ -78,8 +78,8 @@ fn distinct<'a>(
     named.inspect(check).collect()
 }
 
-/// A name that expressions can use.
-fn readable_name(text: &str) -> Result<String, Complaint> {
+/// Parses a name that expressions can refer to.
+fn identifier(text: &str) -> Result<String, Complaint> {
     match Expression::parse(text).as_ref().map(|expression| &expression.root().kind) {
         Ok(Kind::Name(name)) if *name.text == *text.trim() => Ok(name.text.to_string()),
         _ => Err(Complaint::new(
@@ -89,7 +89,7 @@ fn readable_name(text: &str) -> Result<String, Complaint> {
     }
 }
 
-/// A name that can stand in a list.
+/// Parses a name that can be an item of a list, and so has no space or comma.
 fn word(text: &str) -> Result<String, Complaint> {
     if input::list(text).ne([text.trim()]) || text.contains("${") {
         return Err(Complaint::new(

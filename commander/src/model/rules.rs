@@ -8,6 +8,7 @@ use std::time::Duration;
 /// The value of each of the model's variables.
 pub type State = Vec<Value>;
 
+/// A specification of a system as state variables, inputs, and rules that react to the inputs.
 #[derive(Debug, Default)]
 pub struct Model {
     pub name: String,
@@ -17,20 +18,23 @@ pub struct Model {
     pub graph: Option<Graph>,
 }
 
+/// A state variable and its initial value.
 #[derive(Debug)]
 pub struct Variable {
     pub name: String,
     pub initial: Value,
 }
 
+/// A message that the system under test accepts.
 #[derive(Debug)]
 pub struct Input {
     pub name: String,
     pub fields: Vec<Field>,
-    /// The rules that take it.
+    /// The indices of the rules that react to this input.
     pub rules: Vec<usize>,
 }
 
+/// One item of an input's data, with the values that it can take.
 #[derive(Debug)]
 pub struct Field {
     pub name: String,
@@ -38,6 +42,7 @@ pub struct Field {
     pub distribution: Option<rand_distr::Normal<f64>>,
 }
 
+/// What the system does on an input when a guard holds: assignments, then outputs.
 #[derive(Debug, Default)]
 pub struct Rule {
     pub id: String,
@@ -50,23 +55,26 @@ pub struct Rule {
     pub reference: Option<String>,
 }
 
+/// A rule's update of one state variable.
 #[derive(Debug)]
 pub struct Assignment {
     pub variable: usize,
     pub formula: Formula,
 }
 
+/// A message that a rule requires of the system, and when it must come.
 #[derive(Debug)]
 pub struct Output {
     pub name: String,
     pub content: Content,
-    /// Both times count from the input.
+    /// The earliest time for the output. Both this and `within` count from the input.
     pub after: Duration,
     pub within: Duration,
-    /// The input that cancels it.
+    /// The input that cancels this output.
     pub unless: Option<usize>,
 }
 
+/// The data that an output carries: none, one value, or a JSON object.
 #[derive(Debug)]
 pub enum Content {
     Nothing,
@@ -74,7 +82,7 @@ pub enum Content {
     Object(Vec<(String, Formula)>),
 }
 
-/// What a GraphWalker model adds. Edge N is input N and rule N, and variable 0 holds the vertex.
+/// The graph of a GraphWalker model. Edge N is input N and rule N, and variable 0 holds the current vertex.
 #[derive(Debug)]
 pub struct Graph {
     /// The edges that leave each vertex.
@@ -109,7 +117,7 @@ impl Model {
         }
     }
 
-    /// The numbers written in its rules, each with both signs.
+    /// The numbers written in the model's rules, each with both signs.
     pub fn constants(&self) -> Vec<Number> {
         let mut constants = Vec::new();
         for formula in self.rules.iter().flat_map(Rule::formulas) {
@@ -123,7 +131,7 @@ impl Model {
         constants
     }
 
-    /// Whether any of its numbers can be other than whole.
+    /// Whether any number in the model can be a fraction.
     pub fn has_fractions(&self) -> bool {
         let is_fraction = |value: &Value| value.as_number().is_some_and(|number| number.as_whole().is_none());
         let mut fields = self.inputs.iter().flat_map(|input| &input.fields);
@@ -154,23 +162,24 @@ impl Model {
 }
 
 impl Rule {
-    /// Its guard, then the formulas of its assignments and outputs.
+    /// The rule's guard, followed by the formulas of its assignments and outputs.
     pub fn formulas(&self) -> impl Iterator<Item = &Formula> {
         let assigned = self.assignments.iter().map(|assignment| &assignment.formula);
         self.guard.iter().chain(assigned).chain(self.outputs.iter().flat_map(Output::formulas))
     }
 
-    /// The least `after` among its delayed outputs.
+    /// The smallest `after` among the rule's delayed outputs.
     pub fn first_delay(&self) -> Option<Duration> {
         self.outputs.iter().map(|output| output.after).filter(|after| !after.is_zero()).min()
     }
 
-    /// Its outputs without a delay that may still be to come when that time has passed.
+    /// The rule's undelayed outputs that may still be pending when `time` has passed.
     pub fn undelayed_outputs_beyond(&self, time: Duration) -> impl Iterator<Item = &Output> {
         self.outputs.iter().filter(move |output| output.after.is_zero() && output.within >= time)
     }
 
-    /// Those that may come after a delayed one. No test can wait for them and still act before that one.
+    /// The undelayed outputs that may come later than a delayed one. No test can wait for them and still act
+    /// before the delayed one is due.
     pub fn slow_outputs(&self) -> impl Iterator<Item = &Output> {
         self.undelayed_outputs_beyond(self.first_delay().unwrap_or(Duration::MAX))
     }
@@ -188,7 +197,7 @@ impl Output {
         single.into_iter().chain(members.iter().map(|(_, formula)| formula))
     }
 
-    /// Whether a test can be sure to get this input in ahead of the output.
+    /// Whether this input cancels the output, and a delay gives a test time to send it first.
     pub fn can_be_cancelled_by(&self, input: usize) -> bool {
         self.unless == Some(input) && !self.after.is_zero()
     }

@@ -18,7 +18,7 @@ pub(super) fn guard(text: &str) -> Result<Expression, String> {
         .map_err(|cause| format!("the guard `{}` is not supported: {cause}", text.trim()))
 }
 
-/// Each statement as a variable and its new value.
+/// Parses each statement into a variable's name and the expression for its new value.
 pub(super) fn actions(text: &str) -> impl Iterator<Item = Result<(String, Expression), String>> {
     let statements = STATEMENT.find_iter(text).map(|found| found.as_str().trim());
     statements.filter(|statement| !statement.is_empty()).map(|statement| {
@@ -36,7 +36,8 @@ fn action(statement: &str) -> Result<(String, Expression), String> {
     let value = match part(&[1, 4, 5]).unwrap_or_default() {
         "=" => expression(operand)?,
         operator => {
-            // On its own first, so that `x += 1) + (2` cannot lean on the brackets added here.
+            // Parse the operand alone first, so that `x += 1) + (2` is not made valid by the brackets added
+            // here.
             expression(operand)?;
             expression(&format!("{name} {} ({operand})", &operator[..1]))?
         }
@@ -45,7 +46,7 @@ fn action(statement: &str) -> Result<(String, Expression), String> {
 }
 
 fn expression(text: &str) -> Result<Expression, String> {
-    // Our language would read `++x` as two signs, and lose its effect.
+    // The expression parser would read `++x` as two signs and lose the increment.
     let mut unquoted = text.split(['\'', '"']).step_by(2);
     if unquoted.any(|code| code.contains("++") || code.contains("--")) {
         return Err("`++` and `--` must be statements of their own".to_owned());

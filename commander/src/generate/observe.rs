@@ -139,7 +139,7 @@ impl<'m> Observer<'_, 'm> {
                 match &trial.fault_effect {
                     FaultEffect::Equivalent if !best.is_some_and(|best| best.is_equivalent()) => {}
                     FaultEffect::Visible | FaultEffect::Equivalent => {
-                        drop(coverage.covered.insert(covered_target))
+                        coverage.covered.insert(covered_target);
                     }
                     FaultEffect::Latent(state) => {
                         let states = faulty_states.entry(covered_target).or_default();

@@ -95,7 +95,7 @@ impl Writes {
 
     /// Returns the rest of the atomic batch, such as an `MSET`, that began with `first`, the write just
     /// returned. It stops before a name that occurs a second time, so that the caller sees each value.
-    pub fn rest_of_move(&mut self, first: &Write) -> io::Result<Vec<Write>> {
+    pub fn rest_of_batch(&mut self, first: &Write) -> io::Result<Vec<Write>> {
         let (mut rest, mut names) = (Vec::new(), HashSet::default());
         while let Some(line) = self.next_line()?.filter(|line| trace::is_joined(&self.buffer[line.clone()])) {
             let before = (self.taken, self.scanned.clone(), self.returned.clone());

@@ -97,7 +97,7 @@ impl Store {
     }
 
     /// Restores the values from an earlier trace, and reopens these attempts with their private values.
-    /// Run-wide writes do not replace those until [`Scope::take_up`].
+    /// Run-wide writes do not replace those until [`Scope::resume`].
     ///
     /// Restored values have sequence 0 and are not recorded again. A masked value is restored only if `initial_writer`
     /// has written its secrets to this store again, in the same order. Otherwise it is unset.

@@ -107,7 +107,7 @@ impl Scope {
 
     /// Marks a restored case as running again. From now on a run-wide write replaces its private value, as in
     /// any other case.
-    pub fn take_up(&self) {
+    pub fn resume(&self) {
         self.case().inspect(|case| self.core.lock().table.shield(case, false));
     }
 

@@ -186,7 +186,7 @@ fn writes_made_in_one_move_are_read_together_until_a_name_comes_again() {
     let moves = |mut writes: Writes| {
         let next_move = || {
             let first = writes.try_next().unwrap()?;
-            let rest = writes.rest_of_move(&first).unwrap();
+            let rest = writes.rest_of_batch(&first).unwrap();
             Some(iter::once(first).chain(rest).map(|write| write.name).collect::<Vec<_>>().join("+"))
         };
         iter::from_fn(next_move).collect::<Vec<_>>().join(" ")

@@ -68,7 +68,7 @@ impl Attempt {
 
     /// The case's last attempt from before `resume`, to finish its teardown.
     pub fn taken_up(run: &Run, owner: Owner, missed: MissedTeardown, is_hazardous: bool) -> Rc<Self> {
-        missed.variables.take_up();
+        missed.variables.resume();
         let recorded =
             run.recorder.results.lock().attempts(&owner).last().map(|attempt| attempt.folder.clone());
         let folder = run.case_folders.reopen(recorded.unwrap_or_default());

@@ -69,7 +69,7 @@ impl<'a> Watcher<'a> {
     }
 
     fn with_those_made_together(&mut self, first: Write) -> io::Result<Vec<Write>> {
-        let mut all = self.writes.rest_of_move(&first)?;
+        let mut all = self.writes.rest_of_batch(&first)?;
         all.insert(0, first);
         Ok(all)
     }

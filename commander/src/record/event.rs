@@ -119,36 +119,27 @@ pub enum Event {
     RunFinished,
 }
 
+#[serde_with::apply(_ => #[serde(default, skip_serializing_if = "is_default")])]
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct CaseInfo {
+    #[serde_with(skip_apply)]
     pub id: Arc<str>,
-    #[serde(default, skip_serializing_if = "is_default")]
     pub schedule: usize,
-    #[serde(default, skip_serializing_if = "is_default")]
     pub name: Option<String>,
-    #[serde(default, skip_serializing_if = "is_default")]
     pub description: Option<String>,
     /// `file:line:column`
-    #[serde(default, skip_serializing_if = "is_default")]
     pub place: String,
-    #[serde(default, skip_serializing_if = "is_default")]
     pub verifies: Vec<String>,
     /// The ids of the rules, among its schedule's, that it fires.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub exercises: Vec<String>,
-    #[serde(default, skip_serializing_if = "is_default")]
     pub tags: Vec<String>,
     /// Its row of a data table.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub parameters: Vec<(String, String)>,
     /// What the case's own `xfail` names.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub known_problem: Option<String>,
     /// Under `--repeat`, the id in the schedule of which `TC-01#2` is a later round.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub repeats: Option<Arc<str>>,
     /// It is a monitor that watches the whole run.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub is_monitor: bool,
 }
 
@@ -194,16 +185,14 @@ pub struct JoinedShard {
     pub folder: String,
 }
 
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct OperatorAction {
     pub operator: String,
     /// The word that does it on the plain console: `next`, `waive`, `pass`, `note` and so on.
     pub action: String,
-    #[serde(default, skip_serializing_if = "is_default")]
     pub text: Option<String>,
-    #[serde(default, skip_serializing_if = "is_default")]
     pub case: Option<Arc<str>>,
     /// The full id of the step at which the run stood.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub at: Option<String>,
 }

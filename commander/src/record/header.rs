@@ -59,30 +59,27 @@ pub struct InputInfo {
 }
 
 /// What it takes to load the same plan and go on with it. Paths are absolute.
+#[serde_with::apply(_ => #[serde(default, skip_serializing_if = "is_default")])]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Invocation {
     #[serde(with = "paths::list")]
+    #[serde_with(skip_apply)]
     pub schedules: Vec<PathBuf>,
-    #[serde(default, skip_serializing_if = "is_default")]
     pub settings: Vec<Setting>,
-    #[serde(default, skip_serializing_if = "is_default", with = "paths::optional")]
+    #[serde(with = "paths::optional")]
     pub expectations: Option<PathBuf>,
+    #[serde_with(skip_apply)]
     pub jobs: usize,
-    #[serde(default, skip_serializing_if = "is_default")]
     pub fail_fast: bool,
-    #[serde(default, skip_serializing_if = "is_default")]
     pub shard: Option<Shard>,
     /// The monitors that `--rerun-failed` took along, although they had found no fault.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub bystanders: Vec<String>,
     /// What a shard must have in common with the others.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub share: Option<Share>,
     /// The number of shards that it was merged from.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub merged: Option<u32>,
     /// The recording that `observe` judged.
-    #[serde(default, skip_serializing_if = "is_default", with = "paths::optional")]
+    #[serde(with = "paths::optional")]
     pub trace: Option<PathBuf>,
 }
 

@@ -2,6 +2,7 @@
 
 use super::{Seconds, Verdict, is_default};
 use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Observed {
@@ -47,6 +48,7 @@ pub struct Witness {
 }
 
 /// One stage of an instance. A write that never came has two: itself, never seen, and the missed deadline.
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Moment {
     pub sight: Sight,
@@ -54,17 +56,15 @@ pub struct Moment {
     pub rule: String,
     pub variable: String,
     /// Of the write, if one came.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub value: Option<String>,
     /// Of the write or the deadline, as the trace gives times. What was never seen has none.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub time: Option<String>,
     /// The same time, from the start of the instance.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub offset: Option<Seconds>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 #[serde(rename_all = "kebab-case")]
 pub enum Sight {
     /// A write came, or stayed away, as specified.
@@ -82,10 +82,6 @@ impl Moment {
 
 impl Sight {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Seen => "seen",
-            Self::Violation => "violation",
-            Self::NeverSeen => "never-seen",
-        }
+        self.into()
     }
 }

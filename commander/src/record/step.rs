@@ -2,12 +2,14 @@
 
 use super::{Observed, Owner, Seconds, Verdict, is_default};
 use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
 
 /// Steps are numbered from 0 in the order in which the journal first names them. Each try has its own number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct StepKey(pub u32);
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 #[serde(rename_all = "kebab-case")]
 pub enum Phase {
     Setup,
@@ -18,15 +20,12 @@ pub enum Phase {
 
 impl Phase {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Setup => "setup",
-            Self::Body => "body",
-            Self::Teardown => "teardown",
-        }
+        self.into()
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 #[serde(rename_all = "kebab-case")]
 pub enum StepKind {
     Step,
@@ -50,75 +49,52 @@ pub enum StepKind {
 impl StepKind {
     /// The name of its element.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Step => "step",
-            Self::Shell => "shell",
-            Self::Service => "service",
-            Self::Stop => "stop",
-            Self::Call => "call",
-            Self::Set => "set",
-            Self::Check => "check",
-            Self::Wait => "wait",
-            Self::Hold => "hold",
-            Self::Sleep => "sleep",
-            Self::Manual => "manual",
-            Self::Parallel => "parallel",
-            Self::Sequence => "sequence",
-            Self::Repeat => "repeat",
-            Self::Poll => "poll",
-            Self::Monitor => "monitor",
-        }
+        self.into()
     }
 }
 
+#[serde_with::apply(_ => #[serde(default, skip_serializing_if = "is_default")])]
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct StepInfo {
     #[serde(rename = "step")]
+    #[serde_with(skip_apply)]
     pub key: StepKey,
     /// The full id, such as `TC-01/1/2`. Tries and rounds of a step share it.
+    #[serde_with(skip_apply)]
     pub id: String,
     /// It belongs to the latest attempt of this owner.
     #[serde(flatten)]
+    #[serde_with(skip_apply)]
     pub owner: Owner,
-    #[serde(default, skip_serializing_if = "is_default")]
     pub parent: Option<StepKey>,
-    #[serde(default, skip_serializing_if = "is_default")]
     pub phase: Phase,
+    #[serde_with(skip_apply)]
     pub kind: StepKind,
-    #[serde(default, skip_serializing_if = "is_default")]
     pub name: Option<String>,
     /// `file:line:column`
+    #[serde_with(skip_apply)]
     pub place: String,
     /// What it does, with values filled in: the command, script, condition, instruction or call.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub action: String,
     /// How many tries of this step came before.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub retry: u32,
     /// The round of its parent `<repeat>` or `<poll>`, from 1.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub round: Option<u32>,
-    #[serde(default, skip_serializing_if = "is_default")]
     pub limit: Option<Seconds>,
-    #[serde(default, skip_serializing_if = "is_default")]
     pub driver: Option<String>,
-    #[serde(default, skip_serializing_if = "is_default")]
     pub host: Option<String>,
     /// The variables that its condition could read.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub reads: Vec<String>,
     /// It is a wait that counts only writes made since an earlier step.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub fresh: bool,
     /// The requirements that a case's monitor adds to those of the case.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub verifies: Vec<String>,
     /// Its logs, relative to the run folder and less the ending. A stream with no output has no file.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub log: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Stream {
     Stdout,
     Stderr,
@@ -128,10 +104,7 @@ impl Stream {
     pub const BOTH: [Self; 2] = [Self::Stdout, Self::Stderr];
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Stdout => "stdout",
-            Self::Stderr => "stderr",
-        }
+        self.into()
     }
 }
 
@@ -165,27 +138,20 @@ impl StepInfo {
     }
 }
 
+#[serde_with::apply(_ => #[serde(default, skip_serializing_if = "is_default")])]
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct StepOutcome {
+    #[serde_with(skip_apply)]
     pub verdict: Verdict,
-    #[serde(default, skip_serializing_if = "is_default")]
     pub message: Option<String>,
-    #[serde(default, skip_serializing_if = "is_default")]
     pub skip: Option<Skip>,
     /// What its `xfail` names, if it is `xfail` or `xpass` by that mark.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub known_problem: Option<String>,
-    #[serde(default, skip_serializing_if = "is_default")]
     pub expected: Option<String>,
-    #[serde(default, skip_serializing_if = "is_default")]
     pub actual: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub process: Option<ProcessOutcome>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub measurement: Option<Box<Measurement>>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tests: Vec<ImportedTest>,
-    #[serde(default, skip_serializing_if = "is_default")]
     pub observed: Option<Box<Observed>>,
 }
 
@@ -213,7 +179,7 @@ pub enum Skip {
     Operator,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ProcessOutcome {
     #[serde(default, skip_serializing_if = "is_default")]
     pub code: Option<i64>,
@@ -229,23 +195,21 @@ pub struct ProcessOutcome {
 }
 
 /// The value that a `<check>`, `<wait>`, `<hold>` or `<manual>` saw.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde_with::skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Measurement {
     pub variable: String,
     /// Cut short if it is long; `variables.jsonl` has it whole.
     pub value: String,
     /// Since it was written.
     pub age: Seconds,
-    #[serde(default, skip_serializing_if = "is_default")]
     pub min: Option<String>,
-    #[serde(default, skip_serializing_if = "is_default")]
     pub max: Option<String>,
-    #[serde(default, skip_serializing_if = "is_default")]
     pub unit: Option<String>,
 }
 
 /// A test from the JUnit file that a step wrote.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ImportedTest {
     pub name: String,
     #[serde(default, skip_serializing_if = "is_default")]

@@ -1,10 +1,12 @@
 //! The verdicts of steps and cases.
 
 use serde::{Deserialize, Serialize};
-use std::fmt;
+use strum::{Display, IntoStaticStr, VariantArray};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[derive(Display, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Verdict {
     Passed,
     Flaky,
@@ -21,34 +23,10 @@ pub enum Verdict {
 }
 
 impl Verdict {
-    pub const ALL: [Self; 11] = [
-        Self::Passed,
-        Self::Flaky,
-        Self::Xfail,
-        Self::Skipped,
-        Self::Xpass,
-        Self::Failed,
-        Self::Timeout,
-        Self::Error,
-        Self::Blocked,
-        Self::Aborted,
-        Self::NotRun,
-    ];
+    pub const ALL: [Self; Self::VARIANTS.len()] = *Self::VARIANTS.first_chunk().unwrap();
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Passed => "passed",
-            Self::Flaky => "flaky",
-            Self::Xfail => "xfail",
-            Self::Skipped => "skipped",
-            Self::Xpass => "xpass",
-            Self::Failed => "failed",
-            Self::Timeout => "timeout",
-            Self::Error => "error",
-            Self::Blocked => "blocked",
-            Self::Aborted => "aborted",
-            Self::NotRun => "not-run",
-        }
+        self.into()
     }
 
     /// It was seen to do what it should, whatever it was marked as.
@@ -78,11 +56,5 @@ impl Verdict {
     /// Whether the cases that need this one may run.
     pub fn satisfies_needs(self) -> bool {
         self.is_pass() || self == Self::Xfail
-    }
-}
-
-impl fmt::Display for Verdict {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(self.name())
     }
 }

@@ -2,9 +2,10 @@
 
 use crate::record::Verdict;
 use serde::Serialize;
-use std::fmt;
+use strum::{Display, IntoStaticStr, VariantArray};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, IntoStaticStr, VariantArray, Display)]
+#[strum(serialize_all = "kebab-case")]
 #[serde(rename_all = "kebab-case")]
 pub enum Status {
     Verified,
@@ -15,7 +16,7 @@ pub enum Status {
 }
 
 impl Status {
-    pub const ALL: [Self; 5] = [Self::Verified, Self::Partial, Self::Failed, Self::NotRun, Self::Uncovered];
+    pub const ALL: [Self; Self::VARIANTS.len()] = *Self::VARIANTS.first_chunk().unwrap();
 
     /// From the verdict of every case that names it; `None` stands for a case that was not selected.
     pub fn of(verdicts: impl IntoIterator<Item = Option<Verdict>>) -> Self {
@@ -41,13 +42,7 @@ impl Status {
     }
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Verified => "verified",
-            Self::Partial => "partial",
-            Self::Failed => "failed",
-            Self::NotRun => "not-run",
-            Self::Uncovered => "uncovered",
-        }
+        self.into()
     }
 
     /// The verdict whose colour it is shown in.
@@ -64,12 +59,6 @@ impl Status {
 /// A known problem does not fail the run, but the requirement is no more met for being expected to fail.
 pub(super) fn refutes(verdict: Verdict) -> bool {
     verdict.is_fault() || verdict == Verdict::Xfail
-}
-
-impl fmt::Display for Status {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(self.name())
-    }
 }
 
 #[cfg(test)]

@@ -7,6 +7,7 @@ use std::fs::File;
 use std::io::{self, BufRead, Read};
 use std::path::{Path, PathBuf};
 
+/// A user's file: its path, its bytes and their hash.
 #[derive(Clone, Debug)]
 pub struct Input {
     /// Absolute, with links followed, so that one file has one path.

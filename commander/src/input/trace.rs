@@ -16,6 +16,7 @@ const FURTHEST_SECONDS: f64 = 1e11;
 /// Enough to reach the first sign that is no white space, which tells the format.
 const OPENING_BYTES: u64 = 4096;
 
+/// One line of a trace of variable writes.
 pub enum TraceLine<'a> {
     /// `writer` is empty unless the trace names one, as a run's does.
     Write {
@@ -31,7 +32,7 @@ pub fn micros(duration: Duration) -> Micros {
     duration.as_micros().try_into().unwrap_or(Micros::MAX)
 }
 
-/// Streams it, so it may be of any length. The content decides the format.
+/// Reads a trace of any length as a stream. The format is detected from the content.
 pub fn read_trace(stream: impl Read, take: &mut dyn FnMut(Micros, TraceLine)) -> Result<(), TableError> {
     let mut text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(stream);
     let mut opening = Vec::new();
@@ -81,7 +82,8 @@ fn parse_time(text: &str) -> Result<Micros, String> {
         Ok(_) => Err(refusal("is not a plausible number of seconds")),
         Err(_) => match text.parse::<DateTime<FixedOffset>>() {
             Ok(time) => Ok(time.timestamp_micros()),
-            // Summer time would make it jump.
+            // A local time without an offset is refused, because it would jump when daylight saving time
+            // changes.
             Err(_) if format!("{text}Z").parse::<DateTime<FixedOffset>>().is_ok() => {
                 Err(refusal("has no time zone; end it with Z, or with an offset such as +01:00"))
             }
@@ -130,7 +132,7 @@ fn json_lines(
     Ok(())
 }
 
-/// `spares` hold a name and a value that have escapes.
+/// Parses one JSON line. `spares` are buffers for a name and a value that contain escapes.
 fn json_line<T>(
     line: &[u8],
     [spare_name, spare_value]: &mut [Vec<u8>; 2],

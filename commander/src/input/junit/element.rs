@@ -7,6 +7,7 @@ use std::borrow::Cow;
 
 const DEEPEST: usize = 64;
 
+/// An element of a JUnit file, with its attributes, text and children.
 #[derive(Default)]
 pub struct Element<'a> {
     /// In lower case.
@@ -65,7 +66,7 @@ pub fn foreign_root(text: &str) -> Option<String> {
                 }
                 root.get_or_insert_with(|| name.to_ascii_lowercase());
             }
-            // Such text may be a harness's last words, with something in angle brackets among them.
+            // Text before the root may be a harness's crash message that happens to contain angle brackets.
             Ok(Event::Text(piece)) if root.is_none() && !piece.xml10_content().trim().is_empty() => {
                 return None;
             }

@@ -1,4 +1,4 @@
-//! What single harnesses mean by JUnit that, taken at its word, says something else.
+//! Corrections for harnesses whose JUnit output would give the wrong verdict if it were read literally.
 
 use super::element::Element;
 use crate::record::{ImportedTest, Verdict};

@@ -22,8 +22,8 @@ pub struct Location {
     pub parts: Vec<OsString>,
 }
 
-/// A file as it stands. Comparing two of these needs no agreement between our clock and the file system's.
-/// It holds no name, because an old report that a step only moves is still an old report.
+/// One version of a file. Two versions can be compared even if the file system's clock differs from ours. The
+/// name is left out, because an old report that a step only moves is still an old report.
 #[derive(PartialEq, Eq, Hash)]
 pub struct FileVersion {
     /// The device and the inode, which all names of one file share.

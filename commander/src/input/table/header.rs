@@ -4,7 +4,8 @@ use super::row::{Row, Rows, TableError};
 
 const MOST_TITLE_ROWS: usize = 20;
 
-/// Iterates over the rows below the header. Delimited text is streamed, so it may be of any length.
+/// A table being read, which iterates over the rows below its header. Delimited text is streamed, so it may
+/// be of any length.
 pub struct Table<'a> {
     /// The header's cells. A column without a heading has an empty name.
     pub columns: Vec<String>,

@@ -3,6 +3,7 @@
 use crate::input::limits;
 use std::{fmt, io};
 
+/// One row of a table, with its line number.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Row {
     /// Where it starts in the file or sheet, counted from 1.
@@ -31,6 +32,7 @@ pub fn is_totals_label(cell: &str) -> bool {
     ["total", "totals", "grandtotal"].iter().any(|label| label.eq_ignore_ascii_case(&letters))
 }
 
+/// Why a table, or one of its rows, cannot be read.
 #[derive(Debug)]
 pub struct TableError {
     pub line: Option<u64>,

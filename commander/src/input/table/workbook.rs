@@ -25,7 +25,8 @@ pub fn sheets(
     Ok(sheets.filter(|(_, rows)| !rows.as_ref().is_ok_and(Vec::is_empty)))
 }
 
-/// A program that cannot calculate asks for that to be done on opening. The library does not tell of it.
+/// Whether the workbook asks for its formulas to be calculated on opening, as those written by scripts do.
+/// The library does not expose this flag.
 fn awaits_calculation(bytes: &[u8]) -> Option<bool> {
     let mut archive = ZipArchive::new(Cursor::new(bytes)).ok()?;
     let part = archive.by_name("xl/workbook.xml").ok()?.take(limits::FILE_BYTES);

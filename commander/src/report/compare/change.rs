@@ -1,17 +1,17 @@
-//! One entry of a comparison's lists, and the order of verdicts from good to grave.
+//! One entry in a comparison's lists, and the order of verdicts from best to worst.
 
 use crate::record::Verdict;
 use serde::Serialize;
 use std::sync::Arc;
 
-/// How the verdict of a case, an imported test, a set-up or a teardown went from run to run.
+/// The verdicts of one case, imported test, set-up or teardown across the compared runs.
 #[derive(Clone, Serialize)]
 pub struct Change {
     pub id: Arc<str>,
     pub name: Option<String>,
     pub before: Option<Verdict>,
     pub after: Option<Verdict>,
-    /// One for each run; `None` where it did not have the case.
+    /// The verdict in each run, or `None` for a run that did not have the case.
     pub verdicts: Vec<Option<Verdict>>,
     pub message: Option<String>,
 }

@@ -4,7 +4,7 @@ use super::change::{Change, gravity};
 use crate::record::{StepResult, Verdict};
 use indexmap::IndexMap;
 
-/// The imported tests of one case in one run. Tests of one name have the gravest of their verdicts.
+/// The imported tests of one case in one run. Tests that share a name get the worst of their verdicts.
 #[derive(Default)]
 pub(super) struct ImportedTests(IndexMap<String, (Verdict, Option<String>)>);
 
@@ -23,7 +23,7 @@ impl ImportedTests {
         }
     }
 
-    /// The tests that have a graver verdict than in the run before, or are gone.
+    /// Returns the tests that have a worse verdict than in the previous run, or that no longer exist.
     pub fn setbacks(&self, earlier: &Self, case: &str, runs: usize) -> Vec<Change> {
         let change = |name: &str, before, after, message| {
             let mut verdicts = vec![None; runs - 2];

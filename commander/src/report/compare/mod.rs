@@ -17,10 +17,12 @@ use outside_cases::OutsideCases;
 use serde::Serialize;
 use std::sync::Arc;
 
-/// A case's time is held against this many of the runs before, so that an old slow era hides nothing.
+/// A case's time is compared with this many earlier runs, so that slow runs from long ago do not hide a new
+/// slowdown.
 const RECENT_RUNS: usize = 10;
 
-/// `unstable`, `slower` and `drifting` look at all runs. The other lists hold the last run against the one before.
+/// The differences between several runs. `unstable`, `slower` and `drifting` consider all the runs. The other
+/// lists compare the last run with the previous one.
 #[derive(Default, Serialize)]
 pub struct Comparison {
     pub runs: Vec<RunSummary>,
@@ -38,6 +40,7 @@ pub struct Comparison {
     pub drifting: Vec<Drift>,
 }
 
+/// A case that took clearly longer in the last run than in earlier runs.
 #[derive(Serialize)]
 pub struct Slowdown {
     pub id: Arc<str>,
@@ -45,6 +48,7 @@ pub struct Slowdown {
     pub after: Seconds,
 }
 
+/// A measurement whose value has jumped or crept in one direction across the runs.
 #[derive(Serialize)]
 pub struct Drift {
     pub id: Arc<str>,
@@ -88,7 +92,7 @@ impl Comparison {
             }
             let regressions = comparison.regressions();
             comparison.classify(change);
-            // A case that has regressed as a whole speaks for its tests.
+            // If the case itself has regressed, its imported tests are not listed as well.
             if before.is_some() && comparison.regressions() == regressions {
                 let setbacks = case.tests.setbacks(&case.earlier_tests, &case.id, runs);
                 setbacks.into_iter().for_each(|change| comparison.classify(change));
@@ -124,7 +128,7 @@ impl Comparison {
         list.push(change);
     }
 
-    /// Those that are not empty, the gravest first.
+    /// Returns the sections that are not empty, the most serious first.
     pub fn sections(&self) -> Vec<Section<'_>> {
         let sections = [
             ("Newly failing", &self.newly_failing, Verdict::Failed),
@@ -175,7 +179,7 @@ fn instability(case: &CaseHistory) -> Option<String> {
     let outcomes: Vec<(usize, bool)> = outcomes.collect();
     let turns = || outcomes.windows(2).filter(|pair| pair[0].1 != pair[1].1);
     let retried = case.rounds.iter().filter(|round| round.verdict == Verdict::Flaky).count();
-    // A single turn between two runs is a regression or a fix.
+    // A verdict that changes once between two runs is a regression or a fix, and is not unstable.
     let unstable = retried > 0 || turns().count() > 1 || turns().any(|pair| pair[0].0 == pair[1].0);
     let at_once = outcomes.iter().filter(|(_, passed)| *passed).count() - retried;
     unstable.then(|| format!("passed at the first try in {at_once} of {}", outcomes.len()))
@@ -222,7 +226,7 @@ impl Slowdown {
 }
 
 impl Drift {
-    /// The first and the last few, as `28 … 28.2, 28.3, 28.4`.
+    /// Formats the first value and the last few, as in `28 … 28.2, 28.3, 28.4`.
     pub fn latest_values(&self) -> String {
         // The median of two values may end in a tail of rounding error.
         let short = |value: &f64| format!("{value:.11e}").parse().unwrap_or(*value).to_string();
@@ -232,7 +236,7 @@ impl Drift {
         }
     }
 
-    /// Such as `27.5 to 28.5 V`.
+    /// Formats the limits, as in `27.5 to 28.5 V`.
     pub fn limits(&self) -> String {
         let limits = match (self.min, self.max) {
             (Some(min), Some(max)) => format!("{min} to {max}"),

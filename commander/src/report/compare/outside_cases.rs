@@ -16,7 +16,7 @@ impl OutsideCases {
             |part: &str, schedule: usize| format!("{part} of {}", results.header.schedules[schedule].name);
         let mut parts = IndexMap::new();
         for failure in Failure::of_fixtures(results) {
-            // A set-up that fails in both runs must not hide a teardown that has begun to.
+            // A set-up that fails in both runs must not hide a teardown that fails only in the later one.
             let later = failure.later_trouble(results).into_iter().filter(|fault| fault.step.is_some());
             for fault in [failure.conclusion].into_iter().chain(later) {
                 let part = match fault.step.map(|step| step.info.phase) {

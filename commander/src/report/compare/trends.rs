@@ -4,12 +4,12 @@ use crate::record::Seconds;
 
 /// Starting a process on a busy machine can cost this much more from one time to the next.
 const SMALLEST_SLOWDOWN: Seconds = 0.2;
-/// With fewer times than this, their scatter is unknown and a wider margin stands in for it.
+/// With fewer times than this their scatter is unknown, so a wider margin is used.
 const ENOUGH_TIMES: usize = 3;
 const MARGIN: f64 = 1.2;
 const WIDE_MARGIN: f64 = 1.5;
 
-/// As shares of a measurement's scale.
+/// The smallest jump and the smallest creep that count as drift, as fractions of a measurement's scale.
 const SMALLEST_JUMP: f64 = 0.1;
 const SMALLEST_CREEP: f64 = 0.05;
 /// A slope counts when it is this many of its standard errors.

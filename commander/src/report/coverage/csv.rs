@@ -29,8 +29,8 @@ fn row(line: &Line, status: &str) -> [String; 7] {
     [id, status.into(), line.cases.join(", "), verdicts.join(", "), runs.join(", "), remarks.join("\n"), text]
 }
 
-/// Puts an apostrophe before whatever a spreadsheet could take for the start of a formula. One that is set
-/// to split at semicolons or tabs starts cells there too, and then pays no heed to our quotes.
+/// Puts an apostrophe before anything that a spreadsheet could read as the start of a formula. A spreadsheet
+/// that splits at semicolons or tabs also starts cells there, and ignores the quotes around them.
 fn inert(cell: &str) -> String {
     static FORMULA: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r#"(^|[;\t\n])([\s"]*[=+\-@＝＋－＠])"#).expect("a valid pattern"));

@@ -14,6 +14,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 use std::sync::Arc;
 
+/// The latest verdict of every case in the runs added so far.
 #[derive(Default)]
 pub struct Evidence {
     pub(super) runs: Vec<RunSummary>,
@@ -37,9 +38,9 @@ pub struct CaseVerdict {
 struct Case {
     id: Arc<str>,
     origin: Origin,
-    /// As the newest run has it, whether or not that run selected the case.
+    /// The requirements that the case names in the newest run, whether or not that run selected it.
     verifies: Vec<String>,
-    /// A hash of its row of a table, likewise.
+    /// A hash of its table row in the newest run.
     row: Option<u64>,
     described: DateTime<Utc>,
     latest: Option<CaseRun>,
@@ -61,7 +62,7 @@ struct CaseRun {
     watched_a_part: bool,
 }
 
-/// What the cases say of one requirement.
+/// The verdicts and remarks of the cases that name one requirement.
 #[derive(Default)]
 pub struct Findings {
     pub verdicts: Vec<CaseVerdict>,
@@ -132,7 +133,7 @@ impl Evidence {
         })
     }
 
-    /// By the id of each requirement that a case names.
+    /// Returns the findings for each requirement id that a case names.
     pub(super) fn by_requirement(self) -> HashMap<String, Findings> {
         let mut by_requirement: HashMap<String, Findings> = HashMap::default();
         let has_passed = |case_run: &&CaseRun| {
@@ -152,7 +153,8 @@ impl Evidence {
             }
         }
         for mut case in self.cases {
-            // With other values in its row, as before the table was sorted, it was another test.
+            // If the row held other values, for example before the table was sorted, the earlier result is of
+            // a different test.
             if let Some(outdated) = case.latest.take_if(|latest| case.row.is_some() && latest.row != case.row)
             {
                 case.keep_remarks_on(outdated);
@@ -161,7 +163,7 @@ impl Evidence {
             case.verifies.sort_unstable();
             case.verifies.dedup();
             for requirement in case.verifies {
-                // A case that has come to name a requirement since it last ran has shown nothing about it.
+                // An earlier result does not count for a requirement that was added to the case after it ran.
                 let case_run =
                     case.latest.as_ref().filter(|case_run| case_run.verifies.contains(&requirement));
                 let is_unshown = case_run.is_some_and(|case_run| case_run.unshown.contains(&requirement));
@@ -214,7 +216,8 @@ impl Evidence {
 }
 
 impl Findings {
-    /// Takes in what speaks against an id that differs only in letter case. A pass under such an id verifies nothing.
+    /// Adds the failures recorded under an id that differs only in letter case. A pass under such an id
+    /// verifies nothing.
     pub(super) fn add_misspelt(&mut self, id: &str, misspelt: &Self) {
         for entry in misspelt.verdicts.iter().filter(|entry| !entry.verdict.is_some_and(Verdict::is_pass)) {
             let text = format!("it names {id}, which differs only in letter case");
@@ -249,8 +252,9 @@ impl CaseVerdict {
 }
 
 impl CaseRun {
-    /// The later one does, but for a monitor that watched only a part: that neither clears an earlier failure,
-    /// nor undoes an earlier verdict by never firing.
+    /// Whether this run of a case counts in place of the other. The later run counts, unless it is of a
+    /// monitor that watched only some cases. Such a run cannot clear an earlier failure, and cannot undo an
+    /// earlier verdict by never firing.
     fn outweighs(&self, other: &Self) -> bool {
         let is_later = self.time > other.time;
         let (earlier, later) = if is_later { (other, self) } else { (self, other) };
@@ -264,7 +268,7 @@ impl CaseRun {
 }
 
 impl Case {
-    /// Keeps the run of the case that counts.
+    /// Adds a run of the case, and keeps whichever run counts.
     fn admit(&mut self, case_run: CaseRun) {
         let older = match &self.latest {
             Some(latest) if latest.outweighs(&case_run) => Some(case_run),

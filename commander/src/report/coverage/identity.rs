@@ -6,14 +6,16 @@ use path_clean::clean;
 use std::hash::BuildHasher;
 use std::path::{Component, Path, PathBuf};
 
-/// Where a case comes from. A schedule may be renamed, moved or included elsewhere, so one likeness is enough.
+/// Where a case comes from. A schedule may be renamed, moved or included elsewhere, so two origins are the
+/// same if any one of their fields matches.
 #[derive(Default)]
 pub struct Origin {
-    /// Unless it is only named after its file, since many are `schedule.xml`.
+    /// The schedule's name. It is `None` if the schedule is only named after its file, since many files are
+    /// called `schedule.xml`.
     schedule_name: Option<String>,
     inputs: Option<u64>,
     schedule_file: Option<PathBuf>,
-    /// Unknown for a case that was not selected.
+    /// The file in which the case is written. It is unknown for a case that was not selected.
     case_file: Option<PathBuf>,
 }
 
@@ -23,7 +25,8 @@ impl Origin {
         let Some(schedule) = header.schedules.get(case.schedule) else { return Self::default() };
         let typed = Path::new(&schedule.file);
         let absolute = header.invocation.schedules.get(case.schedule).map_or(typed, PathBuf::as_path);
-        // The journal has places as they were typed, which says nothing without the folder that they were typed in.
+        // The journal holds relative paths, which mean nothing without the folder in which the run was
+        // started.
         let depth = typed.components().filter(|part| *part != Component::CurDir).count();
         let typed_in = absolute.ancestors().nth(depth).unwrap_or(absolute);
         let is_named = typed.file_stem().is_none_or(|stem| *stem != *schedule.name);

@@ -20,10 +20,11 @@ use serde::Serialize;
 pub use status::Status;
 use std::sync::Arc;
 
+/// The coverage matrix: every requirement, with its status and the cases that name it.
 #[derive(Serialize)]
 pub struct Matrix {
     pub runs: Vec<RunSummary>,
-    /// In the order of their file.
+    /// The requirements, in the order of their file.
     pub requirements: Vec<Line>,
     /// Ids that cases name and the file lacks.
     pub unknown: Vec<Line>,
@@ -31,6 +32,7 @@ pub struct Matrix {
     pub passed_over: usize,
 }
 
+/// One requirement in the coverage matrix.
 #[derive(Serialize)]
 pub struct Line {
     pub id: String,
@@ -82,7 +84,7 @@ impl Matrix {
         Status::ALL.into_iter().map(|status| (status, self.count(status))).filter(|&(_, count)| count > 0)
     }
 
-    /// Such as `10 of 12 requirements verified; 1 failed, 1 uncovered`.
+    /// Sums up the matrix, as in `10 of 12 requirements verified; 1 failed, 1 uncovered`.
     fn headline(&self) -> String {
         let others = self.counts().filter(|&(status, _)| status != Status::Verified);
         let others = others.map(|(status, count)| format!("{count} {status}")).collect::<Vec<_>>().join(", ");
@@ -101,7 +103,7 @@ impl Line {
         let are_all_exercised = remarks.iter().all(|remark| remark.kind != RemarkKind::Unexercised);
         let status = Status::of(verdicts.iter().map(|entry| entry.verdict)).with_rules(are_all_exercised);
         let cases = verdicts.iter().map(|entry| entry.case.clone()).collect();
-        // Each case brings the remarks on its schedule's set-up.
+        // The remarks on a schedule's set-up are repeated for each of its cases, so duplicates are removed.
         let remarks = IndexSet::<Remark>::from_iter(remarks).into_iter().collect();
         Self { id, text, status, cases, evidence: verdicts, remarks }
     }

@@ -4,6 +4,7 @@ use crate::record::Verdict;
 use serde::Serialize;
 use strum::{Display, IntoStaticStr, VariantArray};
 
+/// How far a requirement has been verified by the cases that name it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, IntoStaticStr, VariantArray, Display)]
 #[strum(serialize_all = "kebab-case")]
 #[serde(rename_all = "kebab-case")]
@@ -18,7 +19,8 @@ pub enum Status {
 impl Status {
     pub const ALL: [Self; Self::VARIANTS.len()] = *Self::VARIANTS.first_chunk().unwrap();
 
-    /// From the verdict of every case that names it; `None` stands for a case that was not selected.
+    /// Works out the status from the verdict of every case that names the requirement. `None` stands for a
+    /// case that was not selected.
     pub fn of(verdicts: impl IntoIterator<Item = Option<Verdict>>) -> Self {
         let (mut passed, mut untested) = (false, false);
         for verdict in verdicts {
@@ -36,7 +38,7 @@ impl Status {
         }
     }
 
-    /// Its cases may all pass, and still leave out a rule of the model that it stands for.
+    /// Lowers `Verified` to `Partial` if a model rule that verifies the requirement was not exercised.
     pub fn with_rules(self, are_all_exercised: bool) -> Self {
         if self == Self::Verified && !are_all_exercised { Self::Partial } else { self }
     }
@@ -56,7 +58,8 @@ impl Status {
     }
 }
 
-/// A known problem does not fail the run, but the requirement is no more met for being expected to fail.
+/// Whether the verdict shows that the requirement is not met. An expected failure shows that too, although it
+/// does not fail the run.
 pub(super) fn refutes(verdict: Verdict) -> bool {
     verdict.is_fault() || verdict == Verdict::Xfail
 }

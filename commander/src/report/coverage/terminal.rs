@@ -8,7 +8,8 @@ use crate::report::text::{one_line, some_of};
 use comfy_table::Cell;
 use std::io::{self, Write};
 
-/// Of the cases, and of the remarks, beside one requirement. The other formats have them all.
+/// The most cases, and the most remarks, that are shown beside one requirement. The other formats show them
+/// all.
 const MOST_NAMED: usize = 10;
 
 pub fn write(out: &mut dyn Write, matrix: &Matrix) -> io::Result<()> {
@@ -29,7 +30,7 @@ pub fn write(out: &mut dyn Write, matrix: &Matrix) -> io::Result<()> {
     writeln!(out, "\n{}", painted(style(colour), matrix.headline()))
 }
 
-/// A line for the cases of each verdict, the gravest first, and then the remarks.
+/// Lists the cases with one line for each verdict, the worst first, and then the remarks.
 fn evidence(line: &Line) -> Cell {
     let verdicts = [None].into_iter().chain(Verdict::ALL.map(Some)).rev();
     let mut lines: Vec<String> = verdicts

@@ -1,4 +1,4 @@
-//! Tool qualification: whether a run of a suite shows that a verification tool reports what is so.
+//! Tool qualification: whether a run of a suite shows that a verification tool gives correct results.
 
 pub mod page;
 mod readings;
@@ -18,9 +18,10 @@ use std::sync::Arc;
 pub use tags::Level;
 use tags::{Kind, Part};
 
-/// Of the mistagged cases, in the error.
+/// The most mistagged cases that the error names.
 const MOST_NAMED: usize = 20;
 
+/// Whether a run of a suite qualifies a tool at one level, with the results that decide it.
 #[derive(Serialize)]
 pub struct Qualification {
     pub qualified: bool,
@@ -96,7 +97,7 @@ impl Qualification {
         self.levels.iter().flat_map(|level| &level.cases)
     }
 
-    /// The counted cases that did not pass, the gravest first.
+    /// Returns the counted cases that did not pass, the worst first.
     fn shortfalls(&self) -> Vec<&Trial> {
         let mut trials: Vec<&Trial> = self.trials().filter(|trial| trial.result < Standing::Pass).collect();
         trials.sort_by_key(|trial| trial.result);
@@ -108,7 +109,8 @@ impl Qualification {
     }
 }
 
-/// Cases of the suite that were not selected are among them, so that leaving out the hard ones gains nothing.
+/// Returns every case of the suite, selected or not, so that a tool cannot qualify by leaving out the hard
+/// ones.
 fn trials(results: &Results) -> Result<Vec<Trial>, String> {
     let selected = results.cases.iter().map(|case| (&case.info, Some(case)));
     let left_out = results.left_out.iter().filter(|info| Part::is_claimed_by(info)).map(|info| (info, None));
@@ -130,7 +132,7 @@ fn trials(results: &Results) -> Result<Vec<Trial>, String> {
     Err(format!("{count}; {}\n  {}", Part::rule(), mistagged.join("\n  ")))
 }
 
-/// A limitation is told in the words that document it.
+/// Says why a case did not pass. For a known limitation this is the text that documents it.
 fn reason(results: &Results, case: &CaseResult) -> Option<String> {
     match case.verdict {
         Verdict::Xfail => Failure::of_case(results, case).known_problem().map(String::from),
@@ -183,7 +185,8 @@ impl Trial {
                 None => (None, None),
             };
         let mut result = Standing::of(part, verdict);
-        // In use, nobody runs the tool a second time on code that it has passed.
+        // A defect that was missed on any try counts, because in real use nobody runs the tool again on code
+        // that it has passed.
         if part.kind == Kind::Negative
             && matches!(result, Standing::Pass | Standing::NoData)
             && let Some(miss) = case.and_then(|case| failed_try(results, case))

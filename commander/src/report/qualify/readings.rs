@@ -9,7 +9,7 @@ use variable_service::trace::{Line, Reader, Record};
 
 const VARIABLE: &str = "interpretation";
 
-/// By case id, the last that its deciding attempt stored.
+/// Returns, for each case id, the last reading that the case's deciding attempt stored.
 pub fn read(trace: &Path, results: &Results) -> io::Result<HashMap<String, String>> {
     let mut readings = HashMap::new();
     let mut reader = Reader::new(BufReader::new(File::open(trace)?));

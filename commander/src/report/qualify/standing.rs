@@ -4,7 +4,7 @@ use super::tags::{Kind, Part};
 use crate::record::Verdict;
 use serde::Serialize;
 
-/// The gravest first.
+/// What one case's verdict shows about the tool. The variants are ordered from worst to best.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Standing {
@@ -18,7 +18,7 @@ pub enum Standing {
 }
 
 impl Standing {
-    /// In the order of a table's columns.
+    /// The standings that are counted, in the order of the table's columns.
     pub const COUNTED: [Self; 6] = [
         Self::Pass,
         Self::FalseAlarm,

@@ -3,7 +3,7 @@
 use crate::record::CaseInfo;
 use serde::Serialize;
 
-/// Each level includes those before it.
+/// A level of qualification. Each level includes those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Level {
@@ -24,6 +24,7 @@ impl Level {
     }
 }
 
+/// What a case of a qualification suite tests about the tool.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
@@ -45,6 +46,7 @@ impl Kind {
     }
 }
 
+/// A case's role in a qualification suite, as its tags give it.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Part {
     pub level: Level,

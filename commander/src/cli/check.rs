@@ -20,7 +20,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let plan = plan::load(&arguments.loading.request())?;
+    let (plan, _texts) = plan::load_with_texts(&arguments.loading.request())?;
     check_shell_syntax(&plan)?;
     print(|output| {
         plan.schedules.iter().enumerate().try_for_each(|(index, schedule)| {

@@ -163,8 +163,8 @@ fn changed_rows(failed: &HashSet<String>, plan: &Plan, earlier: &Results) -> Vec
     let left_out: HashSet<&str> = earlier.left_out.iter().map(|info| &*info.id).collect();
     let has_changed = |row: &&Case| match earlier.case(&row.id) {
         Some(then) => {
-            let cells = then.info.parameters.iter().map(|(column, value)| (column.as_str(), value));
-            !cells.eq(row.parameters.iter().map(|(column, value)| (&**column, value)))
+            let cells = then.info.parameters.iter().map(|(column, value)| (column.as_str(), value.as_str()));
+            !cells.eq(row.parameters.iter().map(|(column, value)| (&**column, value.as_str())))
         }
         None => !left_out.contains(row.id.as_str()),
     };

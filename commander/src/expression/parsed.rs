@@ -4,6 +4,7 @@ use super::lookup::{self, Names};
 use super::token::Dialect;
 use super::{EvaluationError, Kind, Name, Node, SyntaxError, Value, parse};
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 /// A parsed expression. Cloning one is cheap.
@@ -85,6 +86,21 @@ impl Expression {
     /// The source text, which a node's `span` points into.
     pub fn text(&self) -> &str {
         &self.0.text
+    }
+}
+
+/// Two expressions are equal if they are written the same.
+impl PartialEq for Expression {
+    fn eq(&self, other: &Self) -> bool {
+        self.text() == other.text()
+    }
+}
+
+impl Eq for Expression {}
+
+impl Hash for Expression {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.text().hash(hasher);
     }
 }
 

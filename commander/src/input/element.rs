@@ -1,21 +1,54 @@
 //! Reads one XML element. What is wrong is noted and read as absent, so one pass finds every mistake.
 
-use super::{Complaint, Mistakes, Place, Source, quoted};
+use super::{Complaint, Mistakes, Place, SourceText, quoted};
 use roxmltree::{Attribute, Node};
-use std::sync::Arc;
+use std::ops::Range;
 
 const SCHEMA_INSTANCE: &str = "http://www.w3.org/2001/XMLSchema-instance";
 
+/// The file that a tree of elements comes from, and where its mistakes are noted.
+pub(super) struct Origin<'a> {
+    source: &'a SourceText,
+    mistakes: &'a Mistakes,
+    /// A tree of a part is parsed from the first `head` bytes of the file and those from `start` on.
+    head: usize,
+    start: usize,
+}
+
+impl<'a> Origin<'a> {
+    pub fn whole(source: &'a SourceText, mistakes: &'a Mistakes) -> Self {
+        Self::part(source, mistakes, 0, 0)
+    }
+
+    pub fn part(source: &'a SourceText, mistakes: &'a Mistakes, head: usize, start: usize) -> Self {
+        Self { source, mistakes, head, start }
+    }
+
+    /// Turns a range of the parsed text into one of the file.
+    fn locate(&self, range: Range<usize>) -> Range<usize> {
+        let shift = if range.start < self.head { 0 } else { self.start - self.head };
+        range.start + shift..range.end + shift
+    }
+
+    fn text(&self, range: Range<usize>) -> &'a str {
+        &self.source.text()[self.locate(range)]
+    }
+
+    fn place(&self, range: Range<usize>) -> Place {
+        self.source.place(self.locate(range))
+    }
+}
+
+/// An XML element, with methods that read its attributes and children and note the mistakes in them.
 #[derive(Clone, Copy)]
 pub struct Element<'a> {
     node: Node<'a, 'a>,
-    source: &'a Arc<Source>,
-    mistakes: &'a Mistakes,
+    origin: &'a Origin<'a>,
 }
 
 impl<'a> Element<'a> {
-    pub(super) fn new(node: Node<'a, 'a>, source: &'a Arc<Source>, mistakes: &'a Mistakes) -> Self {
-        Self { node, source, mistakes }
+    pub(super) fn new(node: Node<'a, 'a>, origin: &'a Origin<'a>) -> Self {
+        Self { node, origin }
     }
 
     pub fn name(self) -> &'a str {
@@ -24,22 +57,22 @@ impl<'a> Element<'a> {
 
     /// The place of its opening `<name`.
     pub fn place(self) -> Place {
-        let start = self.node.range().start;
-        let tag = &self.source.text()[start..];
-        self.source.place(start..start + tag.find([' ', '\t', '\r', '\n', '/', '>']).unwrap_or(0))
+        let start = self.origin.locate(self.node.range()).start;
+        let tag = &self.origin.source.text()[start..];
+        self.origin.source.place(start..start + tag.find([' ', '\t', '\r', '\n', '/', '>']).unwrap_or(0))
     }
 
     /// Its XML, from start tag to end tag.
     pub fn as_written(self) -> &'a str {
-        &self.source.text()[self.node.range()]
+        self.origin.text(self.node.range())
     }
 
     pub fn mistakes(self) -> &'a Mistakes {
-        self.mistakes
+        self.origin.mistakes
     }
 
     pub fn complain(self, complaint: impl Into<Complaint>) {
-        self.mistakes.add(&self.place(), complaint);
+        self.mistakes().add(&self.place(), complaint);
     }
 
     /// Points at an attribute, or into its value if the complaint has an offset.
@@ -52,10 +85,10 @@ impl<'a> Element<'a> {
             Some(offset) if value.len() == attribute.value().len() => value.start + offset..value.end,
             _ => attribute.range(),
         };
-        self.mistakes.add(&self.source.place(range), complaint);
+        self.mistakes().add(&self.origin.place(range), complaint);
     }
 
-    /// Names and values, but for those that only speak to an editor.
+    /// The names and values of its attributes, except for those in a namespace, such as `xsi:schemaLocation`.
     pub fn attributes(self) -> impl Iterator<Item = (&'a str, &'a str)> {
         let plain = self.node.attributes().filter(|attribute| attribute.namespace().is_none());
         plain.map(|attribute| (attribute.name(), attribute.value()))
@@ -69,11 +102,11 @@ impl<'a> Element<'a> {
             Some(namespace) => namespace == SCHEMA_INSTANCE,
         };
         for attribute in self.node.attributes().filter(|attribute| !is_allowed(attribute)) {
-            let written = &self.source.text()[attribute.range_qname()];
+            let written = self.origin.text(attribute.range_qname());
             let message = format!("unknown attribute {} on <{}>", quoted(written), self.name());
             let unused = known().filter(|name| !self.has(name));
-            let complaint = self.mistakes.unknown(message, written, unused, "remove it");
-            self.mistakes.add_stray(&self.source.place(attribute.range_qname()), complaint);
+            let complaint = self.mistakes().unknown(message, written, unused, "remove it");
+            self.mistakes().add_stray(&self.origin.place(attribute.range_qname()), complaint);
         }
     }
 
@@ -128,7 +161,7 @@ impl<'a> Element<'a> {
         let Some(first) = present.next() else {
             // A misspelt attribute is one mistake, which `allow` notes, and not two.
             let is_misspelt = |(written, _)| super::closest(written, names.iter().copied()).is_some();
-            if !self.attributes().any(is_misspelt) || !self.mistakes.has_one_within(&self.start_tag()) {
+            if !self.attributes().any(is_misspelt) || !self.mistakes().has_one_within(&self.start_tag()) {
                 let message = format!("<{}> needs `{}`", self.name(), names.join("` or `"));
                 self.complain(Complaint::new(message, format!("add {}=\"…\"", names[0])));
             }
@@ -154,15 +187,20 @@ impl<'a> Element<'a> {
         }
     }
 
+    /// The number of elements inside it.
+    pub fn child_count(self) -> usize {
+        self.node.children().filter(Node::is_element).count()
+    }
+
     /// The elements inside it. Text between them is a mistake.
     pub fn children(self) -> impl Iterator<Item = Element<'a>> {
         self.node.children().filter_map(move |node| {
             if node.is_text() && node.text().is_some_and(|text| !text.trim().is_empty()) {
-                let written = &self.source.text()[node.range()];
+                let written = self.origin.text(node.range());
                 let start = node.range().end - written.trim_start().len();
                 let message = format!("stray text inside <{}>", self.name());
                 let complaint = Complaint::new(message, "remove it, or make it a comment: <!-- … -->");
-                self.mistakes.add_stray(&self.source.place(start..start + written.trim().len()), complaint);
+                self.mistakes().add_stray(&self.origin.place(start..start + written.trim().len()), complaint);
             }
             node.is_element().then_some(Self { node, ..self })
         })
@@ -184,9 +222,9 @@ impl<'a> Element<'a> {
         let parent = self.node.parent_element().map_or("", |parent| parent.tag_name().name());
         let message = format!("unknown element {} inside <{parent}>", quoted(self.name()));
         let known = groups.iter().flat_map(|group| group.iter().copied());
-        self.mistakes.add_stray(
+        self.mistakes().add_stray(
             &self.place(),
-            self.mistakes.unknown(message, self.name(), known, "move or remove it"),
+            self.mistakes().unknown(message, self.name(), known, "move or remove it"),
         );
     }
 
@@ -214,7 +252,7 @@ impl<'a> Element<'a> {
 
     fn start_tag(self) -> Place {
         let start = self.node.range().start;
-        self.source.place(start..self.node.attributes().next_back().map_or(start, |last| last.range().end))
+        self.origin.place(start..self.node.attributes().next_back().map_or(start, |last| last.range().end))
     }
 }
 

@@ -1,7 +1,7 @@
 //! The piece of a line that a mistake points at: trimmed, harmless on a terminal, and free of secrets.
 
 use super::source::boundary;
-use super::{Place, printable};
+use super::{Place, SourceText, printable};
 use miette::{MietteError, MietteSpanContents, SourceCode, SourceSpan, SpanContents};
 use regex::Regex;
 use std::ops::Range;
@@ -56,6 +56,7 @@ impl Hidden {
     }
 }
 
+/// The part of a line that is shown with a mistake.
 pub struct Excerpt {
     place: Place,
     text: String,
@@ -63,9 +64,9 @@ pub struct Excerpt {
 }
 
 impl Excerpt {
-    pub fn new(place: &Place, hidden: &Hidden) -> Self {
-        let source = place.source.text();
-        let line = place.source.line_range(place.line);
+    pub fn new(place: &Place, file: &SourceText, hidden: &Hidden) -> Self {
+        let source = file.text();
+        let line = file.line_range(place.line);
         let cut = |offset: usize| boundary(source, offset.clamp(line.start, line.end));
         let start = cut(place.range().start);
         let end = cut(place.range().end.min(start + BYTES_MARKED));

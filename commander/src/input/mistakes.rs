@@ -1,11 +1,12 @@
 //! Gathers the mistakes in the input, and shows them all at once, up to a hundred.
 
 use super::excerpt::{Excerpt, Hidden};
-use super::{Place, closest, counted, printable, quoted};
+use super::{Place, SourceText, closest, counted, printable, quoted};
 use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteDiagnostic};
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::Arc;
 use variable_service::Secrets;
 
 /// Later mistakes are not kept, so that any number of them takes little time and memory.
@@ -44,7 +45,7 @@ impl fmt::Display for Complaint {
     }
 }
 
-/// Readers share one of these, note what is wrong in it, and carry on.
+/// The mistakes found in the input so far. Readers share one list, add to it and carry on.
 #[derive(Debug, Default)]
 pub struct Mistakes {
     found: RefCell<Vec<(Option<Place>, Complaint)>>,
@@ -54,6 +55,8 @@ pub struct Mistakes {
     /// Set while the opening of a file is read alone. What seems to be missing there may yet follow.
     is_previewing: Cell<bool>,
     secrets: RefCell<Secrets>,
+    /// The texts of the files that were read, from which the line of each mistake is shown.
+    texts: RefCell<Vec<Arc<SourceText>>>,
 }
 
 impl Mistakes {
@@ -87,8 +90,25 @@ impl Mistakes {
         }
         match found.len() {
             MOST_SHOWN => self.has_more.set(true),
-            _ => found.push((place.cloned(), complaint)),
+            _ => {
+                place.and_then(Place::text).iter().for_each(|text| self.keep_text(text));
+                found.push((place.cloned(), complaint));
+            }
         }
+    }
+
+    pub(super) fn keep_text(&self, text: &Arc<SourceText>) {
+        self.texts.borrow_mut().push(text.clone());
+    }
+
+    /// The texts of the files that were read. Later mistakes in them show their lines while these are kept.
+    pub fn texts(&self) -> Vec<Arc<SourceText>> {
+        self.texts.borrow().clone()
+    }
+
+    /// Whether there are more mistakes than are shown, so that reading on is of no use.
+    pub(super) fn has_more(&self) -> bool {
+        self.has_more.get()
     }
 
     /// Lets `read` look at the opening of a file, and says whether that gave more mistakes than are shown.
@@ -127,7 +147,7 @@ impl Mistakes {
         })
     }
 
-    /// What was read, if nothing was wrong with it.
+    /// Returns the value if no mistake was noted, and otherwise the mistakes.
     pub fn or<T>(self, value: T) -> Result<T, Self> {
         if self.is_empty() { Ok(value) } else { Err(self) }
     }
@@ -197,9 +217,14 @@ impl fmt::Display for Mistakes {
         }
         let mut hidden_by_file = BTreeMap::new();
         for (place, complaint) in mistakes {
-            let excerpt = place.as_ref().map(|place| {
-                let find = || Hidden::find(place.source.text(), &self.secrets.borrow());
-                Excerpt::new(place, hidden_by_file.entry(&place.source.path).or_insert_with(find))
+            let excerpt = place.as_ref().and_then(|place| {
+                let file = place.text()?;
+                let find = || Hidden::find(file.text(), &self.secrets.borrow());
+                Some(Excerpt::new(
+                    place,
+                    &file,
+                    hidden_by_file.entry(&place.source.path).or_insert_with(find),
+                ))
             });
             self.write_in_full(formatter, complaint, excerpt)?;
         }

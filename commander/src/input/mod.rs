@@ -1,4 +1,4 @@
-//! Located XML, tables and diagnostics: each written once, for every kind of file.
+//! Readers for XML, tables, traces and requirements, and the diagnostics that point into those files.
 
 mod element;
 mod excerpt;
@@ -7,6 +7,7 @@ pub mod json;
 pub mod junit;
 pub mod limits;
 mod mistakes;
+mod parts;
 mod redaction;
 mod requirements;
 mod source;
@@ -19,11 +20,12 @@ mod xml;
 pub use element::Element;
 pub use file::{Input, sha256};
 pub use mistakes::{Complaint, Mistakes};
+pub use parts::read_xml_in_parts;
 pub use redaction::{masked_file, masked_workbook, without_secrets};
 pub use requirements::Requirements;
-pub use source::{Place, Source};
+pub use source::{Place, SourceText};
 pub use table::{Row, Table, TableError, is_totals_label};
 pub use text::{closest, counted, printable, printable_bytes, printable_lines, quoted, some_of};
 pub use trace::{Micros, TraceLine, micros, read_trace};
-pub use values::{as_word, count, distinct_items, duration, flag, list, memory_size};
+pub use values::{NameList, as_word, count, distinct_items, duration, flag, list, memory_size};
 pub use xml::read_xml;

@@ -6,7 +6,8 @@ use std::borrow::Cow;
 use std::io::{self, Cursor, Read};
 use variable_service::{MASK, Secrets};
 
-/// Begins a copy that was turned into UTF-8, and overrules any other encoding that it declares.
+/// The mark at the start of a copy that was converted to UTF-8. It overrides the encoding that the file
+/// declares.
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// Masks the secrets' values, and whatever a secret `<variable>` is given here, even if that was overridden.

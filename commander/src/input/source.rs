@@ -5,21 +5,35 @@ use regex::Regex;
 use std::fmt;
 use std::ops::Range;
 use std::path::PathBuf;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, Weak};
 
 /// Characters are counted ahead at this spacing, so a column costs the same in a line of any length.
 const STRIDE: usize = 64;
 
+/// A file that places point into.
 pub struct Source {
     pub path: PathBuf,
     pub shown: String,
     pub folder: PathBuf,
+    /// Only mistakes need the text, so the places in a plan do not keep it in memory during a run.
+    text: Weak<SourceText>,
+}
+
+/// The decoded text of a file, indexed so that an offset quickly gives a line and a column.
+pub struct SourceText {
+    source: Arc<Source>,
     text: String,
     line_starts: Vec<u32>,
     characters_before_stride: Vec<u32>,
 }
 
-impl Source {
+impl fmt::Debug for SourceText {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.source.shown)
+    }
+}
+
+impl SourceText {
     pub(super) fn new(input: &Input, text: String) -> Arc<Self> {
         let bytes = text.as_bytes();
         let line_ends = memchr::memchr2_iter(b'\n', b'\r', bytes)
@@ -29,13 +43,13 @@ impl Source {
             *total += count_characters(stride);
             Some(*total)
         });
-        Arc::new(Self {
-            path: input.path.clone(),
-            shown: input.shown.clone(),
-            folder: input.path.parent().unwrap_or(&input.path).to_owned(),
-            line_starts: std::iter::once(0).chain(line_ends).collect(),
-            characters_before_stride: std::iter::once(0).chain(running_totals).collect(),
-            text,
+        let line_starts = std::iter::once(0).chain(line_ends).collect();
+        let characters_before_stride = std::iter::once(0).chain(running_totals).collect();
+        let (path, shown) = (input.path.clone(), input.shown.clone());
+        let folder = path.parent().unwrap_or(&path).to_owned();
+        Arc::new_cyclic(|this| {
+            let source = Arc::new(Source { path, shown, folder, text: this.clone() });
+            Self { source, text, line_starts, characters_before_stride }
         })
     }
 
@@ -44,13 +58,13 @@ impl Source {
     }
 
     /// The place of these bytes of the text.
-    pub fn place(self: &Arc<Self>, range: Range<usize>) -> Place {
+    pub fn place(&self, range: Range<usize>) -> Place {
         let start = boundary(&self.text, range.start);
         let end = boundary(&self.text, range.end).max(start);
         let line = self.line_starts.partition_point(|&line_start| line_start as usize <= start);
         let line_start = self.line_starts[line - 1] as usize;
         let column = self.characters_before(start) - self.characters_before(line_start) + 1;
-        Place { source: self.clone(), line: line as u32, column, start: start as u32, end: end as u32 }
+        Place { source: self.source.clone(), line: line as u32, column, start: start as u32, end: end as u32 }
     }
 
     /// The bytes of a line, without its ending.
@@ -86,21 +100,27 @@ pub struct Place {
 }
 
 impl Place {
+    /// The text of its file, unless that has been released.
+    pub(super) fn text(&self) -> Option<Arc<SourceText>> {
+        self.source.text.upgrade()
+    }
+
     pub(super) fn range(&self) -> Range<usize> {
         self.start as usize..self.end as usize
     }
 
-    /// Given an element's place, that of one of its attributes. It is looked for only when there is a
-    /// mistake to show, which spares every step from carrying the places of all its attributes.
+    /// Given an element's place, returns the place of one of its attributes. The attribute is searched for
+    /// only when there is a mistake to show, so steps need not store the places of their attributes.
     pub fn attribute(&self, name: &str) -> Place {
         static NEXT_ATTRIBUTE: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r#"^\s+([^\s=<>]+)\s*=\s*(?:"[^"]*"|'[^']*')"#).expect("a valid pattern")
         });
+        let Some(source) = self.text() else { return self.clone() };
         let mut at = self.end as usize;
-        while let Some(found) = NEXT_ATTRIBUTE.captures(&self.source.text[at..]) {
+        while let Some(found) = NEXT_ATTRIBUTE.captures(&source.text[at..]) {
             let end = at + found[0].len();
             if &found[1] == name {
-                return self.source.place(end - found[0].trim_start().len()..end);
+                return source.place(end - found[0].trim_start().len()..end);
             }
             at = end;
         }

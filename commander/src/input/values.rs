@@ -1,9 +1,10 @@
 //! The plain kinds of value that attributes and options hold. Each error is a sentence naming the value.
 
 use super::quoted;
+use lean_string::LeanString;
 use std::time::Duration;
 
-/// Far beyond any test, and far short of where adding it to a clock overflows.
+/// The longest duration accepted. It is longer than any test, and adding it to a clock cannot overflow.
 const LONGEST_DURATION: Duration = Duration::from_secs(10 * 366 * 24 * 3600);
 
 /// `500ms`, `1.5s`, `2m 30s`, `1h`, or a bare number of seconds.
@@ -22,7 +23,7 @@ pub fn duration(text: &str) -> Result<Duration, String> {
     }
 }
 
-/// Term by term, because the library panics if its own sum lands just past the longest `Duration`.
+/// Parses each term alone, because the library panics if its own sum is just past the longest `Duration`.
 fn sum_of_terms(text: &str) -> Option<Duration> {
     let terms =
         text.as_bytes().chunk_by(|one, next| !one.is_ascii_alphabetic() || next.is_ascii_alphabetic());
@@ -65,6 +66,28 @@ pub fn distinct_items(text: &str) -> Vec<String> {
     let mut items: Vec<String> = list(text).filter(|item| seen.insert(*item)).map(str::to_owned).collect();
     items.shrink_to_fit();
     items
+}
+
+/// A list of distinct names, such as a case's tags. They are kept in one string, so a short list allocates nothing.
+#[derive(Clone, Debug, Default)]
+pub struct NameList(LeanString);
+
+impl NameList {
+    pub fn iter(&self) -> impl Iterator<Item = &str> {
+        self.0.split_terminator(' ')
+    }
+
+    pub fn to_vec(&self) -> Vec<String> {
+        self.iter().map(str::to_owned).collect()
+    }
+}
+
+/// Leaves out repeats. No name may hold a space, and those from [`list`] never do.
+impl<'a> FromIterator<&'a str> for NameList {
+    fn from_iter<I: IntoIterator<Item = &'a str>>(names: I) -> Self {
+        let distinct: indexmap::IndexSet<&str, foldhash::fast::RandomState> = names.into_iter().collect();
+        Self(Vec::from_iter(distinct).join(" ").as_str().into())
+    }
 }
 
 /// An id from elsewhere as one item of such a list, with `_` where it would be split or filled in.

@@ -1,7 +1,8 @@
 //! Turns a file's bytes into a tree of elements, or says why it is not XML.
 
+use super::element::Origin;
 use super::excerpt::Hidden;
-use super::{Complaint, Element, Input, Mistakes, Place, Source, limits, quoted};
+use super::{Complaint, Element, Input, Mistakes, Place, SourceText, limits, quoted};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use quick_xml::events::Event;
 use regex::Regex;
@@ -26,15 +27,31 @@ pub fn read_xml<T>(
     mistakes: &Mistakes,
     mut read: impl FnMut(Element) -> T,
 ) -> Option<T> {
-    let source = decode(input).map_err(|(place, complaint)| mistakes.add(&place, complaint)).ok()?;
+    let source = decode_and_preview(input, root_name, mistakes, &mut read)?;
+    read_root(&source, root_name, mistakes, read)
+}
+
+pub(super) fn decode_and_preview<T>(
+    input: &Input,
+    root_name: &str,
+    mistakes: &Mistakes,
+    read: impl FnOnce(Element) -> T,
+) -> Option<Arc<SourceText>> {
+    let source = decode(input)
+        .map_err(|(source, (place, complaint))| {
+            mistakes.keep_text(&source);
+            mistakes.add(&place, complaint);
+        })
+        .ok()?;
     if source.text().len() > PREVIEWED_ABOVE
         && let Some(opening) = opening(source.text())
         && mistakes
-            .overflows_with(|| drop(read_root(&Source::new(input, opening), root_name, mistakes, &mut read)))
+            .overflows_with(|| drop(read_root(&SourceText::new(input, opening), root_name, mistakes, read)))
     {
         return None;
     }
-    read_root(&source, root_name, mistakes, read)
+    mistakes.keep_text(&source);
+    Some(source)
 }
 
 /// The first part of a document, with end tags for the elements that are open there.
@@ -55,19 +72,29 @@ fn opening(text: &str) -> Option<String> {
     }
 }
 
-fn read_root<T>(
-    source: &Arc<Source>,
+pub(super) fn read_root<T>(
+    source: &Arc<SourceText>,
     root_name: &str,
     mistakes: &Mistakes,
     read: impl FnOnce(Element) -> T,
 ) -> Option<T> {
-    let document = parse(source).map_err(|(place, complaint)| mistakes.add(&place, complaint)).ok()?;
-    if let Some(node) = first_too_deep(document.root_element(), 1) {
+    mistakes.keep_text(source);
+    let tree = parse(source).map_err(|(place, complaint)| mistakes.add(&place, complaint)).ok()?;
+    read_tree(&tree, &Origin::whole(source, mistakes), root_name, read)
+}
+
+pub(super) fn read_tree<T>(
+    tree: &Document,
+    origin: &Origin,
+    root_name: &str,
+    read: impl FnOnce(Element) -> T,
+) -> Option<T> {
+    if let Some(node) = first_too_deep(tree.root_element(), 1) {
         let message = format!("elements are nested deeper than the limit of {}", limits::NESTING);
-        Element::new(node, source, mistakes).complain(Complaint::new(message, "flatten the structure"));
+        Element::new(node, origin).complain(Complaint::new(message, "flatten the structure"));
         return None;
     }
-    let root = Element::new(document.root_element(), source, mistakes);
+    let root = Element::new(tree.root_element(), origin);
     if root.name() != root_name {
         let message = format!("the root element is {}, not `{root_name}`", quoted(root.name()));
         root.complain(Complaint::new(message, format!("this kind of file starts with <{root_name}>")));
@@ -78,20 +105,24 @@ fn read_root<T>(
 
 type Fault = (Place, Complaint);
 
-pub(super) fn decode(input: &Input) -> Result<Arc<Source>, Fault> {
+/// An error comes with the text as far as it could be decoded, for showing the place.
+pub(super) fn decode(input: &Input) -> Result<Arc<SourceText>, (Arc<SourceText>, Fault)> {
     let declared = encoding_of(&input.bytes);
     let (text, encoding, is_malformed) = declared.unwrap_or(UTF_8).decode(&input.bytes);
-    let source = Source::new(input, text.into_owned());
+    let source = SourceText::new(input, text.into_owned());
     let advice =
         "save the file as UTF-8, or name its encoding: <?xml version=\"1.0\" encoding=\"windows-1252\"?>";
     if declared.is_none() {
         let name = quoted(&String::from_utf8_lossy(declared_encoding(&input.bytes).unwrap_or_default()));
-        return Err((source.place(0..5), Complaint::new(format!("unknown encoding {name}"), advice)));
+        return Err((
+            source.clone(),
+            (source.place(0..5), Complaint::new(format!("unknown encoding {name}"), advice)),
+        ));
     }
     if is_malformed {
         let at = source.text().find(char::REPLACEMENT_CHARACTER).unwrap_or(0);
         let message = format!("this is not valid {} text", encoding.name());
-        return Err((source.place(at..at + 3), Complaint::new(message, advice)));
+        return Err((source.clone(), (source.place(at..at + 3), Complaint::new(message, advice))));
     }
     Ok(source)
 }
@@ -117,7 +148,7 @@ fn declared_encoding(bytes: &[u8]) -> Option<&[u8]> {
     rest.split(|byte| b"\"'".contains(byte)).nth(1)
 }
 
-pub(super) fn parse(source: &Arc<Source>) -> Result<Document<'_>, Fault> {
+pub(super) fn parse(source: &Arc<SourceText>) -> Result<Document<'_>, Fault> {
     let text = source.text();
     if let Some(at) = text.find("<!ENTITY")
         && expanded_size(text) > limits::FILE_BYTES
@@ -149,7 +180,7 @@ fn expanded_size(text: &str) -> u64 {
     size_with(&sizes, text)
 }
 
-fn explain(error: &Error, source: &Arc<Source>) -> Fault {
+fn explain(error: &Error, source: &Arc<SourceText>) -> Fault {
     let text = source.text();
     let position = error.pos();
     let at = match error {

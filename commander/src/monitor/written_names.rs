@@ -1,7 +1,7 @@
 //! The names that a run is known to write, by which a case's monitor tells a silent variable from a misspelt one.
 
 use crate::plan::Plan;
-use crate::schedule::{Action, Step, all_steps};
+use crate::schedule::{Step, all_steps};
 use foldhash::HashSet;
 use std::cell::RefCell;
 use std::sync::Arc;
@@ -35,10 +35,5 @@ impl WrittenNames {
 }
 
 pub fn variable_written_by(step: &Step) -> Option<&str> {
-    match &step.action {
-        Action::Set { variable, .. } => variable.plain(),
-        Action::Process(process) => process.capture.as_ref()?.plain(),
-        Action::Manual { variable, .. } => variable.as_ref()?.plain(),
-        _ => None,
-    }
+    step.action.parts().writes?.plain()
 }

@@ -2,7 +2,7 @@
 
 use super::Schedule;
 use crate::input::{Complaint, Mistakes, limits, quoted};
-use crate::schedule::{Action, Block, Step, all_steps};
+use crate::schedule::{Block, Step, all_steps};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
 use std::collections::{HashMap, HashSet};
@@ -13,6 +13,7 @@ struct Extent {
     depth: usize,
 }
 
+/// The number and depth of the steps that each block expands to.
 pub struct Calls<'a> {
     blocks: HashMap<&'a str, Extent>,
     mistakes: &'a Mistakes,
@@ -73,7 +74,7 @@ impl<'a> Calls<'a> {
 }
 
 fn called(step: &Step) -> Option<&str> {
-    if let Action::Call { block, .. } = &step.action { block.plain() } else { None }
+    step.action.parts().block?.plain()
 }
 
 fn refuse_recursion(mut group: Vec<&Block>, mistakes: &Mistakes) {

@@ -1,17 +1,19 @@
 //! What a plan holds: schedules, their cases, and what is expected of each.
 
-use crate::input::Input;
+use crate::input::{Input, NameList};
 use crate::schedule::{self, Block, Driver, Fixture, Host, ModelRule, Template, Variable, Xfail};
 use bytes::Bytes;
+use lean_string::LeanString;
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 use variable_service::Secrets;
 
+/// Everything that a run needs from its input files, checked and ready to run.
 #[derive(Debug)]
 pub struct Plan {
     pub schedules: Vec<Schedule>,
-    /// Those of all the schedules, in order.
+    /// The cases of all the schedules, in order.
     pub cases: Vec<Case>,
     /// Every file that was read: schedules, includes, tables, expectations and models.
     pub inputs: Vec<Input>,
@@ -25,7 +27,7 @@ impl Plan {
         declared.any(|variable| variable.secret && variable.covers(name))
     }
 
-    /// Their ids.
+    /// Returns the ids of the cases that hold a resource while they run.
     pub fn cases_holding_resources(&self) -> foldhash::HashSet<&str> {
         let holding = self.cases.iter().filter(|case| self.schedules[case.schedule].holds_resources_in(case));
         holding.map(|case| case.id.as_str()).collect()
@@ -42,17 +44,18 @@ impl Plan {
     }
 }
 
+/// One schedule, joined with the files that it includes. Its cases are in [`Plan::cases`].
 #[derive(Debug, Default)]
 pub struct Schedule {
     pub name: String,
-    /// Its own file, in [`Plan::inputs`].
+    /// The position of its own file in [`Plan::inputs`].
     pub input: usize,
-    /// With the values of expectations and `--set` in place.
+    /// The declared variables, with the values from expectations and `--set` applied.
     pub variables: Vec<Variable>,
     pub drivers: HashMap<String, Driver>,
     pub blocks: HashMap<String, Block>,
     pub hosts: HashMap<String, Host>,
-    /// Those of the model that it was generated from.
+    /// The rules of the model that it was generated from.
     pub rules: Vec<ModelRule>,
     pub step_timeout: Duration,
     pub uses: Vec<String>,
@@ -61,7 +64,7 @@ pub struct Schedule {
 }
 
 impl Schedule {
-    /// Its own, or the case's.
+    /// Whether the schedule or the case `uses` a resource.
     pub fn holds_resources_in(&self, case: &Case) -> bool {
         !self.uses.is_empty() || !case.written.uses.is_empty()
     }
@@ -72,20 +75,24 @@ impl Schedule {
     }
 }
 
+/// A row of a table: the heading and the cell of each column.
+pub type Parameters = Box<[(Arc<str>, LeanString)]>;
+
 /// A written case, or one row of its table.
 #[derive(Debug)]
 pub struct Case {
     pub id: String,
     pub schedule: usize,
     pub written: Arc<schedule::Case>,
-    pub name: Option<String>,
-    pub verifies: Vec<String>,
-    pub tags: Vec<String>,
-    /// Its row.
-    pub parameters: Vec<(Arc<str>, String)>,
-    /// Into [`Plan::cases`]. They may point forward within a schedule, but never in a circle.
+    pub name: Option<LeanString>,
+    pub verifies: NameList,
+    pub tags: NameList,
+    /// Its row of a table, which is empty if it has no table.
+    pub parameters: Parameters,
+    /// The positions in [`Plan::cases`] of the cases that it needs. They may come later in the same schedule,
+    /// but never form a cycle.
     pub needs: Vec<usize>,
-    /// Shared among the cases of which nothing is said.
+    /// What the expectations say about it. Cases that they do not mention share one empty value.
     pub expected: Arc<Expected>,
 }
 
@@ -106,7 +113,8 @@ impl Case {
 #[derive(Clone, Debug, Default)]
 pub struct Expected {
     pub skip: Option<String>,
-    /// Each for the step with that id within the case, such as `archive` or `1/2`, or for the case itself.
+    /// The known problems, each with the id of its step within the case, such as `archive` or `1/2`. `None`
+    /// stands for the case itself.
     pub xfails: Vec<(Option<String>, Arc<Xfail>)>,
     pub time: Option<Duration>,
     pub memory: Option<u64>,

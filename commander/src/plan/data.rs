@@ -1,6 +1,6 @@
 //! The table of a case with `data`: a label and parameters for each row.
 
-use super::layout;
+use super::{Parameters, layout};
 use crate::expression::Expression;
 use crate::input::{Row, Table, TableError, limits, quoted};
 use crate::schedule::read::is_built_in;
@@ -9,6 +9,7 @@ use bytes::Bytes;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+/// The table that a case names in `data`, checked and ready to be expanded into cases.
 pub struct Data {
     columns: Vec<String>,
     id_column: Option<usize>,
@@ -41,8 +42,8 @@ impl Data {
         if errors.is_empty() { Ok(data) } else { Err(errors) }
     }
 
-    /// Where the header is has to be guessed. It was guessed wrongly if the case names a cell just above or
-    /// below it, and either names no column or has headings that are spread over two rows.
+    /// Reports a header that was detected in the wrong row. That is so if the case names a cell just above or
+    /// below the header, and either names no column or the headings are spread over two rows.
     pub fn misplaced_header(&self, case: &Case) -> Option<TableError> {
         let in_steps = case.parts().into_iter().flat_map(all_steps).flat_map(Step::expressions);
         let read = case.condition.iter().chain(in_steps).flat_map(Expression::names).map(|name| &*name.text);
@@ -91,20 +92,21 @@ impl Data {
     }
 
     /// `mentioned` are the names that the case writes as `${name}`.
-    pub fn rows(&self, mentioned: &[String]) -> impl Iterator<Item = (String, Vec<(Arc<str>, String)>)> {
+    pub fn rows(&self, mentioned: &[String]) -> impl Iterator<Item = (String, Parameters)> {
         let names: Vec<Arc<str>> =
             self.columns.iter().map(|name| self.spelling(name, mentioned).into()).collect();
         self.rows.iter().enumerate().map(move |(index, row)| {
             let label =
                 self.id_column.map_or_else(|| (index + 1).to_string(), |column| row.cells[column].clone());
-            let mut parameters: Vec<_> = names.iter().cloned().zip(row.cells.iter().cloned()).collect();
-            parameters.retain(|(name, _)| !name.is_empty());
-            (label, parameters)
+            let mut parameters = Vec::with_capacity(names.len());
+            let named = names.iter().zip(&row.cells).filter(|(name, _)| !name.is_empty());
+            parameters.extend(named.map(|(name, cell)| (name.clone(), cell.as_str().into())));
+            (label, parameters.into())
         })
     }
 
-    /// A heading in another letter case is still the column that the case means. Were it not, a variable
-    /// of that name could quietly take its place in every row.
+    /// Returns a heading in the letter case in which the case writes it. Otherwise a variable of that name
+    /// could silently take the column's place in every row.
     fn spelling<'a>(&self, heading: &'a String, mentioned: &'a [String]) -> &'a str {
         if mentioned.contains(heading) {
             return heading;

@@ -3,8 +3,8 @@
 use super::calls::Calls;
 use super::data::Data;
 use super::includes::{Draft, Files};
-use super::{Case, Expected};
-use crate::input::{Complaint, Mistakes, Place, distinct_items, limits, quoted};
+use super::{Case, Expected, Parameters};
+use crate::input::{Complaint, Mistakes, Place, limits, list, quoted};
 use crate::schedule::{self, Template};
 use foldhash::{HashMap, HashMapExt};
 use std::path::{Path, PathBuf};
@@ -19,17 +19,16 @@ pub fn expand(drafts: &[Draft], files: &mut Files, mistakes: &Mistakes) -> Optio
     for (schedule, draft) in drafts.iter().enumerate() {
         for written in &draft.cases {
             let Some(data) = tables.of(written) else {
-                cases.push(case(written.id.clone(), schedule, written, Vec::new()));
+                cases.push(case(written.id.as_str().to_owned(), schedule, written, Parameters::default()));
                 continue;
             };
             if let Some((error, path)) = data.misplaced_header(written).zip(written.data.as_ref()) {
                 let file = path.file_name().unwrap_or_default().display();
                 mistakes.add(&written.place.attribute("data"), format!("{file}: {error}"));
             }
-            cases.extend(
-                data.rows(&written.mentioned)
-                    .map(|(label, row)| case(format!("{}[{label}]", written.id), schedule, written, row)),
-            );
+            cases.extend(data.rows(&written.mentioned).map(|(label, row)| {
+                case([written.id.as_str(), "[", &label, "]"].concat(), schedule, written, row)
+            }));
         }
     }
     for rows in cases.chunk_by(Case::shares_written_case) {
@@ -90,25 +89,20 @@ impl Tables<'_, '_> {
     }
 }
 
-fn case(
-    id: String,
-    schedule: usize,
-    written: &Arc<schedule::Case>,
-    parameters: Vec<(Arc<str>, String)>,
-) -> Case {
+fn case(id: String, schedule: usize, written: &Arc<schedule::Case>, parameters: Parameters) -> Case {
     static NOTHING_EXPECTED: LazyLock<Arc<Expected>> = LazyLock::new(Arc::default);
     let ((name, verifies, tags, needs), expected) = (Default::default(), NOTHING_EXPECTED.clone());
     let case =
         Case { id, schedule, written: written.clone(), name, verifies, tags, parameters, needs, expected };
     let filled = |text: &Option<Template>| text.as_ref().map(|text| text.fill_known(&|name| case.cell(name)));
-    let items = |text: &Option<Template>| filled(text).map_or(Vec::new(), |text| distinct_items(&text));
-    let mut verifies = items(&written.verifies);
-    for requirement in written.monitors().flat_map(|(_, monitor)| &monitor.verifies) {
-        if !verifies.contains(requirement) {
-            verifies.push(requirement.clone());
-        }
+    let [verifies, tags] = [&written.verifies, &written.tags].map(|text| filled(text).unwrap_or_default());
+    let of_monitors = written.monitors().flat_map(|(_, monitor)| &monitor.verifies).map(String::as_str);
+    Case {
+        name: filled(&written.name).map(|name| name.as_str().into()),
+        verifies: list(&verifies).chain(of_monitors).collect(),
+        tags: list(&tags).collect(),
+        ..case
     }
-    Case { name: filled(&written.name), verifies, tags: items(&written.tags), ..case }
 }
 
 fn refuse_unknown_columns(case: &Case, mistakes: &Mistakes) {

@@ -4,7 +4,7 @@ use super::includes::Files;
 use super::matching::CaseIndex;
 use super::{Case, Expected, Plan, Schedule, variables};
 use crate::input::{self, Complaint, Element, Mistakes, quoted};
-use crate::schedule::{Action, FromAttribute, Late, Step, Template, Xfail};
+use crate::schedule::{FromAttribute, Late, Step, Template, Xfail};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -33,14 +33,14 @@ pub fn apply(path: &Path, plan: &mut Plan, files: &mut Files, mistakes: &Mistake
     });
     let Some((name, entries)) = read else { return };
     for (entry, cases) in entries {
-        cases.into_iter().for_each(|case| entry.lay_over(Arc::make_mut(&mut plan.cases[case].expected)));
+        cases.into_iter().for_each(|case| entry.apply_to(Arc::make_mut(&mut plan.cases[case].expected)));
     }
     plan.expectations = Some(name);
 }
 
 impl Entry {
     /// Of several skips the first counts, and of several budgets the tightest.
-    fn lay_over(&self, expected: &mut Expected) {
+    fn apply_to(&self, expected: &mut Expected) {
         match self {
             Self::Xfail(step, xfail) => expected.xfails.push((step.clone(), xfail.clone())),
             Self::Skip(reason) => drop(expected.skip.get_or_insert_with(|| reason.clone())),
@@ -136,20 +136,20 @@ fn leads_to(step: &Step, path: &str, schedule: &Schedule) -> bool {
     let mut siblings = std::slice::from_ref(step);
     loop {
         let Some((step, below)) = siblings.iter().find_map(|step| {
-            let after = rest.strip_prefix(&step.segment)?;
+            let after = rest.strip_prefix(step.segment.as_str())?;
             if after.is_empty() { Some((step, None)) } else { Some((step, Some(after.strip_prefix('/')?))) }
         }) else {
             return false;
         };
         let Some(below) = below else { return true };
         rest = below;
-        siblings = match &step.action {
-            Action::Call { block, .. } => match schedule.block(block) {
+        siblings = match step.action.parts().block {
+            Some(block) => match schedule.block(block) {
                 Some(block) => &block.steps,
                 // The block is only chosen at run time, and may have any step.
                 None => return true,
             },
-            _ => step.inner(),
+            None => step.inner(),
         };
     }
 }

@@ -17,11 +17,12 @@ pub struct Draft {
     pub schedule: Schedule,
     pub place: Place,
     pub cases: Vec<Arc<Case>>,
-    /// Also true where an earlier schedule includes the same cases, and so has taken them.
+    /// Whether its files hold any case, even one that an earlier schedule has taken by including the same
+    /// file.
     pub has_cases: bool,
 }
 
-/// Reads each file from the disk once.
+/// The input files read so far. Each is read from the disk once.
 pub struct Files<'a> {
     mistakes: &'a Mistakes,
     inputs: Vec<Input>,
@@ -83,7 +84,7 @@ impl<'a> Files<'a> {
 
     fn assemble_one(&mut self, path: &Path) -> Option<Draft> {
         let mut assembly = Assembly::default();
-        self.are_all_readable &= self.take_in(path, None, &mut assembly).is_some();
+        self.are_all_readable &= self.add_file(path, None, &mut assembly).is_some();
         let Assembly { mut schedule, root, cases, has_cases, step_timeout, variables, teardowns, .. } =
             assembly;
         schedule.step_timeout = step_timeout.unwrap_or(DEFAULT_STEP_TIMEOUT);
@@ -101,7 +102,7 @@ impl<'a> Files<'a> {
         Some(Draft { schedule, place: root?, cases, has_cases })
     }
 
-    fn take_in(&mut self, path: &Path, named_at: Option<&Place>, assembly: &mut Assembly) -> Option<()> {
+    fn add_file(&mut self, path: &Path, named_at: Option<&Place>, assembly: &mut Assembly) -> Option<()> {
         let (index, input) = self.read(path, named_at)?;
         if let Some(place) = named_at
             && let Some(complaint) = self.refuse_include(index, &assembly.chain)
@@ -134,7 +135,7 @@ impl<'a> Files<'a> {
             let schedule = &mut assembly.schedule;
             match declaration {
                 Declaration::Include(path, place) => {
-                    self.are_all_readable &= self.take_in(&path, Some(&place), assembly).is_some();
+                    self.are_all_readable &= self.add_file(&path, Some(&place), assembly).is_some();
                 }
                 Declaration::Variable(variable, place) => {
                     assembly.variables.add(variable, place, assembly.chain.len(), self.mistakes);

@@ -2,9 +2,11 @@
 
 use super::includes::Files;
 use super::{Plan, expansion, expectations, monitors, needs, references, variables};
-use crate::input::{Complaint, Mistakes};
+use crate::input::{Complaint, Mistakes, SourceText};
 use std::path::PathBuf;
+use std::sync::Arc;
 
+/// The files and settings that a command asks to have loaded.
 #[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Request {
     pub schedules: Vec<PathBuf>,
@@ -15,6 +17,11 @@ pub struct Request {
 
 /// Reads and checks everything, and runs nothing.
 pub fn load(request: &Request) -> Result<Plan, Mistakes> {
+    load_with_texts(request).map(|(plan, _)| plan)
+}
+
+/// Also returns the texts of the files. While they are kept, a mistake noted later can show its line.
+pub fn load_with_texts(request: &Request) -> Result<(Plan, Vec<Arc<SourceText>>), Mistakes> {
     let mistakes = Mistakes::default();
     let mut files = Files::new(&mistakes);
     let drafts = files.assemble(&request.schedules);
@@ -40,7 +47,9 @@ pub fn load(request: &Request) -> Result<Plan, Mistakes> {
     variables::refuse_secret_ids(&plan, &mistakes);
     references::check_known_problems(&plan.cases, &mistakes);
     monitors::link(&mut plan, &mistakes);
-    plan.inputs = files.into_inputs();
-    monitors::add_models(&mut plan);
-    mistakes.or(plan)
+    let mut inputs = files.into_inputs();
+    monitors::add_models(&plan.cases, &mut inputs);
+    plan.inputs = inputs;
+    let texts = mistakes.texts();
+    mistakes.or((plan, texts))
 }

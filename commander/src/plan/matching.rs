@@ -8,6 +8,7 @@ use regex::{Captures, Regex, RegexSet};
 use std::ops::Range;
 use std::sync::LazyLock;
 
+/// An index of a plan's cases by id.
 pub struct CaseIndex<'a> {
     cases: &'a [Case],
     by_id: HashMap<&'a str, Range<usize>>,
@@ -18,7 +19,7 @@ impl<'a> CaseIndex<'a> {
         let mut by_id = HashMap::with_capacity(cases.len());
         for (index, case) in cases.iter().enumerate() {
             by_id.entry(&*case.written.id).or_insert(index..index).end = index + 1;
-            if case.id != case.written.id {
+            if case.id != case.written.id.as_str() {
                 by_id.insert(&*case.id, index..index + 1);
             }
         }

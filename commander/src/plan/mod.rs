@@ -20,7 +20,7 @@ mod variables;
 
 pub use crate::input::Input;
 pub use binding::check_blocks;
-pub use contents::{Case, Expected, Plan, Schedule};
-pub use load::{Request, load};
-pub use outline::{OutlinedStep, Visit};
+pub use contents::{Case, Expected, Parameters, Plan, Schedule};
+pub use load::{Request, load, load_with_texts};
+pub use outline::{OutlinedStep, StepVisitor};
 pub use selection::Selection;

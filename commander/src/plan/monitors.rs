@@ -1,7 +1,7 @@
 //! Checks monitors against the rest of the plan, and links each to the one that arms it.
 
 use super::{Case, Plan};
-use crate::input::{Complaint, Mistakes, Place, quoted};
+use crate::input::{Complaint, Input, Mistakes, Place, quoted};
 use crate::schedule::{Monitor, MonitorKind, Template};
 
 /// Monitors that can arm one another: those of one case, or all that stand in schedules.
@@ -81,11 +81,11 @@ fn check_arming(id: &str, monitor: &Monitor, group: &Group, mistakes: &Mistakes)
 }
 
 /// Adds the models that monitors follow to the files that a run keeps copies of.
-pub fn add_models(plan: &mut Plan) {
-    let monitors = plan.cases.iter().flat_map(|case| case.written.monitors());
+pub fn add_models(cases: &[Case], inputs: &mut Vec<Input>) {
+    let monitors = cases.iter().flat_map(|case| case.written.monitors());
     for (file, _) in monitors.filter_map(|(_, monitor)| monitor.model.as_ref()) {
-        if plan.inputs.iter().all(|known| known.path != file.path) {
-            plan.inputs.push(file.clone());
+        if inputs.iter().all(|known| known.path != file.path) {
+            inputs.push(file.clone());
         }
     }
 }

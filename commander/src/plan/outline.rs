@@ -9,6 +9,7 @@ use std::io;
 /// A longer argument is shown by its name. Blocks that double one would otherwise fill the memory.
 const LONGEST_ARGUMENT: usize = 4096;
 
+/// A step as a listing shows it, with its full id and the parameters in effect.
 pub struct OutlinedStep<'a> {
     pub id: &'a str,
     /// 0 directly inside a case, set-up or teardown.
@@ -18,15 +19,19 @@ pub struct OutlinedStep<'a> {
     pub known: &'a Lookup<'a>,
 }
 
-pub type Visit<'a> = dyn FnMut(OutlinedStep) -> io::Result<()> + 'a;
+/// A function that is called with each step of an outline.
+pub type StepVisitor<'a> = dyn FnMut(OutlinedStep) -> io::Result<()> + 'a;
 
 impl Plan {
     /// Visits the steps of a case in order, those that the schedule puts around every case included.
-    pub fn outline_case(&self, case: &Case, visit: &mut Visit) -> io::Result<()> {
+    pub fn outline_case(&self, case: &Case, visit: &mut StepVisitor) -> io::Result<()> {
         let schedule = &self.schedules[case.schedule];
         let [before, after] = if case.written.is_monitor { [&[][..]; 2] } else { schedule.each_case.parts() };
-        let row: Vec<(&str, Bytes)> =
-            case.parameters.iter().map(|(name, value)| (&**name, value.clone().into())).collect();
+        let row: Vec<(&str, Bytes)> = case
+            .parameters
+            .iter()
+            .map(|(name, value)| (&**name, Bytes::copy_from_slice(value.as_bytes())))
+            .collect();
         let mut outline = Outline { schedule, case_id: Some(&case.id), visit };
         let mut parts = [before].into_iter().chain(case.written.parts()).chain([after]);
         parts.try_for_each(|steps| outline.walk(steps, &format!("{}/", case.id), 0, &row))
@@ -35,7 +40,7 @@ impl Plan {
 
 impl Schedule {
     /// Visits the steps of its own set-up or teardown.
-    pub fn outline(&self, steps: &[Step], visit: &mut Visit) -> io::Result<()> {
+    pub fn outline(&self, steps: &[Step], visit: &mut StepVisitor) -> io::Result<()> {
         Outline { schedule: self, case_id: None, visit }.walk(steps, "", 0, &[])
     }
 }
@@ -43,7 +48,7 @@ impl Schedule {
 struct Outline<'a, 'v> {
     schedule: &'a Schedule,
     case_id: Option<&'a str>,
-    visit: &'a mut Visit<'v>,
+    visit: &'a mut StepVisitor<'v>,
 }
 
 impl Outline<'_, '_> {

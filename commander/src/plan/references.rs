@@ -3,7 +3,8 @@
 use super::Schedule;
 use super::includes::Draft;
 use crate::input::{Complaint, Mistakes, Place, quoted};
-use crate::schedule::{Action, Block, Host, Program, Step, Template, Xfail, all_steps};
+use crate::record::StepKind;
+use crate::schedule::{Block, Host, Parts, Program, Step, Target, Template, Xfail, all_steps};
 use std::collections::{HashMap, HashSet};
 
 pub fn check(draft: &Draft, mistakes: &Mistakes) {
@@ -21,7 +22,7 @@ pub fn check(draft: &Draft, mistakes: &Mistakes) {
         checker
             .targets(&case.parts(), || checker.reachable(case.parts().into_iter().chain(fixtures.clone())));
     }
-    // Which case these run in is not known, so a step anywhere will do.
+    // Fixtures and blocks may run in any case, so they may name a step anywhere in the schedule.
     checker
         .targets(&[&fixtures[..], &in_blocks].concat(), || Some(everywhere().flat_map(all_steps).collect()));
     check_rules(draft, mistakes);
@@ -53,19 +54,17 @@ struct Checker<'a> {
 
 impl<'a> Checker<'a> {
     fn step(&self, step: &Step) {
-        match &step.action {
-            Action::Process(process) | Action::Service { process, .. } => {
-                self.host(&process.host, &step.place);
-                if let Program::Driver { name, .. } = &process.program {
-                    self.find(&self.schedule.drivers, "driver", name, &step.place);
-                }
+        let Parts { process, block, arguments, .. } = step.action.parts();
+        if let Some(process) = process {
+            self.host(&process.host, &step.place);
+            if let Program::Driver { name, .. } = &process.program {
+                self.find(&self.schedule.drivers, "driver", name, &step.place);
             }
-            Action::Call { block, arguments } => {
-                if let Some(block) = self.find(&self.schedule.blocks, "block", block, &step.place) {
-                    self.arguments(block, arguments, &step.place);
-                }
-            }
-            _ => {}
+        }
+        if let Some(block) =
+            block.and_then(|name| self.find(&self.schedule.blocks, "block", name, &step.place))
+        {
+            self.arguments(block, arguments, &step.place);
         }
     }
 
@@ -125,22 +124,30 @@ impl<'a> Checker<'a> {
         let Some(in_reach) = referring.peek().and_then(|_| in_reach()) else { return };
         let mut step_counts: HashMap<&str, usize> = HashMap::new();
         in_reach.iter().for_each(|step| *step_counts.entry(step.own_id()).or_default() += 1);
-        let services = in_reach.iter().filter(|step| matches!(step.action, Action::Service { .. }));
+        let services = in_reach.iter().filter(|step| step.action.kind() == StepKind::Service);
         let services: HashSet<&str> = services.map(|step| step.own_id()).collect();
-        for (step, attribute, path) in referring {
+        for (step, target, path) in referring {
             let id = path.rsplit('/').next().unwrap_or(path);
             let other_steps = step_counts.get(id).map_or(0, |count| count - usize::from(step.own_id() == id));
-            let complaint = match attribute {
-                "service" if !services.contains(id) => {
+            let (attribute, complaint) = match target {
+                Target::Service if !services.contains(id) => {
                     let message = format!("no <service> here has the id {}", quoted(path));
-                    self.mistakes.unknown(message, id, services.iter().copied(), "give the <service> that id")
+                    (
+                        "service",
+                        self.mistakes.unknown(
+                            message,
+                            id,
+                            services.iter().copied(),
+                            "give the <service> that id",
+                        ),
+                    )
                 }
-                "since" if other_steps == 0 => {
+                Target::Since if other_steps == 0 => {
                     let message = format!("no other step of the case has the id {}", quoted(path));
                     let known = step_counts.keys().copied().filter(|id| *id != step.own_id());
-                    self.mistakes.unknown(message, id, known, "give an earlier step that id")
+                    ("since", self.mistakes.unknown(message, id, known, "give an earlier step that id"))
                 }
-                _ => continue,
+                Target::Service | Target::Since => continue,
             };
             self.mistakes.add(&step.place.attribute(attribute), complaint);
         }
@@ -152,7 +159,7 @@ impl<'a> Checker<'a> {
         let mut opened = HashSet::new();
         let mut next = 0;
         while let Some(step) = steps.get(next) {
-            if let Action::Call { block, .. } = &step.action
+            if let Some(block) = step.action.parts().block
                 && opened.insert(block.plain()?)
             {
                 steps.extend(all_steps(&self.schedule.block(block)?.steps));
@@ -163,13 +170,10 @@ impl<'a> Checker<'a> {
     }
 }
 
-/// The step, the attribute with which it names another, and that other's id.
-fn target(step: &Step) -> Option<(&Step, &'static str, &str)> {
-    match &step.action {
-        Action::Stop { service } => Some((step, "service", service.plain()?)),
-        Action::Wait { since: Some(since), .. } => Some((step, "since", since.plain()?)),
-        _ => None,
-    }
+/// If the step names another, returns the step, the way in which it does so, and the other's id.
+fn target(step: &Step) -> Option<(&Step, Target, &str)> {
+    let (target, id) = step.action.parts().target?;
+    Some((step, target, id.plain()?))
 }
 
 /// Refuses each row of a table whose cell would switch an `xfail` off with a word such as "no".

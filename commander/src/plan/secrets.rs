@@ -7,18 +7,19 @@ use crate::expression::Expression;
 use crate::schedule::{Action, Assigned, Step, Template, all_steps};
 use bytes::Bytes;
 use indexmap::IndexSet;
+use lean_string::LeanString;
 use variable_service::Secrets;
 
-/// What can be told of a value before the run.
+/// What is known of a value before the run starts.
 #[derive(Clone, Default)]
-struct Foreseen {
-    /// It is unknown if a variable goes into it.
+struct StaticValue {
+    /// The whole value, or `None` if it depends on a variable.
     whole: Option<Bytes>,
     /// The cells and arguments that go into it.
     parts: Vec<Bytes>,
 }
 
-type Parameters<'a> = [(&'a str, Foreseen)];
+type Parameters<'a> = [(&'a str, StaticValue)];
 
 struct Search<'a> {
     plan: &'a Plan,
@@ -44,12 +45,13 @@ impl Plan {
         Secrets::new(values.into_iter().collect())
     }
 
-    /// For showing a plan that will not be run, since a table may repeat a secret.
+    /// Masks secrets in the rows and names of cases. This is for a plan that is only listed, since a table
+    /// may repeat a secret.
     pub fn mask_rows(&mut self) {
         let secrets = self.known_secrets();
         for case in self.cases.iter_mut().filter(|_| !secrets.is_empty()) {
             for text in case.parameters.iter_mut().map(|(_, cell)| cell).chain(&mut case.name) {
-                *text = secrets.mask_text(text).into_owned();
+                *text = LeanString::from(&*secrets.mask_text(text));
             }
         }
     }
@@ -63,10 +65,10 @@ impl<'a> Search<'a> {
         }
         for case in &plan.cases {
             let cells = case.parameters.iter().map(|(name, cell)| {
-                let cell = Bytes::from(cell.clone());
+                let cell = Bytes::copy_from_slice(cell.as_bytes());
                 // A row's id is public, even if a secret is made from it.
                 let parts = if name.eq_ignore_ascii_case("id") { Vec::new() } else { vec![cell.clone()] };
-                (&**name, Foreseen { whole: Some(cell), parts })
+                (&**name, StaticValue { whole: Some(cell), parts })
             });
             let (row, schedule): (Vec<_>, _) = (cells.collect(), &plan.schedules[case.schedule]);
             for steps in schedule.each_case.parts().into_iter().chain(case.written.parts()) {
@@ -80,9 +82,9 @@ impl<'a> Search<'a> {
             if let Action::Set { variable, value } = &step.action
                 && name_in(variable, parameters).is_some_and(|name| self.plan.is_secret(&name))
             {
-                let Foreseen { whole, parts } = match value {
-                    Assigned::Text(template) => foresee(template, parameters),
-                    Assigned::Computed(expression) => foresee_computed(expression, parameters),
+                let StaticValue { whole, parts } = match value {
+                    Assigned::Text(template) => static_value(template, parameters),
+                    Assigned::Computed(expression) => static_value_of_expression(expression, parameters),
                 };
                 self.wholes.extend(whole.filter(|whole| !whole.is_empty()));
                 self.parts.extend(parts);
@@ -93,10 +95,10 @@ impl<'a> Search<'a> {
             {
                 let mut given: Vec<_> = arguments
                     .iter()
-                    .map(|(name, value)| (name.as_str(), foresee(value, parameters)))
+                    .map(|(name, value)| (name.as_str(), static_value(value, parameters)))
                     .collect();
                 for parameter in &block.parameters {
-                    let default = parameter.default.as_ref().map(|value| foresee(value, &given));
+                    let default = parameter.default.as_ref().map(|value| static_value(value, &given));
                     given.extend(default.map(|value| (parameter.name.as_str(), value)));
                 }
                 given.iter_mut().for_each(|(_, value)| value.parts.extend(value.whole.clone()));
@@ -109,7 +111,7 @@ impl<'a> Search<'a> {
 }
 
 /// The first of that name, so an argument comes before its default.
-fn parameter<'a>(parameters: &'a Parameters, name: &str) -> Option<&'a Foreseen> {
+fn parameter<'a>(parameters: &'a Parameters, name: &str) -> Option<&'a StaticValue> {
     parameters.iter().find(|(own, _)| *own == name).map(|(_, value)| value)
 }
 
@@ -118,15 +120,18 @@ fn parts_of<'a>(names: impl Iterator<Item = &'a str>, parameters: &Parameters) -
     parts.collect::<IndexSet<_>>().into_iter().collect()
 }
 
-fn foresee(template: &Template, parameters: &Parameters) -> Foreseen {
+fn static_value(template: &Template, parameters: &Parameters) -> StaticValue {
     let whole = template.fill(&|name| parameter(parameters, name)?.whole.clone()).ok().map(Bytes::from);
-    Foreseen { whole, parts: parts_of(template.names(), parameters) }
+    StaticValue { whole, parts: parts_of(template.names(), parameters) }
 }
 
-fn foresee_computed(expression: &Expression, parameters: &Parameters) -> Foreseen {
-    Foreseen { whole: None, parts: parts_of(expression.names().iter().map(|name| &*name.text), parameters) }
+fn static_value_of_expression(expression: &Expression, parameters: &Parameters) -> StaticValue {
+    StaticValue {
+        whole: None,
+        parts: parts_of(expression.names().iter().map(|name| &*name.text), parameters),
+    }
 }
 
 fn name_in(template: &Template, parameters: &Parameters) -> Option<String> {
-    String::from_utf8(foresee(template, parameters).whole?.into()).ok()
+    String::from_utf8(static_value(template, parameters).whole?.into()).ok()
 }

@@ -2,11 +2,11 @@
 
 use super::matching::{CaseIndex, globs};
 use super::{Case, Plan};
-use crate::input::{closest, printable, quoted};
+use crate::input::{NameList, closest, printable, quoted};
 use std::collections::HashSet;
-use std::fmt;
 
-/// A case is picked if it matches some selector of every kind that is given, and no skipped tag.
+/// The selectors from the command line. A case is picked if it matches some selector of every kind that is
+/// given, and has no skipped tag.
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
     pub cases: Vec<String>,
@@ -19,14 +19,10 @@ pub struct Selection {
     pub bystanders: HashSet<String>,
 }
 
-#[derive(Debug)]
+/// A selector that is malformed or matches no case.
+#[derive(Debug, thiserror::Error)]
+#[error("{}", printable(.0))]
 pub struct SelectionError(String);
-
-impl fmt::Display for SelectionError {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(&printable(&self.0))
-    }
-}
 
 impl Plan {
     /// For each case, whether it is picked or needed by one that is.
@@ -45,7 +41,8 @@ impl Plan {
         if pending.is_empty() && !self.cases.is_empty() {
             return Err(SelectionError("no case matches all of the selectors together".into()));
         }
-        // A monitor has nothing to watch by itself, and any case may have been what made it fail.
+        // If only monitors are picked, or a monitor is rerun, every case runs. A monitor needs cases to
+        // watch, and any of them may have caused its failure.
         let is_monitor = |&index: &usize| self.cases[index].written.is_monitor;
         if pending.iter().all(is_monitor) || (selection.ids.is_some() && pending.iter().any(is_monitor)) {
             pending.extend((0..self.cases.len()).filter(|index| !is_monitor(index) && is_allowed(index)));
@@ -82,12 +79,12 @@ impl Plan {
         &self,
         option: &str,
         patterns: &[String],
-        labels: fn(&Case) -> &Vec<String>,
+        labels: fn(&Case) -> &NameList,
     ) -> Result<Option<Vec<bool>>, SelectionError> {
         if patterns.is_empty() {
             return Ok(None);
         }
-        let all_labels = || self.cases.iter().flat_map(labels).map(String::as_str);
+        let all_labels = || self.cases.iter().flat_map(|case| labels(case).iter());
         let mut matched = vec![false; self.cases.len()];
         for pattern in patterns {
             let is_literal = all_labels().any(|label| label == pattern);
@@ -98,7 +95,7 @@ impl Plan {
                 return Err(matches_nothing(option, pattern, all_labels()));
             }
             for (case, matched) in self.cases.iter().zip(&mut matched) {
-                *matched |= labels(case).iter().any(|label| is_match(label));
+                *matched |= labels(case).iter().any(is_match);
             }
         }
         Ok(Some(matched))

@@ -5,6 +5,7 @@ use crate::input::{Complaint, Mistakes, Place, quoted};
 use crate::schedule::Variable;
 use std::collections::HashMap;
 
+/// The variables that a schedule's files have declared so far.
 #[derive(Default)]
 pub struct Declared {
     entries: Vec<Entry>,
@@ -16,8 +17,9 @@ struct Entry {
     /// Where its value was given, and how many includes deep.
     place: Place,
     depth: usize,
-    /// Another value, given as deep. It is a mistake unless a file nearer the top settles it.
-    rival: Option<Place>,
+    /// The place of a different value at the same include depth. That is a mistake unless an including file
+    /// overrides both.
+    conflicting: Option<Place>,
 }
 
 impl Declared {
@@ -28,7 +30,7 @@ impl Declared {
         }
         let Some(&index) = self.by_name.get(&variable.name) else {
             self.by_name.insert(variable.name.clone(), self.entries.len());
-            return self.entries.push(Entry { variable, place, depth, rival: None });
+            return self.entries.push(Entry { variable, place, depth, conflicting: None });
         };
         let entry = &mut self.entries[index];
         entry.variable.shared |= variable.shared;
@@ -38,18 +40,18 @@ impl Declared {
         }
         if entry.variable.value.is_none() || depth < entry.depth {
             entry.variable.value = variable.value;
-            (entry.place, entry.depth, entry.rival) = (place, depth, None);
+            (entry.place, entry.depth, entry.conflicting) = (place, depth, None);
         } else if depth == entry.depth && variable.value != entry.variable.value {
-            entry.rival = Some(place);
+            entry.conflicting = Some(place);
         }
     }
 
     pub fn finish(self, mistakes: &Mistakes) -> Vec<Variable> {
-        for Entry { variable, place, rival, .. } in &self.entries {
-            let Some(rival) = rival else { continue };
+        for Entry { variable, place, conflicting, .. } in &self.entries {
+            let Some(conflicting) = conflicting else { continue };
             let message = format!("{} has two starting values", quoted(&variable.name));
             let help = format!("remove this one or the one at {place}");
-            mistakes.add(&rival.attribute("name"), Complaint::new(message, help));
+            mistakes.add(&conflicting.attribute("name"), Complaint::new(message, help));
         }
         self.entries.into_iter().map(|entry| entry.variable).collect()
     }

@@ -1,5 +1,9 @@
 //! What the journal says of one step: how it began and how it ended.
 
+mod kind;
+
+pub use kind::StepKind;
+
 use super::{Observed, Owner, Seconds, Verdict, is_default};
 use serde::{Deserialize, Serialize};
 use strum::IntoStaticStr;
@@ -19,35 +23,6 @@ pub enum Phase {
 }
 
 impl Phase {
-    pub fn name(self) -> &'static str {
-        self.into()
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, IntoStaticStr)]
-#[strum(serialize_all = "kebab-case")]
-#[serde(rename_all = "kebab-case")]
-pub enum StepKind {
-    Step,
-    Shell,
-    Service,
-    Stop,
-    Call,
-    Set,
-    Check,
-    Wait,
-    Hold,
-    Sleep,
-    Manual,
-    Parallel,
-    Sequence,
-    Repeat,
-    Poll,
-    Monitor,
-}
-
-impl StepKind {
-    /// The name of its element.
     pub fn name(self) -> &'static str {
         self.into()
     }

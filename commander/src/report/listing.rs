@@ -2,7 +2,7 @@
 
 use super::terminal::{FAINT, STRONG};
 use crate::input::printable;
-use crate::plan::{Case, OutlinedStep, Plan, Schedule, Visit};
+use crate::plan::{Case, OutlinedStep, Plan, Schedule, StepVisitor};
 use serde_json::{Map, Value, json};
 use std::io::{self, Write};
 
@@ -86,8 +86,8 @@ impl<'a> Listing<'a> {
     fn write_case(&self, output: &mut dyn Write, case: &Case, id_width: usize) -> io::Result<()> {
         let written = &case.written;
         let lists = [
-            ("tags", &case.tags),
-            ("verifies", &case.verifies),
+            ("tags", &case.tags.to_vec()),
+            ("verifies", &case.verifies.to_vec()),
             ("needs", &written.needs),
             ("uses", &written.uses),
         ];
@@ -104,16 +104,17 @@ impl<'a> Listing<'a> {
     }
 
     fn case_json(&self, case: &Case) -> Value {
-        let parameters = case.parameters.iter().map(|(name, value)| (name.to_string(), json!(value)));
+        let parameters =
+            case.parameters.iter().map(|(name, value)| (name.to_string(), json!(value.as_str())));
         json!({
             "id": case.id,
-            "name": case.name,
+            "name": case.name.as_deref(),
             "description": case.written.description,
             "schedule": self.plan.schedules[case.schedule].name,
             "place": case.written.place.to_string(),
             "monitor": case.written.is_monitor,
-            "tags": case.tags,
-            "verifies": case.verifies,
+            "tags": case.tags.to_vec(),
+            "verifies": case.verifies.to_vec(),
             "needs": case.needs.iter().map(|&needed| &self.plan.cases[needed].id).collect::<Vec<_>>(),
             "uses": case.written.uses,
             "parameters": parameters.collect::<Map<_, _>>(),
@@ -128,7 +129,7 @@ impl<'a> Listing<'a> {
         output: &mut dyn Write,
         position: usize,
         fields: &Value,
-        outline: &dyn Fn(&mut Visit) -> io::Result<()>,
+        outline: &dyn Fn(&mut StepVisitor) -> io::Result<()>,
     ) -> io::Result<()> {
         let text = fields.to_string();
         write!(output, "{}\n{}", if position == 0 { "" } else { "," }, &text[..text.len() - 1])?;

@@ -1,25 +1,54 @@
 //! A condition as written, which becomes one that can be tested once its `${name}`s are filled in.
 
-use super::late::fill_text;
+use super::late::{fill_and_parse, fill_text};
 use super::{Late, Lookup, Template, Unresolved, ValuePattern};
 use crate::expression::{Condition, Expression, Number};
+use crate::input::Complaint;
 
-#[derive(Clone, Debug)]
+/// The condition of a `<check>`, `<wait>` or `<hold>`, with the unit of the value that it measures.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Observation {
     pub condition: WrittenCondition,
     pub unit: Option<Template>,
 }
 
-#[derive(Clone, Debug)]
+/// A condition before its `${name}`s are filled in: tests of one variable, or an expression.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum WrittenCondition {
     Variable {
         name: Template,
         equals: Option<Template>,
         matches: Option<Late<ValuePattern>>,
-        min: Option<Box<Late<Number>>>,
-        max: Option<Box<Late<Number>>>,
+        min: Option<Limit>,
+        max: Option<Limit>,
     },
     That(Expression),
+}
+
+/// A `min` or `max`. It is kept as text, which takes a quarter of the memory of a boxed [`Number`].
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Limit(Template);
+
+impl Limit {
+    /// Also returns its value, unless that has to be filled in.
+    pub(super) fn parse(text: &str) -> Result<(Self, Option<Number>), Complaint> {
+        Ok(match Late::parse(text)? {
+            Late::Known(number) => (Self(Template::parse(text)?), Some(number)),
+            Late::Filled(template) => (Self(*template), None),
+        })
+    }
+
+    fn known(&self) -> Option<Number> {
+        Number::parse(self.0.plain()?.trim())
+    }
+
+    fn resolve(&self, lookup: &Lookup) -> Result<Number, Unresolved> {
+        self.known().map_or_else(|| fill_and_parse(&self.0, lookup), Ok)
+    }
+
+    pub(super) fn show(&self, known: &Lookup) -> String {
+        self.known().map_or_else(|| self.0.fill_known(known), |number| number.to_string())
+    }
 }
 
 impl WrittenCondition {

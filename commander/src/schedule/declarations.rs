@@ -1,14 +1,16 @@
 //! What a schedule file declares.
 
+use super::options::deref_to_options;
 use super::{Action, Expect, Late, Monitor, Step, Template, Xfail};
 use crate::expression::Expression;
 use crate::input::Place;
+use lean_string::LeanString;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 use variable_service::glob;
 
-/// One file, before its includes are followed.
+/// The contents of one schedule file, before its includes are followed.
 pub struct File {
     pub name: Option<String>,
     pub place: Place,
@@ -17,6 +19,7 @@ pub struct File {
     pub declarations: Vec<Declaration>,
 }
 
+/// One child of the `<schedule>` element.
 pub enum Declaration {
     Include(PathBuf, Place),
     Variable(Variable, Place),
@@ -24,7 +27,8 @@ pub enum Declaration {
     Block(Box<Block>),
     Host(Box<Host>),
     Model(Vec<ModelRule>),
-    /// Its steps have no positions yet, since those run on from file to file.
+    /// A `<setup>` or `<teardown>`. Its steps are not numbered yet, because the numbering continues across
+    /// files.
     Fixture {
         phase: Phase,
         each_case: bool,
@@ -33,27 +37,31 @@ pub enum Declaration {
     Case(Arc<Case>),
 }
 
+/// Which half of a fixture a declaration adds steps to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Phase {
     Setup,
     Teardown,
 }
 
-#[derive(Debug, Default)]
+/// The set-up and teardown steps around a schedule or a case.
+#[derive(Debug, Default, PartialEq)]
 pub struct Fixture {
     pub setup: Vec<Step>,
     pub teardown: Vec<Step>,
 }
 
+/// A `<variable>` declaration.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Variable {
-    /// A glob, where it only declares.
+    /// The name. It may be a glob if the variable has no starting value.
     pub name: String,
     pub value: Option<String>,
     pub shared: bool,
     pub secret: bool,
 }
 
+/// A `<driver>`: a named program that steps call with arguments.
 #[derive(Debug)]
 pub struct Driver {
     pub name: String,
@@ -65,12 +73,14 @@ pub struct Driver {
     pub codes: Vec<Code>,
 }
 
+/// What a driver runs: a command or a Python script.
 #[derive(Debug)]
 pub enum DriverProgram {
     Command(Vec<Template>),
     Python { script: Template, interpreter: Option<Template>, preload: Vec<String>, warm: bool },
 }
 
+/// A `<code>` element, which says what some of a driver's exit codes mean.
 #[derive(Clone, Debug)]
 pub struct Code {
     pub value: Expect,
@@ -78,12 +88,14 @@ pub struct Code {
     pub verdict: Option<CodeVerdict>,
 }
 
+/// The verdict that a `<code>` gives to a step that exits with it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CodeVerdict {
     Skipped,
     Error,
 }
 
+/// A `<block>`: a named list of steps that `<call>` runs.
 #[derive(Debug)]
 pub struct Block {
     pub name: String,
@@ -92,12 +104,14 @@ pub struct Block {
     pub steps: Vec<Step>,
 }
 
+/// A `<param>` of a block.
 #[derive(Debug)]
 pub struct Parameter {
     pub name: String,
     pub default: Option<Template>,
 }
 
+/// A `<host>`: a machine on which steps can run over SSH.
 #[derive(Debug)]
 pub struct Host {
     pub name: String,
@@ -123,13 +137,23 @@ pub struct ModelRule {
     pub reference: Option<String>,
 }
 
+/// A `<case>` as it is written, before its table is expanded. The rest of it is in [`CaseOptions`].
 #[derive(Debug)]
 pub struct Case {
-    pub id: String,
+    pub id: LeanString,
     pub place: Place,
     pub name: Option<Template>,
-    pub description: Option<String>,
     pub verifies: Option<Template>,
+    pub steps: Box<[Step]>,
+    pub(super) options: Option<Box<CaseOptions>>,
+}
+
+deref_to_options!(Case, CaseOptions);
+
+/// The attributes and children of a `<case>` that many cases leave out.
+#[derive(Debug, Default, PartialEq)]
+pub struct CaseOptions {
+    pub description: Option<String>,
     pub tags: Option<Template>,
     /// The ids of the model's rules that it fires.
     pub exercises: Vec<String>,
@@ -144,8 +168,7 @@ pub struct Case {
     pub mentioned: Vec<String>,
     pub host: Option<Template>,
     pub fixture: Fixture,
-    pub steps: Vec<Step>,
-    /// It stands for a `<monitor>` of the schedule, which is its one step.
+    /// Whether this case was made for a `<monitor>` of the schedule, which is then its only step.
     pub is_monitor: bool,
 }
 
@@ -164,9 +187,9 @@ impl Fixture {
 
 impl Case {
     pub fn monitors(&self) -> impl Iterator<Item = (&Step, &Monitor)> {
-        self.steps.iter().filter_map(|step| match &step.action {
-            Action::Monitor(monitor) => Some((step, &**monitor)),
-            _ => None,
+        self.steps.iter().filter_map(|step| {
+            let Action::Monitor(monitor) = &step.action else { return None };
+            Some((step, &**monitor))
         })
     }
 

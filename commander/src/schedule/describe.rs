@@ -109,7 +109,7 @@ fn needs_no_quotes(character: char) -> bool {
     character.is_ascii_alphanumeric() || "_-+=/.,:@%".contains(character)
 }
 
-/// A name that is still to be filled in is no reason for quotes.
+/// Formats one word of a command. A `${name}` that is still to be filled in does not make it need quotes.
 fn word(template: &Template, known: &Lookup) -> String {
     let filled = template.fill_known(known);
     let without_names = template.fill_known(&|name| known(name).or(Some("_".into())));

@@ -26,7 +26,8 @@ impl Step {
                 details.text("expected", expected.as_ref());
                 details.text("variable", variable.as_ref());
             }
-            _ => {}
+            Action::Stop { .. } | Action::Call { .. } | Action::Set { .. } | Action::Sleep(_) => {}
+            Action::Monitor(_) | Action::Parallel(_) | Action::Sequence(_) | Action::Repeat { .. } => {}
         }
         if let Some(xfail) = &self.xfail {
             details.text("xfail", Some(&xfail.reason));

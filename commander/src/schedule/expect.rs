@@ -5,6 +5,7 @@ use crate::input::{list, quoted};
 use std::fmt;
 use std::sync::Arc;
 
+/// A list of exit codes and signals, as in `expect` or `xfail-code`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Expect(Arc<[Item]>);
 
@@ -28,7 +29,7 @@ impl Expect {
         self.0.contains(&Item::Signal(signal))
     }
 
-    /// Named outright, and not through `nonzero`.
+    /// Whether the list names this code itself or in a range. `nonzero` does not count.
     pub fn lists_code(&self, code: i64) -> bool {
         self.0.iter().any(|item| matches!(*item, Item::Codes(first, last) if (first..=last).contains(&code)))
     }
@@ -82,8 +83,8 @@ pub fn is_crash(signal: i32) -> bool {
     [libc::SIGSEGV, libc::SIGABRT, libc::SIGBUS, libc::SIGILL, libc::SIGFPE].contains(&signal)
 }
 
-/// What a shell means by this code, if that is a command which gave no answer. Any program may be a
-/// script or a wrapper that passes such a code on, so `nonzero` never stands for one.
+/// Describes an exit code by which a shell reports a command that could not run or crashed. Any program may
+/// be a script that passes such a code on, so `nonzero` never accepts one.
 pub fn breakage(code: i64) -> Option<String> {
     match code {
         126 => Some("a command that could not be run".into()),
@@ -104,7 +105,7 @@ macro_rules! named {
     ($($signal:ident)*) => { &[$((libc::$signal, stringify!($signal))),*] };
 }
 
-/// Those that can end a process.
+/// The signals that can end a process.
 const SIGNALS: &[(i32, &str)] = named!(
     SIGHUP SIGINT SIGQUIT SIGILL SIGTRAP SIGABRT SIGBUS SIGFPE SIGKILL SIGUSR1 SIGSEGV SIGUSR2 SIGPIPE
     SIGALRM SIGTERM SIGXCPU SIGXFSZ SIGVTALRM SIGPROF SIGIO SIGSYS

@@ -5,17 +5,20 @@ use crate::expression::Number;
 use crate::input::{self, Complaint, quoted};
 use std::time::Duration;
 
+/// A type that can be parsed from the text of an attribute.
 pub trait FromAttribute: Sized {
     /// The error is a sentence that names the text.
     fn from_attribute(text: &str) -> Result<Self, String>;
 }
 
-#[derive(Clone, Debug)]
+/// An attribute that is parsed at load or, if it holds a `${name}`, when its step starts.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Late<T> {
     Known(T),
-    Filled(Template),
+    Filled(Box<Template>),
 }
 
+/// Why an attribute could not be given its value when its step started.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Unresolved {
     Unset(String),
@@ -32,7 +35,7 @@ impl From<Unset> for Unresolved {
 impl<T: FromAttribute + Clone> Late<T> {
     pub fn parse(text: &str) -> Result<Self, Complaint> {
         if text.contains("${") {
-            return Template::parse(text).map(Self::Filled);
+            return Ok(Self::Filled(Box::new(Template::parse(text)?)));
         }
         Ok(Self::Known(T::from_attribute(text)?))
     }
@@ -40,10 +43,17 @@ impl<T: FromAttribute + Clone> Late<T> {
     pub fn resolve(&self, lookup: &Lookup) -> Result<T, Unresolved> {
         match self {
             Self::Known(value) => Ok(value.clone()),
-            Self::Filled(template) => T::from_attribute(&fill_text(template, lookup)?)
-                .map_err(|cause| Unresolved::Invalid(format!("{cause} (from {template})"))),
+            Self::Filled(template) => fill_and_parse(template, lookup),
         }
     }
+}
+
+pub(super) fn fill_and_parse<T: FromAttribute>(
+    template: &Template,
+    lookup: &Lookup,
+) -> Result<T, Unresolved> {
+    T::from_attribute(&fill_text(template, lookup)?)
+        .map_err(|cause| Unresolved::Invalid(format!("{cause} (from {template})")))
 }
 
 pub(super) fn fill_text(template: &Template, lookup: &Lookup) -> Result<String, Unresolved> {

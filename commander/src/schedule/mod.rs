@@ -7,24 +7,28 @@ mod details;
 mod expect;
 mod late;
 mod monitor;
+mod options;
+mod parts;
 mod pattern;
 pub mod read;
 mod step;
 mod template;
 mod words;
 
-pub use condition::{Observation, WrittenCondition};
+pub use condition::{Limit, Observation, WrittenCondition};
 pub use declarations::{
-    Block, Case, Code, CodeVerdict, Declaration, Driver, DriverProgram, File, Fixture, Host, ModelRule,
-    Parameter, Phase, Variable,
+    Block, Case, CaseOptions, Code, CodeVerdict, Declaration, Driver, DriverProgram, File, Fixture, Host,
+    ModelRule, Parameter, Phase, Variable,
 };
 pub use describe::quote;
 pub use expect::{Expect, breakage, is_crash, signal_name};
 pub use late::{FromAttribute, Late, Unresolved};
 pub use monitor::{Filter, Monitor, MonitorKind, Role, Stage, THIS_WRITE};
+pub use parts::{Parts, Target};
 pub use pattern::{Pattern, ValuePattern};
 pub use step::{
-    Action, Assigned, OnFailure, OutputTest, Process, Program, Ready, ReadySign, Step, Xfail, all_steps,
+    Action, Assigned, OnFailure, OutputTest, Process, ProcessOptions, Program, Ready, ReadySign, Step,
+    StepOptions, Xfail, all_steps,
 };
 pub use template::{Lookup, Template, Unset};
 

@@ -6,10 +6,12 @@ use crate::input::{Input, Place};
 use crate::model::Model;
 use std::sync::Arc;
 use std::time::Duration;
+use strum::{EnumString, IntoStaticStr};
 
 /// In a stage's `that`, the name of the write being judged.
 pub const THIS_WRITE: &str = "value";
 
+/// A `<monitor>`: a sequence of writes to watch for, or a model to follow.
 #[derive(Debug)]
 pub struct Monitor {
     pub kind: MonitorKind,
@@ -19,11 +21,13 @@ pub struct Monitor {
     /// The first is an `<on>`. There are none if it has a model.
     pub stages: Vec<Stage>,
     pub unless: Vec<Filter>,
-    /// In place of stages: the rules that it follows, and their file.
+    /// The model that it follows instead of stages, and the file of that model.
     pub model: Option<(Input, Arc<Model>)>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// Whether a monitor's sequence must, may or must not happen.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 pub enum MonitorKind {
     #[default]
     Mandatory,
@@ -31,6 +35,7 @@ pub enum MonitorKind {
     Forbidden,
 }
 
+/// One `<on>`, `<expect>` or `<never>` of a monitor.
 #[derive(Debug)]
 pub struct Stage {
     pub role: Role,
@@ -42,6 +47,7 @@ pub struct Stage {
     pub span: Option<Late<Duration>>,
 }
 
+/// Which element a stage of a monitor is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     On,
@@ -53,7 +59,7 @@ pub enum Role {
 #[derive(Debug)]
 pub struct Filter {
     pub place: Place,
-    /// Always of one named variable.
+    /// The condition, which always tests one named variable.
     pub condition: WrittenCondition,
     pub that: Option<Expression>,
 }
@@ -74,13 +80,7 @@ impl Filter {
 }
 
 impl MonitorKind {
-    pub const ALL: [Self; 3] = [Self::Mandatory, Self::Possible, Self::Forbidden];
-
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Mandatory => "mandatory",
-            Self::Possible => "possible",
-            Self::Forbidden => "forbidden",
-        }
+        self.into()
     }
 }

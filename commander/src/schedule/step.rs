@@ -1,28 +1,49 @@
 //! The kinds of step.
 
+use super::options::deref_to_options;
 use super::{Expect, FromAttribute, Late, Monitor, Observation, Pattern, Template, WrittenCondition};
 use crate::expression::Expression;
 use crate::input::{Place, quoted};
-use crate::record::StepKind;
-use std::fmt;
+use lean_string::LeanString;
+use std::sync::Arc;
 use std::time::Duration;
+use strum::{Display, EnumString};
 
+/// One step as it is written in a schedule. Its optional attributes are in [`StepOptions`].
 #[derive(Debug)]
 pub struct Step {
     /// Its part of a full id: its own id or its position from 1. At the top of a fixture it carries the
     /// fixture's prefix, as in `setup/1` or `each-teardown/off`.
-    pub segment: String,
-    pub name: Option<Template>,
+    pub segment: LeanString,
     pub place: Place,
+    pub action: Action,
+    pub(super) options: Option<Box<StepOptions>>,
+}
+
+deref_to_options!(Step, StepOptions);
+
+/// Two steps are the same if they are written in the same place.
+impl PartialEq for Step {
+    fn eq(&self, other: &Self) -> bool {
+        self.place == other.place
+    }
+}
+
+/// The optional attributes that every kind of step takes.
+#[derive(Debug, Default, PartialEq)]
+pub struct StepOptions {
+    pub name: Option<Template>,
+    /// Its `if`.
     pub condition: Option<Expression>,
     pub xfail: Option<Box<Xfail>>,
     pub retries: Option<Late<u32>>,
     pub on_failure: Option<Late<OnFailure>>,
     pub confirm: Option<Template>,
-    pub action: Action,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Whether the steps after a failed step still run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
+#[strum(serialize_all = "kebab-case")]
 pub enum OnFailure {
     Stop,
     Continue,
@@ -30,21 +51,12 @@ pub enum OnFailure {
 
 impl FromAttribute for OnFailure {
     fn from_attribute(text: &str) -> Result<Self, String> {
-        match text.trim() {
-            "stop" => Ok(Self::Stop),
-            "continue" => Ok(Self::Continue),
-            _ => Err(format!("{} is neither `stop` nor `continue`", quoted(text))),
-        }
+        text.trim().parse().map_err(|_| format!("{} is neither `stop` nor `continue`", quoted(text)))
     }
 }
 
-impl fmt::Display for OnFailure {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(if *self == Self::Stop { "stop" } else { "continue" })
-    }
-}
-
-#[derive(Clone, Debug)]
+/// A known problem: the reason why a failure is expected, and what that failure looks like.
+#[derive(Clone, Debug, PartialEq)]
 pub struct Xfail {
     pub reason: Template,
     pub codes: Option<Late<Expect>>,
@@ -52,8 +64,8 @@ pub struct Xfail {
 }
 
 impl Xfail {
-    /// A table's column of known problems often says "no" or holds a dash where there is none. Taken for a
-    /// reason, that would excuse the row's failure.
+    /// Refuses a reason such as "no" or a dash. A table's column of known problems often holds those where
+    /// there is no problem, and taking one as a reason would excuse the row's failure.
     pub fn check_reason(reason: &str) -> Result<(), String> {
         const DENIALS: [&str; 9] = ["no", "n", "false", "off", "0", "none", "null", "n/a", "na"];
         let reason = reason.trim();
@@ -68,6 +80,7 @@ impl Xfail {
     }
 }
 
+/// What a step does, with the attributes and children that belong to its kind.
 #[derive(Debug)]
 pub enum Action {
     /// `<step>` and `<shell>`.
@@ -88,19 +101,19 @@ pub enum Action {
         value: Assigned,
     },
     Check {
-        observation: Box<Observation>,
+        observation: Arc<Observation>,
         fresh: Option<Late<bool>>,
     },
     Wait {
-        observation: Box<Observation>,
+        observation: Arc<Observation>,
         timeout: Option<Late<Duration>>,
         fresh: Option<Late<bool>>,
         since: Option<Template>,
     },
     Hold {
-        observation: Box<Observation>,
+        observation: Arc<Observation>,
         max_gap: Option<Late<Duration>>,
-        steps: Vec<Step>,
+        steps: Box<[Step]>,
     },
     Sleep(Late<Duration>),
     Manual {
@@ -108,42 +121,53 @@ pub enum Action {
         expected: Option<Template>,
         variable: Option<Template>,
     },
-    /// Only directly in the body of a case.
+    /// A `<monitor>`, which may only be a direct child of a case.
     Monitor(Box<Monitor>),
-    Parallel(Vec<Step>),
-    Sequence(Vec<Step>),
+    Parallel(Box<[Step]>),
+    Sequence(Box<[Step]>),
     Repeat {
         times: Late<u32>,
-        steps: Vec<Step>,
+        steps: Box<[Step]>,
     },
     Poll {
         every: Option<Late<Duration>>,
         timeout: Option<Late<Duration>>,
-        steps: Vec<Step>,
+        steps: Box<[Step]>,
     },
 }
 
+/// The value that a `<set>` writes: text from `value`, or the result of `to`.
 #[derive(Debug)]
 pub enum Assigned {
     Text(Template),
     Computed(Expression),
 }
 
+/// The process that a `<step>`, `<shell>` or `<service>` starts.
 #[derive(Debug)]
 pub struct Process {
     pub program: Program,
+    pub capture: Option<Template>,
+    pub(super) options: Option<Box<ProcessOptions>>,
+}
+
+deref_to_options!(Process, ProcessOptions);
+
+/// The optional attributes and `<output>` elements of a step that starts a process.
+#[derive(Debug, Default, PartialEq)]
+pub struct ProcessOptions {
     pub expect: Option<Late<Expect>>,
     pub timeout: Option<Late<Duration>>,
     pub env: Vec<(String, Template)>,
     pub dir: Option<Template>,
     pub stdin: Option<Template>,
     pub host: Option<Template>,
-    pub capture: Option<Template>,
     pub results: Option<Template>,
     pub detach: Option<Late<bool>>,
     pub outputs: Vec<OutputTest>,
 }
 
+/// What a process runs: a command, a driver or a shell script.
 #[derive(Debug)]
 pub enum Program {
     Run(Vec<Template>),
@@ -151,18 +175,21 @@ pub enum Program {
     Shell(String),
 }
 
-#[derive(Debug)]
+/// An `<output>` element, which tests a process's output.
+#[derive(Debug, PartialEq)]
 pub enum OutputTest {
     Contains(Template),
     Matches(Late<Pattern>),
 }
 
+/// A `<ready>` element, which says how to tell that a service has started.
 #[derive(Debug)]
 pub struct Ready {
     pub sign: ReadySign,
     pub timeout: Option<Late<Duration>>,
 }
 
+/// What shows that a service is ready: a variable, an open port or a line of output.
 #[derive(Debug)]
 pub enum ReadySign {
     Variable(WrittenCondition),
@@ -171,66 +198,23 @@ pub enum ReadySign {
 }
 
 impl Action {
-    /// Whether the variables that a wait has just judged keep those values for this step. A step that only
-    /// holds others lets them through to its first.
     pub fn sees_what_a_wait_saw(&self) -> bool {
-        matches!(
-            self,
-            Self::Set { .. } | Self::Check { .. } | Self::Call { .. } | Self::Sequence(_) | Self::Parallel(_)
-        )
-    }
-
-    pub fn kind(&self) -> StepKind {
-        match self {
-            Self::Process(process) if matches!(process.program, Program::Shell(_)) => StepKind::Shell,
-            Self::Process(_) => StepKind::Step,
-            Self::Service { .. } => StepKind::Service,
-            Self::Stop { .. } => StepKind::Stop,
-            Self::Call { .. } => StepKind::Call,
-            Self::Set { .. } => StepKind::Set,
-            Self::Check { .. } => StepKind::Check,
-            Self::Wait { .. } => StepKind::Wait,
-            Self::Hold { .. } => StepKind::Hold,
-            Self::Sleep(_) => StepKind::Sleep,
-            Self::Manual { .. } => StepKind::Manual,
-            Self::Monitor(_) => StepKind::Monitor,
-            Self::Parallel(_) => StepKind::Parallel,
-            Self::Sequence(_) => StepKind::Sequence,
-            Self::Repeat { .. } => StepKind::Repeat,
-            Self::Poll { .. } => StepKind::Poll,
-        }
+        self.kind().keeps_wait_values()
     }
 }
 
 impl Step {
-    /// The steps written inside it. Those of a called block are not.
+    /// The steps written inside it. Those of a called block are not among them.
     pub fn inner(&self) -> &[Step] {
-        match &self.action {
-            Action::Hold { steps, .. }
-            | Action::Parallel(steps)
-            | Action::Sequence(steps)
-            | Action::Repeat { steps, .. }
-            | Action::Poll { steps, .. } => steps,
-            _ => &[],
-        }
+        self.action.parts().steps
     }
 
     /// Its `if`, and its `that` or `to`.
     pub fn expressions(&self) -> impl Iterator<Item = &Expression> {
-        let own = match &self.action {
-            Action::Set { value: Assigned::Computed(expression), .. } => Some(expression),
-            Action::Check { observation, .. }
-            | Action::Wait { observation, .. }
-            | Action::Hold { observation, .. } => match &observation.condition {
-                WrittenCondition::That(expression) => Some(expression),
-                WrittenCondition::Variable { .. } => None,
-            },
-            _ => None,
-        };
-        self.condition.iter().chain(own)
+        self.condition.iter().chain(self.action.parts().expression)
     }
 
-    /// Its segment without a fixture's prefix.
+    /// The step's own id or position, without a fixture's prefix.
     pub fn own_id(&self) -> &str {
         self.segment.rsplit('/').next().unwrap_or_default()
     }

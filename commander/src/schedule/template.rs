@@ -2,6 +2,7 @@
 
 use crate::input::{Complaint, quoted};
 use bytes::Bytes;
+use lean_string::LeanString;
 use std::fmt;
 
 /// Gives the value of a name, if it has one.
@@ -11,8 +12,9 @@ pub type Lookup<'a> = dyn Fn(&str) -> Option<Bytes> + 'a;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Unset(pub String);
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Template(Box<str>);
+/// Text that may hold `${name}`s, checked to be well formed.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Template(LeanString);
 
 enum Piece<'a> {
     Text(&'a str),
@@ -38,9 +40,9 @@ impl Template {
         Ok(Self(text.into()))
     }
 
-    /// Stands for exactly this text.
+    /// Makes a template that fills in to exactly this text.
     pub fn verbatim(text: &str) -> Self {
-        Self(text.replace("${", "$${").into())
+        Self(text.replace("${", "$${").as_str().into())
     }
 
     pub fn as_written(&self) -> &str {
@@ -53,10 +55,10 @@ impl Template {
 
     /// The text, if there is no `${` in it to fill or to unescape.
     pub fn plain(&self) -> Option<&str> {
-        (!self.0.contains("${")).then_some(&self.0)
+        (!self.0.contains("${")).then_some(self.0.as_str())
     }
 
-    /// A value is put in as it is, and never looked at again.
+    /// Fills in every name. A `${` inside an inserted value is not expanded.
     pub fn fill(&self, lookup: &Lookup) -> Result<Vec<u8>, Unset> {
         let mut filled = Vec::with_capacity(self.0.len());
         for piece in pieces(&self.0) {
@@ -70,7 +72,7 @@ impl Template {
         Ok(filled)
     }
 
-    /// For showing: a name with no value stays as it was written.
+    /// Fills in the names that have values and leaves the others as written, for display.
     pub fn fill_known(&self, lookup: &Lookup) -> String {
         let filled = self.fill(&|name| lookup(name).or_else(|| Some(format!("${{{name}}}").into())));
         String::from_utf8_lossy(&filled.unwrap_or_default()).into_owned()

@@ -64,13 +64,17 @@ fn describe_case(case: &Case, round: u32) -> CaseInfo {
     CaseInfo {
         id: if round > 1 { format!("{}#{round}", case.id).into() } else { case.id.as_str().into() },
         schedule: case.schedule,
-        name: case.name.clone(),
+        name: case.name.as_deref().map(str::to_owned),
         description: case.written.description.clone(),
         place: case.written.place.to_string(),
-        verifies: case.verifies.clone(),
+        verifies: case.verifies.to_vec(),
         exercises: case.written.exercises.clone(),
-        tags: case.tags.clone(),
-        parameters: case.parameters.iter().map(|(name, value)| (name.to_string(), value.clone())).collect(),
+        tags: case.tags.to_vec(),
+        parameters: case
+            .parameters
+            .iter()
+            .map(|(name, value)| (name.to_string(), value.as_str().to_owned()))
+            .collect(),
         known_problem: marks_on(case).next().map(|mark| reason_for(case, mark)),
         repeats,
         is_monitor: case.written.is_monitor,

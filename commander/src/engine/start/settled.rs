@@ -1,6 +1,6 @@
 //! Which steps of an interrupted teardown must not run a second time.
 
-use crate::record::{Attempt, Phase, Results, StepKey, StepKind, Verdict};
+use crate::record::{Attempt, Phase, Results, StepKey, Verdict};
 use foldhash::HashSet;
 
 /// By their full ids. `one_turn_settles`: even those that went wrong or were skipped.
@@ -13,10 +13,7 @@ pub fn settled_steps(results: &Results, attempt: &Attempt, one_turn_settles: boo
         let had_its_turn = step.verdict().is_fault() || step.verdict() == Verdict::Skipped;
         if results.is_done(key) || (one_turn_settles && had_its_turn && !step.retried && !cut_short()) {
             settled.extend(results.descend(&[key]).map(|within| within.info.id.clone()));
-        } else if !step.retried
-            && !matches!(step.info.kind, StepKind::Repeat | StepKind::Poll | StepKind::Hold)
-        {
-            // The rounds of a loop share their ids, and a hold needs the writes of its steps, so these start over.
+        } else if !step.retried && !step.info.kind.starts_over_on_resume() {
             pending.extend(&step.children);
         }
     }
@@ -34,7 +31,7 @@ fn awaited_again(results: &Results, attempt: &Attempt, settled: &HashSet<String>
     for step in
         results.descend(&attempt.steps).filter(|step| step.info.phase == Phase::Teardown && !step.omitted)
     {
-        if matches!(step.info.kind, StepKind::Step | StepKind::Shell | StepKind::Service | StepKind::Manual) {
+        if step.info.kind.sends_command() {
             since_command.clear();
         }
         since_command.push(step.info.key);

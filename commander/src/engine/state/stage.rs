@@ -5,7 +5,7 @@ use super::halt::Halt;
 use super::resources::Held;
 use super::run::Run;
 use crate::plan::{Case, Schedule};
-use crate::schedule::{Action, Fixture, Step};
+use crate::schedule::{Fixture, Step};
 use foldhash::HashSet;
 use std::cell::OnceCell;
 use std::rc::Rc;
@@ -58,20 +58,20 @@ impl<'a> Stage<'a> {
 
     /// Whether the case acts on equipment, so that even a power cut must not hide which of its steps began.
     pub fn is_hazardous(&self, case: &'a Case) -> bool {
-        let around = self.fixtures(case).into_iter().flat_map(|fixture| [&fixture.setup, &fixture.teardown]);
+        let around = self.fixtures(case).into_iter().flat_map(Fixture::parts);
         self.schedule.holds_resources_in(case)
-            || around.chain([&case.written.steps]).any(|steps| self.asks_confirmation(steps))
+            || around.chain([&case.written.steps[..]]).any(|steps| self.asks_confirmation(steps))
     }
 
     fn asks_confirmation(&self, steps: &[Step]) -> bool {
         steps.iter().any(|step| {
             step.confirm.is_some()
-                || match &step.action {
-                    Action::Call { block, .. } => match block.plain() {
+                || match step.action.parts().block {
+                    Some(block) => match block.plain() {
                         Some(name) => self.confirming_blocks.contains(name),
                         None => !self.confirming_blocks.is_empty(),
                     },
-                    _ => self.asks_confirmation(step.inner()),
+                    None => self.asks_confirmation(step.inner()),
                 }
         })
     }

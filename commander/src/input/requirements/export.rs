@@ -13,6 +13,7 @@ const HEADING_TYPES: &[&str] = &["heading", "chapter", "section", "folder", "inf
 const INLINE_XHTML: &str =
     "a abbr acronym b big cite code del dfn em i ins kbd q samp small span strong sub sup tt u var";
 
+/// A ReqIF document, indexed by the identifiers of its attributes and types.
 pub struct Export<'a> {
     root: Node<'a, 'a>,
     /// What authors call each attribute, type and enumeration value, by its identifier.
@@ -26,6 +27,7 @@ pub struct Export<'a> {
 /// The `plain` name of an attribute, and its text.
 type NamedValue = (String, String);
 
+/// One `SPEC-OBJECT` of a ReqIF document, which may be a requirement, a heading or part of a table.
 pub struct Object<'a> {
     pub node: Node<'a, 'a>,
     pub kind: &'a str,
@@ -129,7 +131,8 @@ impl Object<'_> {
         filled_value(if is_given { &self.values } else { &self.defaults }, key)
     }
 
-    /// Never a default, which many objects share, and which therefore identifies none.
+    /// Returns the object's own value and ignores defaults, since a default is shared by many objects and
+    /// cannot identify one.
     pub fn own_value(&self, key: &str) -> Option<&str> {
         filled_value(&self.values, key)
     }

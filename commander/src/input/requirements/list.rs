@@ -3,12 +3,14 @@
 use crate::input::quoted;
 use foldhash::HashMap;
 
+/// One requirement from a table or a ReqIF export.
 #[derive(Debug)]
 pub struct Requirement {
     pub id: String,
     pub text: String,
 }
 
+/// The requirements of one file, each id once.
 #[derive(Debug, Default)]
 pub struct Requirements {
     /// In the order of the file.

@@ -7,7 +7,7 @@ use crate::input::{Complaint, Input, Place, quoted, xml};
 use foldhash::{HashMap, HashSet};
 use std::collections::BTreeSet;
 
-/// Ids only in a file that has nothing better, since headings have names too.
+/// These attributes are used as ids only if the file has nothing better, since headings have names too.
 const NAMES: &[&str] = &["reqifname", "name", LONG_NAME];
 
 /// An object's origin, id and text. A requirement that several documents show has the same in each.
@@ -28,7 +28,7 @@ fn read_document(
 ) -> Result<(), String> {
     let explain =
         |(place, complaint): (Place, Complaint)| format!("line {}: {}", place.line, complaint.message);
-    let source = xml::decode(input).map_err(explain)?;
+    let source = xml::decode(input).map_err(|(_, fault)| explain(fault))?;
     let document = xml::parse(&source).map_err(explain)?;
     let root = document.root_element();
     if name(root) != "REQ-IF" {

@@ -99,7 +99,7 @@ fn names_ids_and_texts(cells: &[String], id_column: Option<&str>) -> bool {
     }
 }
 
-/// Nothing else can stand in a case's `verifies`.
+/// Whether the cell is a single word, as an id in a case's `verifies` has to be.
 fn is_one_word(cell: &str) -> bool {
     cell.split_whitespace().count() == 1
 }

@@ -2,25 +2,44 @@
 
 use crate::expression::{Expression, SyntaxError};
 use crate::input::{Complaint, Element, distinct_items, quoted};
-use crate::schedule::{FromAttribute, Late, Pattern, Template, ValuePattern, Xfail};
+use crate::schedule::{FromAttribute, Late, Observation, Pattern, Template, ValuePattern, Xfail};
+use lean_string::LeanString;
 use std::collections::HashMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 pub const EVERY_STEP: &[&str] =
     &["id", "name", "if", "xfail", "xfail-matches", "retries", "on-failure", "confirm"];
 
-/// A compiled pattern takes many kilobytes. Later ones are checked, and compiled again when their step starts.
+/// The most compiled patterns kept, since each takes many kilobytes. Further ones are checked at load, and
+/// compiled again when their step starts.
 const MOST_PATTERNS_KEPT: usize = 500;
 
-/// Compiles each regular expression once, however many steps repeat it.
+/// The set of recent observations is emptied at this size, so that it stays small if no two are alike.
+const MOST_OBSERVATIONS_KEPT: usize = 4096;
+
+/// The regular expressions and observations read so far, so that steps which repeat one can share it.
 #[derive(Default)]
 pub struct Patterns {
     for_output: HashMap<String, Late<Pattern>>,
     for_values: HashMap<String, Late<ValuePattern>>,
+    observations: foldhash::HashSet<Arc<Observation>>,
 }
 
 impl Patterns {
+    pub fn share(&mut self, observation: Observation) -> Arc<Observation> {
+        if let Some(earlier) = self.observations.get(&observation) {
+            return earlier.clone();
+        }
+        if self.observations.len() >= MOST_OBSERVATIONS_KEPT {
+            self.observations.clear();
+        }
+        let observation = Arc::new(observation);
+        self.observations.insert(observation.clone());
+        observation
+    }
+
     pub fn for_output(&mut self, text: &str) -> Result<Late<Pattern>, Complaint> {
         compile(&mut self.for_output, text)
     }
@@ -38,7 +57,9 @@ fn compile<T: FromAttribute + Clone>(
         return Ok(pattern.clone());
     }
     let pattern = match Late::parse(text)? {
-        Late::Known(_) if seen.len() >= MOST_PATTERNS_KEPT => Late::Filled(Template::verbatim(text)),
+        Late::Known(_) if seen.len() >= MOST_PATTERNS_KEPT => {
+            Late::Filled(Box::new(Template::verbatim(text)))
+        }
         pattern => pattern,
     };
     seen.insert(text.to_owned(), pattern.clone());
@@ -72,13 +93,13 @@ pub fn fixed(text: &str) -> Result<&str, Complaint> {
 }
 
 /// The id of a case or a step.
-pub fn identifier(text: &str) -> Result<String, Complaint> {
+pub fn identifier(text: &str) -> Result<LeanString, Complaint> {
     let id = fixed(text)?;
     if id.contains(|character: char| character == '/' || character.is_control()) {
         let message = format!("the id {} holds a `/` or a control character", quoted(id));
         return Err(Complaint::new(message, "`/` joins ids into paths; use `-`, `_` or `.`"));
     }
-    Ok(id.to_owned())
+    Ok(id.into())
 }
 
 /// A list of names, without repeats.

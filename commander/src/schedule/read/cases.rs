@@ -3,7 +3,7 @@
 use super::attributes::{self, Patterns, identifier, names, only_if, reference, time_limit};
 use super::steps::{assign_segments, body};
 use crate::input::{self, Complaint, Element};
-use crate::schedule::{Action, Case, Fixture, Step, Template};
+use crate::schedule::{Case, CaseOptions, Fixture, Step, Template, options};
 use std::collections::BTreeSet;
 
 const ATTRIBUTES: &[&str] = &[
@@ -33,17 +33,15 @@ pub fn case(element: Element, patterns: &mut Patterns) -> Case {
     let [setup, teardown] = ["setup", "teardown"].map(|name| {
         let Some(part) = single(&others, name) else { return Vec::new() };
         part.allow(&[]);
-        refuse_namesake(&steps, part);
+        refuse_fixture_id(&steps, part);
         let (mut steps, _) = body(part, &[], patterns);
         assign_segments(&mut steps, &format!("{name}/"), element.mistakes());
         steps
     });
-    Case {
-        id,
-        place: element.place(),
-        name: element.optional("name", Template::parse),
+    let (name, verifies) =
+        (element.optional("name", Template::parse), element.optional("verifies", Template::parse));
+    let options = options::boxed(CaseOptions {
         description: single(&others, "description").map(description),
-        verifies: element.optional("verifies", Template::parse),
         tags: element.optional("tags", Template::parse),
         exercises: element.optional("exercises", names).unwrap_or_default(),
         needs: element.optional("needs", names).unwrap_or_default(),
@@ -56,9 +54,9 @@ pub fn case(element: Element, patterns: &mut Patterns) -> Case {
         mentioned: if element.has("data") { mentioned(element) } else { Vec::new() },
         host: element.filled("host", reference),
         fixture: Fixture { setup, teardown },
-        steps,
         is_monitor: false,
-    }
+    });
+    Case { id, place: element.place(), name, verifies, steps: steps.into(), options }
 }
 
 pub fn description(element: Element) -> String {
@@ -81,8 +79,8 @@ fn single<'a>(elements: &[Element<'a>], name: &str) -> Option<Element<'a>> {
 }
 
 /// Steps inside one called `setup` would have the same full ids as those of the case's `<setup>`.
-fn refuse_namesake(steps: &[Step], part: Element) {
-    let has_steps = |step: &&Step| !step.inner().is_empty() || matches!(step.action, Action::Call { .. });
+fn refuse_fixture_id(steps: &[Step], part: Element) {
+    let has_steps = |step: &&Step| step.action.kind().holds_steps();
     for step in steps.iter().filter(has_steps).filter(|step| step.segment == part.name()) {
         let message = format!("the id `{0}` belongs to this case's <{0}>", part.name());
         part.mistakes().add(&step.place.attribute("id"), Complaint::new(message, "choose another id"));

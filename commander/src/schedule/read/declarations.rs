@@ -29,7 +29,7 @@ const DECLARATIONS: &[&str] = &[
 
 /// `None` if the file is not a schedule at all.
 pub fn file(input: &Input, patterns: &mut Patterns, mistakes: &Mistakes) -> Option<File> {
-    input::read_xml(input, "schedule", mistakes, |root| {
+    let parts = input::read_xml_in_parts(input, "schedule", "<case", mistakes, |root| {
         root.allow(&[&["name", "step-timeout", "uses"]]);
         let children = root.children_named(DECLARATIONS);
         File {
@@ -42,6 +42,10 @@ pub fn file(input: &Input, patterns: &mut Patterns, mistakes: &Mistakes) -> Opti
             uses: root.optional("uses", names).unwrap_or_default(),
             declarations: children.filter_map(|child| declaration(child, patterns)).collect(),
         }
+    })?;
+    parts.into_iter().reduce(|mut whole, part| {
+        whole.declarations.extend(part.declarations);
+        whole
     })
 }
 

@@ -6,7 +6,8 @@ use crate::expression::Expression;
 use crate::input::{self, Complaint, Element, Input, quoted};
 use crate::model::{self, Model};
 use crate::schedule::{
-    Action, Case, Filter, Fixture, Late, Monitor, MonitorKind, Role, Stage, Step, THIS_WRITE, Template,
+    Action, Case, CaseOptions, Filter, Late, Monitor, MonitorKind, Role, Stage, Step, StepOptions,
+    THIS_WRITE, Template, options,
 };
 use std::sync::Arc;
 
@@ -15,13 +16,14 @@ const ATTRIBUTES: &[&str] =
 
 pub fn in_case(element: Element, patterns: &mut Patterns) -> Step {
     element.allow(&[ATTRIBUTES]);
-    Step {
-        segment: element.filled("id", identifier).unwrap_or_default(),
+    let segment = element.filled("id", identifier).unwrap_or_default();
+    let options = options::boxed(StepOptions {
         name: element.optional("name", Template::parse),
         condition: only_if(element),
         xfail: attributes::xfail(element, patterns),
-        ..bare_step(element, patterns)
-    }
+        ..StepOptions::default()
+    });
+    Step { segment, options, ..bare_step(element, patterns) }
 }
 
 pub fn in_schedule(element: Element, patterns: &mut Patterns) -> Case {
@@ -30,37 +32,24 @@ pub fn in_schedule(element: Element, patterns: &mut Patterns) -> Case {
         id: element.required("id", identifier).unwrap_or_default(),
         place: element.place(),
         name: element.optional("name", Template::parse),
-        description: None,
         verifies: None,
-        tags: element.optional("tags", Template::parse),
-        exercises: Vec::new(),
-        needs: Vec::new(),
-        uses: Vec::new(),
-        condition: only_if(element),
-        timeout: None,
-        retries: 0,
-        xfail: attributes::xfail(element, patterns),
-        data: None,
-        host: None,
-        fixture: Fixture::default(),
-        steps: vec![bare_step(element, patterns)],
-        mentioned: Default::default(),
-        is_monitor: true,
+        options: options::boxed(CaseOptions {
+            tags: element.optional("tags", Template::parse),
+            condition: only_if(element),
+            xfail: attributes::xfail(element, patterns),
+            is_monitor: true,
+            ..CaseOptions::default()
+        }),
+        steps: Box::new([bare_step(element, patterns)]),
     }
 }
 
 fn bare_step(element: Element, patterns: &mut Patterns) -> Step {
-    Step {
-        segment: "1".into(),
-        name: None,
-        place: element.place(),
-        condition: None,
-        xfail: None,
-        retries: None,
-        on_failure: None,
-        confirm: None,
-        action: Action::Monitor(Box::new(monitor(element, patterns))),
-    }
+    Step { segment: "1".into(), place: element.place(), action: action(element, patterns), options: None }
+}
+
+pub fn action(element: Element, patterns: &mut Patterns) -> Action {
+    Action::Monitor(Box::new(monitor(element, patterns)))
 }
 
 fn monitor(element: Element, patterns: &mut Patterns) -> Monitor {
@@ -90,15 +79,14 @@ fn monitor(element: Element, patterns: &mut Patterns) -> Monitor {
         filter(child, &labels, patterns)
     });
     let kind = element.optional("kind", |text| {
-        let found = MonitorKind::ALL.into_iter().find(|kind| kind.name() == text.trim());
-        found.ok_or_else(|| {
+        text.trim().parse::<MonitorKind>().map_err(|_| {
             Complaint::new(format!("unknown kind {}", quoted(text)), "write mandatory, possible or forbidden")
         })
     });
     Monitor {
         kind: kind.unwrap_or_default(),
         required: element.optional("required", input::flag).unwrap_or(false),
-        armed_by: element.filled("armed-by", identifier),
+        armed_by: element.filled("armed-by", identifier).map(|id| id.as_str().to_owned()),
         verifies: element.optional("verifies", names).unwrap_or_default(),
         stages,
         unless: unless.collect(),

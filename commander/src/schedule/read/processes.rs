@@ -3,11 +3,13 @@
 use super::attributes::{EVERY_STEP, Patterns, reference, time_limit, variable_to_write};
 use super::conditions::{CONDITION_ATTRIBUTES, condition};
 use crate::input::{Complaint, Element};
-use crate::schedule::{Action, Late, OutputTest, Process, Program, Ready, ReadySign, Template, words};
+use crate::schedule::{
+    Action, Late, OutputTest, Process, ProcessOptions, Program, Ready, ReadySign, Template, options, words,
+};
 
 const PROGRAM: &[&str] = &["run", "driver", "args"];
 const EVERY_PROCESS: &[&str] = &["expect", "timeout", "env", "dir", "stdin", "host"];
-/// These concern the end of a process, which nothing waits for in a service.
+/// These attributes are about how a process ends, so a service, which nothing waits for, does not take them.
 const AWAITED_PROCESS: &[&str] = &["xfail-code", "capture", "results", "detach"];
 
 pub fn step(element: Element, patterns: &mut Patterns) -> Action {
@@ -45,19 +47,18 @@ fn program(element: Element) -> Program {
 }
 
 fn process(element: Element, program: Program, outputs: Vec<OutputTest>) -> Box<Process> {
-    Box::new(Process {
-        program,
+    let options = options::boxed(ProcessOptions {
         expect: element.optional("expect", Late::parse),
         timeout: element.optional("timeout", time_limit),
         env: element.optional("env", words::environment).unwrap_or_default(),
         dir: element.filled("dir", Template::parse),
         stdin: element.optional("stdin", Template::parse),
         host: element.filled("host", reference),
-        capture: element.filled("capture", variable_to_write),
         results: element.filled("results", Template::parse),
         detach: element.optional("detach", Late::parse),
         outputs,
-    })
+    });
+    Box::new(Process { program, capture: element.filled("capture", variable_to_write), options })
 }
 
 fn output(element: Element, patterns: &mut Patterns) -> Option<OutputTest> {

@@ -7,13 +7,10 @@ use super::conditions::{CONDITION_ATTRIBUTES, observation};
 use super::{monitors, processes};
 use crate::expression::Expression;
 use crate::input::{Complaint, Element, Mistakes, quoted};
-use crate::schedule::{Action, Assigned, Late, Step, Template};
+use crate::record::StepKind;
+use crate::schedule::{Action, Assigned, Late, Step, StepOptions, Template, options};
 use std::collections::HashMap;
-
-const KINDS: &[&str] = &[
-    "step", "shell", "call", "set", "check", "wait", "hold", "sleep", "manual", "service", "stop",
-    "parallel", "sequence", "repeat", "poll",
-];
+use strum::VariantArray;
 
 /// The steps in `parent`, of which there must be one, with no positions yet. Children whose names are in
 /// `others` are returned beside them.
@@ -22,21 +19,23 @@ pub fn body<'a>(
     others: &[&str],
     patterns: &mut Patterns,
 ) -> (Vec<Step>, Vec<Element<'a>>) {
-    let (mut steps, mut rest) = (Vec::with_capacity(1), Vec::new());
+    let (mut steps, mut rest) = (Vec::with_capacity(parent.child_count()), Vec::new());
     let mistakes_before = parent.mistakes().count();
     for child in parent.children() {
+        let kind = child.name().parse::<StepKind>().ok();
         if others.contains(&child.name()) {
             rest.push(child);
-        } else if KINDS.contains(&child.name()) {
-            steps.push(step(child, patterns));
-        } else if child.name() == "monitor" && parent.name() == "case" {
+        } else if let Some(kind) = kind.filter(|&kind| kind != StepKind::Monitor) {
+            steps.push(step(kind, child, patterns));
+        } else if kind == Some(StepKind::Monitor) && parent.name() == "case" {
             steps.push(monitors::in_case(child, patterns));
-        } else if child.name() == "monitor" {
+        } else if kind == Some(StepKind::Monitor) {
             let message = format!("unknown element `monitor` inside <{}>", parent.name());
             let help = "a monitor watches a whole case or a whole run; move it into the <case> or <schedule>";
             child.complain(Complaint::new(message, help));
         } else {
-            child.refuse(&[KINDS, others]);
+            let kinds = StepKind::VARIANTS.iter().filter(|&&kind| kind != StepKind::Monitor);
+            child.refuse(&[&kinds.map(|kind| kind.name()).collect::<Vec<_>>(), others]);
         }
     }
     if steps.is_empty() && parent.mistakes().count() == mistakes_before {
@@ -52,7 +51,7 @@ pub fn assign_segments(steps: &mut [Step], prefix: &str, mistakes: &Mistakes) {
     let has_ids = steps.iter().any(|step| !step.segment.is_empty());
     for (index, step) in steps.iter_mut().enumerate() {
         if step.segment.is_empty() {
-            step.segment = (index + 1).to_string();
+            step.segment = itoa::Buffer::new().format(index + 1).into();
         }
         step.segment.insert_str(0, prefix);
     }
@@ -66,85 +65,86 @@ pub fn assign_segments(steps: &mut [Step], prefix: &str, mistakes: &Mistakes) {
     }
 }
 
-fn step(element: Element, patterns: &mut Patterns) -> Step {
+fn step(kind: StepKind, element: Element, patterns: &mut Patterns) -> Step {
     // A step with a mistake keeps its place, so that its neighbours and references to it are still checked.
-    let action = action(element, patterns).unwrap_or(Action::Sequence(Vec::new()));
-    Step {
-        segment: element.filled("id", identifier).unwrap_or_default(),
+    let action = action(kind, element, patterns).unwrap_or(Action::Sequence(Box::default()));
+    let segment = element.filled("id", identifier).unwrap_or_default();
+    let options = options::boxed(StepOptions {
         name: element.optional("name", Template::parse),
-        place: element.place(),
         condition: only_if(element),
         xfail: attributes::xfail(element, patterns),
         retries: element.optional("retries", Late::parse),
         on_failure: element.optional("on-failure", Late::parse),
         confirm: element.filled("confirm", Template::parse),
-        action,
-    }
+    });
+    Step { segment, place: element.place(), action, options }
 }
 
-fn action(element: Element, patterns: &mut Patterns) -> Option<Action> {
-    match element.name() {
-        "step" => Some(processes::step(element, patterns)),
-        "shell" => Some(processes::shell(element, patterns)),
-        "service" => Some(processes::service(element, patterns)),
-        "call" => call(element),
-        "set" => set(element),
-        "wait" => wait(element, patterns),
-        "manual" => manual(element),
-        "check" => {
+fn action(kind: StepKind, element: Element, patterns: &mut Patterns) -> Option<Action> {
+    match kind {
+        StepKind::Step => Some(processes::step(element, patterns)),
+        StepKind::Shell => Some(processes::shell(element, patterns)),
+        StepKind::Service => Some(processes::service(element, patterns)),
+        StepKind::Monitor => Some(monitors::action(element, patterns)),
+        StepKind::Call => call(element),
+        StepKind::Set => set(element),
+        StepKind::Wait => wait(element, patterns),
+        StepKind::Manual => manual(element),
+        StepKind::Check => {
             leaf(element, &[CONDITION_ATTRIBUTES, &["unit", "fresh"], EVERY_STEP]);
             let fresh = element.optional("fresh", Late::parse);
             observation(element, patterns).map(|observation| Action::Check { observation, fresh })
         }
-        "sleep" => {
+        StepKind::Sleep => {
             leaf(element, &[&["for"], EVERY_STEP]);
             element.required("for", Late::parse).map(Action::Sleep)
         }
-        "stop" => {
+        StepKind::Stop => {
             leaf(element, &[&["service"], EVERY_STEP]);
             element.required("service", reference).map(|service| Action::Stop { service })
         }
-        _ => Some(group(element, patterns)),
+        StepKind::Hold => Some(hold(element, patterns)),
+        StepKind::Repeat => Some(repeat(element, patterns)),
+        StepKind::Poll => {
+            let steps = group(element, &[&["every", "timeout"], EVERY_STEP], patterns);
+            let [every, timeout] = ["every", "timeout"].map(|name| element.optional(name, Late::parse));
+            Some(Action::Poll { every, timeout, steps })
+        }
+        StepKind::Parallel => Some(Action::Parallel(group(element, &[EVERY_STEP], patterns))),
+        StepKind::Sequence => Some(Action::Sequence(group(element, &[EVERY_STEP], patterns))),
     }
 }
 
+/// Checks that the element has only these attributes, and nothing inside it.
 fn leaf(element: Element, attributes: &[&[&str]]) {
     element.allow(attributes);
     element.expect_empty();
 }
 
-fn group(element: Element, patterns: &mut Patterns) -> Action {
+/// Checks that the element has only these attributes, and reads the steps inside it.
+fn group(element: Element, attributes: &[&[&str]], patterns: &mut Patterns) -> Box<[Step]> {
     let (mut steps, _) = body(element, &[], patterns);
     assign_segments(&mut steps, "", element.mistakes());
-    match element.name() {
-        "hold" => {
-            element.allow(&[CONDITION_ATTRIBUTES, &["unit", "max-gap"], EVERY_STEP]);
-            let max_gap = element.optional("max-gap", Late::parse);
-            match observation(element, patterns) {
-                Some(observation) => Action::Hold { observation, max_gap, steps },
-                None => Action::Sequence(steps),
-            }
-        }
-        "repeat" => {
-            element.allow(&[&["times"], EVERY_STEP]);
-            let times = element.required("times", |text| match Late::parse(text)? {
-                Late::Known(0) => {
-                    Err(Complaint::new("these steps would never run", "repeat them at least once"))
-                }
-                times => Ok(times),
-            });
-            Action::Repeat { times: times.unwrap_or(Late::Known(1)), steps }
-        }
-        "poll" => {
-            element.allow(&[&["every", "timeout"], EVERY_STEP]);
-            let [every, timeout] = ["every", "timeout"].map(|name| element.optional(name, Late::parse));
-            Action::Poll { every, timeout, steps }
-        }
-        name => {
-            element.allow(&[EVERY_STEP]);
-            if name == "parallel" { Action::Parallel(steps) } else { Action::Sequence(steps) }
-        }
+    element.allow(attributes);
+    steps.into()
+}
+
+fn hold(element: Element, patterns: &mut Patterns) -> Action {
+    let steps = group(element, &[CONDITION_ATTRIBUTES, &["unit", "max-gap"], EVERY_STEP], patterns);
+    let max_gap = element.optional("max-gap", Late::parse);
+    match observation(element, patterns) {
+        Some(observation) => Action::Hold { observation, max_gap, steps },
+        None => Action::Sequence(steps),
     }
+}
+
+fn repeat(element: Element, patterns: &mut Patterns) -> Action {
+    let steps = group(element, &[&["times"], EVERY_STEP], patterns);
+    let times = element.required("times", |text| match Late::parse(text)? {
+        Late::Known(0) => Err(Complaint::new("these steps would never run", "repeat them at least once")),
+        times => Ok(times),
+    });
+    Action::Repeat { times: times.unwrap_or(Late::Known(1)), steps }
 }
 
 fn call(element: Element) -> Option<Action> {

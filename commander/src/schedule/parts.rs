@@ -1,0 +1,88 @@
+//! What each kind of step is made of, for the code that walks through steps and treats all kinds alike.
+
+use super::{Action, Assigned, Observation, Process, Program, Step, Template, WrittenCondition};
+use crate::expression::Expression;
+use crate::record::StepKind;
+
+/// The parts of an action that are checked, listed or searched before it runs.
+pub struct Parts<'a> {
+    pub kind: StepKind,
+    /// The steps written inside it. Those of a called block are not among them.
+    pub steps: &'a [Step],
+    /// Its `that` or `to`.
+    pub expression: Option<&'a Expression>,
+    pub process: Option<&'a Process>,
+    /// The name of the block that it calls.
+    pub block: Option<&'a Template>,
+    pub arguments: &'a [(String, Template)],
+    /// The other step that it names, and what that step has to be.
+    pub target: Option<(Target, &'a Template)>,
+    /// The name of the variable that it writes.
+    pub writes: Option<&'a Template>,
+}
+
+/// The ways in which one step can name another.
+#[derive(Clone, Copy)]
+pub enum Target {
+    /// `service` names a `<service>`.
+    Service,
+    /// `since` names any other step.
+    Since,
+}
+
+impl<'a> Parts<'a> {
+    fn of(kind: StepKind) -> Self {
+        let (steps, expression, process, block, arguments, target, writes) = Default::default();
+        Self { kind, steps, expression, process, block, arguments, target, writes }
+    }
+
+    fn observing(kind: StepKind, observation: &'a Observation) -> Self {
+        match &observation.condition {
+            WrittenCondition::That(expression) => Self { expression: Some(expression), ..Self::of(kind) },
+            WrittenCondition::Variable { .. } => Self::of(kind),
+        }
+    }
+}
+
+impl Action {
+    #[inline]
+    pub fn parts(&self) -> Parts<'_> {
+        use StepKind as Kind;
+        match self {
+            Self::Process(process) => {
+                let kind = if let Program::Shell(_) = process.program { Kind::Shell } else { Kind::Step };
+                Parts { process: Some(process), writes: process.capture.as_ref(), ..Parts::of(kind) }
+            }
+            Self::Service { process, .. } => Parts { process: Some(process), ..Parts::of(Kind::Service) },
+            Self::Stop { service } => {
+                Parts { target: Some((Target::Service, service)), ..Parts::of(Kind::Stop) }
+            }
+            Self::Call { block, arguments } => {
+                Parts { block: Some(block), arguments, ..Parts::of(Kind::Call) }
+            }
+            Self::Set { variable, value } => {
+                let expression = if let Assigned::Computed(value) = value { Some(value) } else { None };
+                Parts { expression, writes: Some(variable), ..Parts::of(Kind::Set) }
+            }
+            Self::Check { observation, .. } => Parts::observing(Kind::Check, observation),
+            Self::Wait { observation, since, .. } => {
+                let target = since.as_ref().map(|since| (Target::Since, since));
+                Parts { target, ..Parts::observing(Kind::Wait, observation) }
+            }
+            Self::Hold { observation, steps, .. } => {
+                Parts { steps, ..Parts::observing(Kind::Hold, observation) }
+            }
+            Self::Sleep(_) => Parts::of(Kind::Sleep),
+            Self::Manual { variable, .. } => Parts { writes: variable.as_ref(), ..Parts::of(Kind::Manual) },
+            Self::Monitor(_) => Parts::of(Kind::Monitor),
+            Self::Parallel(steps) => Parts { steps, ..Parts::of(Kind::Parallel) },
+            Self::Sequence(steps) => Parts { steps, ..Parts::of(Kind::Sequence) },
+            Self::Repeat { steps, .. } => Parts { steps, ..Parts::of(Kind::Repeat) },
+            Self::Poll { steps, .. } => Parts { steps, ..Parts::of(Kind::Poll) },
+        }
+    }
+
+    pub fn kind(&self) -> StepKind {
+        self.parts().kind
+    }
+}

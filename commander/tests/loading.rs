@@ -186,6 +186,22 @@ fn a_large_file_is_refused_by_its_opening_only_if_that_is_full_of_mistakes() {
 }
 
 #[test]
+fn a_mistake_far_into_a_large_file_is_shown_at_its_line() {
+    let cases: String = (0..5000).map(|id| format!("<case id='{id}'><step run='true'/></case>\n")).collect();
+    let check_with = |last: &str| check_file(format!("<schedule>\n{cases}{last}\n</schedule>"));
+    check_with("").exits(0).prints("5000 cases");
+    for (last, place, shown) in [
+        ("<case id='A'><step run='true' timout='1s'/></case>", "5002:31", "timout='1s'"),
+        ("<case id='A'><step driver='nothing'/></case>", "5002:20", "driver='nothing'"),
+        ("<case id='7'><step run='true'/></case>", "5002:7", "schedule.xml:9:1"),
+        ("<case id='A'><shell>if then</shell></case>", "5002:14", "<shell>if then"),
+        ("<case id='A'><step run='a & b'/></case>", "5002:", "not well-formed"),
+    ] {
+        check_with(last).exits(2).says("1 mistake,").says(&format!("schedule.xml:{place}")).says(shown);
+    }
+}
+
+#[test]
 fn a_schedule_reads_alike_however_it_was_saved() {
     let body = "<schedule xmlns:xsi=\"http://www.w3.org/2001/XMLSchema-instance\" xsi:noNamespaceSchemaLocation=\"s.xsd\">\n\
         <!-- note --><case id=\"A\" name=\"Füße &amp; &unit;\"><shell>\n  echo <!-- x --><![CDATA[a < b]]>\n   echo c\n</shell></case></schedule>";

@@ -106,21 +106,25 @@ impl Mistakes {
         self.texts.borrow().clone()
     }
 
-    /// Whether there are more mistakes than are shown, so that reading on is of no use.
-    pub(super) fn has_more(&self) -> bool {
-        self.has_more.get()
+    /// Returns a function that forgets every mistake noted from now on.
+    pub(super) fn checkpoint(&self) -> impl Fn() {
+        let (kept, noted, had_more) = (self.found.borrow().len(), self.noted.get(), self.has_more.get());
+        move || {
+            self.found.borrow_mut().truncate(kept);
+            self.noted.set(noted);
+            self.has_more.set(had_more);
+        }
     }
 
     /// Lets `read` look at the opening of a file, and says whether that gave more mistakes than are shown.
     /// If it did not, they are forgotten, since reading the whole file will find them again.
     pub(super) fn overflows_with(&self, read: impl FnOnce()) -> bool {
-        let (kept, noted) = (self.found.borrow().len(), self.noted.get());
+        let forget = self.checkpoint();
         self.is_previewing.set(true);
         read();
         self.is_previewing.set(false);
         if !self.has_more.get() {
-            self.found.borrow_mut().truncate(kept);
-            self.noted.set(noted);
+            forget();
         }
         self.has_more.get()
     }

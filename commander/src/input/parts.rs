@@ -25,7 +25,8 @@ pub fn read_xml_in_parts<T>(
         return Some(vec![read_root(&source, root_name, mistakes, read)?]);
     };
     let (mut parts, mut start, mut size) = (Vec::new(), head.len(), PART_BYTES);
-    while !mistakes.has_more() {
+    let forget = mistakes.checkpoint();
+    loop {
         let rest = text.as_bytes().get(start + size..).unwrap_or_default();
         let cut = memchr::memmem::find(rest, cut_before.as_bytes()).map(|at| start + size + at);
         let part = match cut {
@@ -35,16 +36,20 @@ pub fn read_xml_in_parts<T>(
         match (roxmltree::Document::parse(&part), cut) {
             (Ok(tree), _) => {
                 let origin = Origin::part(&source, mistakes, head.len(), start);
-                parts.push(read_tree(&tree, &origin, root_name, &mut read)?);
+                let Some(part) = read_tree(&tree, &origin, root_name, &mut read) else { break };
+                parts.push(part);
                 let Some(end) = cut else { return Some(parts) };
                 (start, size) = (end, PART_BYTES);
             }
             (Err(_), Some(end)) => size = (end - start) * 2,
-            // The file itself is not well-formed. Parsing it whole notes the mistake at its true line.
-            (Err(_), None) => return Some(vec![read_root(&source, root_name, mistakes, read)?]),
+            (Err(_), None) => break,
         }
     }
-    None
+    // The file as a whole is refused. Reading it whole notes that one mistake, at its true line. Those of the
+    // earlier parts are not shown, since their lines could hold a secret that is declared further on.
+    drop(parts);
+    forget();
+    Some(vec![read_root(&source, root_name, mistakes, read)?])
 }
 
 /// Returns the text up to the end of the root's start tag, and the root's end tag. A file with a DOCTYPE is
@@ -105,8 +110,7 @@ mod tests {
             let whole = read_xml(&input, "s", &of_whole, children);
             let parts = read_xml_in_parts(&input, "s", "<case", &of_parts, children);
             prop_assert!(parts.map(|parts| parts.concat()) == whole);
-            prop_assert!(!of_parts.is_empty() || whole.is_some());
-            prop_assert!(whole.is_none() || of_parts.to_string() == of_whole.to_string());
+            prop_assert!(of_parts.to_string() == of_whole.to_string());
         }
     }
 }

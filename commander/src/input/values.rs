@@ -85,8 +85,14 @@ impl NameList {
 /// Leaves out repeats. No name may hold a space, and those from [`list`] never do.
 impl<'a> FromIterator<&'a str> for NameList {
     fn from_iter<I: IntoIterator<Item = &'a str>>(names: I) -> Self {
-        let distinct: indexmap::IndexSet<&str, foldhash::fast::RandomState> = names.into_iter().collect();
-        Self(Vec::from_iter(distinct).join(" ").as_str().into())
+        let (mut seen, mut joined) = (foldhash::HashSet::default(), LeanString::new());
+        for name in names.into_iter().filter(|name| seen.insert(*name)) {
+            if !joined.is_empty() {
+                joined.push(' ');
+            }
+            joined.push_str(name);
+        }
+        Self(joined)
     }
 }
 

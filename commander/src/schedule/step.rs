@@ -170,8 +170,8 @@ pub struct ProcessOptions {
 /// What a process runs: a command, a driver or a shell script.
 #[derive(Debug)]
 pub enum Program {
-    Run(Vec<Template>),
-    Driver { name: Template, args: Vec<Template> },
+    Run(Box<[Template]>),
+    Driver { name: Template, args: Box<[Template]> },
     Shell(String),
 }
 

@@ -120,3 +120,11 @@ fn anchors_match_at_each_line_of_output_but_only_at_the_ends_of_a_value() {
     assert!(Pattern::from_attribute("^ok$").unwrap().regex().is_match(b"a\r\nok\r\nb"));
     assert!(!ValuePattern::from_attribute("^ok$").unwrap().regex().is_match(b"a\nok"));
 }
+
+/// These sizes decide how many cases fit in memory. A new attribute belongs in the options, and a large new
+/// kind of step in a box.
+#[test]
+fn steps_and_cases_stay_small() {
+    let sizes = [size_of::<super::Step>(), size_of::<super::Process>(), size_of::<super::Case>()];
+    assert!(sizes.iter().zip([104, 56, 96]).all(|(&size, most)| size <= most), "{sizes:?}");
+}

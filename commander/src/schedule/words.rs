@@ -13,8 +13,8 @@ pub fn split(text: &str) -> Result<Vec<Template>, Complaint> {
         words.push(Template::parse(&word).map_err(|complaint| Complaint { offset: None, ..complaint })?);
         rest = rest.trim_start_matches(is_blank);
     }
-    words.shrink_to_fit();
-    Ok(words)
+    // Shrinking in place would leave a gap after the words of every step, too small to be used again.
+    Ok(words.as_slice().to_vec())
 }
 
 /// A program and its arguments.

@@ -38,12 +38,12 @@ fn program(element: Element) -> Program {
     let kind = element.one_of(&["run", "driver"]);
     if kind == Some("run") {
         element.only_with("driver", &["args"]);
-        return Program::Run(element.filled("run", words::command).unwrap_or_default());
+        return Program::Run(element.filled("run", words::command).unwrap_or_default().into());
     }
-    let args = element.optional("args", words::split).unwrap_or_default();
+    let args = element.optional("args", words::split).unwrap_or_default().into();
     element
         .filled("driver", reference)
-        .map_or(Program::Run(Vec::new()), |name| Program::Driver { name, args })
+        .map_or(Program::Run(Box::default()), |name| Program::Driver { name, args })
 }
 
 fn process(element: Element, program: Program, outputs: Vec<OutputTest>) -> Box<Process> {

@@ -83,6 +83,7 @@ fn what_bash_complains_of_is_an_error_and_what_a_script_handles_is_not() {
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn the_same_holds_on_a_host() {
     let (workspace, _sshd) = Workspace::with_rig(&cases("host='rig'"));
     assert_only_the_broken_are_errors(&workspace);

@@ -170,6 +170,7 @@ fn one_run_is_not_a_comparison() {
 }
 
 #[test]
+#[ignore = "needs Chromium"]
 fn the_page_shows_the_gravest_changes_first_in_a_browser() {
     let workspace = runs_with(&[&[("A", "failed"), ("B", "passed")], &[("A", "passed"), ("B", "failed")]]);
     workspace.write("page.html", workspace.commander(&["compare", "1", "2", "--format", "html"]).stdout);

@@ -20,6 +20,7 @@ fn assert_restored(terminal: &Terminal) {
 }
 
 #[test]
+#[ignore = "needs tmux"]
 fn an_operator_goes_through_the_bench_checkout_at_80_by_24() {
     let (workspace, schedule) = (Workspace::new(), repository().join("schedules/bench-checkout.xml"));
     let terminal = workspace.terminal();
@@ -50,6 +51,7 @@ fn an_operator_goes_through_the_bench_checkout_at_80_by_24() {
 }
 
 #[test]
+#[ignore = "needs tmux"]
 fn keys_typed_ahead_pasted_or_held_down_never_confirm() {
     let workspace = gated_hazard();
     let terminal = workspace.run_on_terminal("--attended");
@@ -66,6 +68,7 @@ fn keys_typed_ahead_pasted_or_held_down_never_confirm() {
 }
 
 #[test]
+#[ignore = "needs tmux"]
 fn a_held_key_does_not_skate_past_a_failure() {
     let workspace = workspace(FAILS_ONCE);
     let terminal = workspace.run_on_terminal("--step");
@@ -81,6 +84,7 @@ fn a_held_key_does_not_skate_past_a_failure() {
 }
 
 #[test]
+#[ignore = "needs tmux"]
 fn a_held_key_runs_one_step_only() {
     let workspace = workspace(r#"<case id="A"><mark one/><mark two/><mark three/></case>"#);
     let terminal = workspace.run_on_terminal("--step");
@@ -91,6 +95,7 @@ fn a_held_key_runs_one_step_only() {
 }
 
 #[test]
+#[ignore = "needs tmux"]
 fn a_run_that_waits_for_a_resource_says_who_holds_it() {
     let workspace = workspace(&format!(r#"<case id="A" uses="bench"><mark held/>{GATE}</case>"#));
     let _holder = workspace.start(&[]);
@@ -99,6 +104,7 @@ fn a_run_that_waits_for_a_resource_says_who_holds_it() {
 }
 
 #[test]
+#[ignore = "needs tmux"]
 fn a_running_schedule_shows_its_wait_and_can_be_paused() {
     let workspace = workspace(
         r#"<variable name="tm.volts" value="3"/><variable name="key" secret="true"/>
@@ -118,6 +124,7 @@ fn a_running_schedule_shows_its_wait_and_can_be_paused() {
 }
 
 #[test]
+#[ignore = "needs tmux"]
 fn a_question_in_a_parallel_branch_uses_up_none_of_the_time_that_is_shown_as_left() {
     let workspace = workspace(
         r#"<case id="A"><parallel><wait variable="never" timeout="59s"/><manual>Look at it</manual></parallel></case>"#,
@@ -134,6 +141,7 @@ fn a_question_in_a_parallel_branch_uses_up_none_of_the_time_that_is_shown_as_lef
 }
 
 #[test]
+#[ignore = "needs tmux"]
 fn the_first_key_after_a_resize_counts() {
     let workspace = workspace(FAILS_ONCE);
     let terminal = workspace.run_on_terminal("--step");
@@ -142,6 +150,7 @@ fn the_first_key_after_a_resize_counts() {
 }
 
 #[test]
+#[ignore = "needs tmux"]
 fn one_of_twenty_thousand_cases_is_found_and_broken_at() {
     let rows: String = (1..=20_000).map(|row| format!("{row}\n")).collect();
     let workspace = workspace(
@@ -160,6 +169,7 @@ fn one_of_twenty_thousand_cases_is_found_and_broken_at() {
 }
 
 #[test]
+#[ignore = "needs tmux"]
 fn a_flood_with_escape_codes_is_harmless_and_can_be_scrolled() {
     let workspace = workspace(
         r#"<case id="A"><shell>printf '\033]2;taken\007\033[?1049l\033[2J\033[31mred\n' >&amp;2
@@ -176,6 +186,7 @@ fn a_flood_with_escape_codes_is_harmless_and_can_be_scrolled() {
 }
 
 #[test]
+#[ignore = "needs tmux"]
 fn the_screen_follows_a_resize_down_to_nothing_and_back() {
     let workspace = workspace(FAILS_ONCE);
     let terminal = workspace.run_on_terminal("--step");
@@ -190,6 +201,7 @@ fn the_screen_follows_a_resize_down_to_nothing_and_back() {
 }
 
 #[test]
+#[ignore = "needs tmux"]
 fn the_terminal_is_restored_after_quit_and_after_signals() {
     for (keys, code) in [(&["q", "Enter"][..], 1), (&["C-c"], 130), (&["C-\\"], 131)] {
         let workspace = workspace(FAILS_ONCE);
@@ -202,6 +214,7 @@ fn the_terminal_is_restored_after_quit_and_after_signals() {
 }
 
 #[test]
+#[ignore = "needs tmux"]
 fn control_z_gives_the_terminal_back_until_the_run_is_in_the_foreground_again() {
     let workspace = gated_hazard();
     let terminal = workspace.run_on_terminal("--attended");
@@ -215,6 +228,7 @@ fn control_z_gives_the_terminal_back_until_the_run_is_in_the_foreground_again() 
 }
 
 #[test]
+#[ignore = "needs tmux"]
 fn a_dropped_session_stops_the_run_safely_and_resume_takes_it_up() {
     for (before, face, next) in [("", "", "n"), ("trap '' HUP", "", "n"), ("trap '' HUP", "--plain", "Enter")]
     {
@@ -239,6 +253,7 @@ fn a_dropped_session_stops_the_run_safely_and_resume_takes_it_up() {
 }
 
 #[test]
+#[ignore = "needs tmux"]
 fn plain_lines_typed_ahead_answer_neither_a_confirmation_nor_a_manual_step() {
     let workspace = workspace(&format!(
         r#"<case id="A">{GATE}<mark fire confirm="Fires the pyro"/><manual>Look at it</manual></case>"#

@@ -237,6 +237,7 @@ fn a_waiver_is_shown_and_verifies_nothing() {
 }
 
 #[test]
+#[ignore = "needs Chromium"]
 fn the_page_shows_the_matrix_in_a_browser_and_filters_it_by_status() {
     let workspace = listing("R1 R2");
     workspace.record("run", &case_with("A", ONE, "passed"), &[]);

@@ -67,6 +67,7 @@ fn monitors_catch_a_data_link_units_late_reply_live_and_in_the_recording() {
 }
 
 #[test]
+#[ignore = "needs Mosquitto"]
 fn mosquitto_passes_and_its_password_stays_out_of_the_record() {
     let workspace = Workspace::new();
     run(&workspace, "examples/mqtt-broker/schedule.xml", &[]).exits(0).prints("5 passed");
@@ -74,6 +75,7 @@ fn mosquitto_passes_and_its_password_stays_out_of_the_record() {
 }
 
 #[test]
+#[ignore = "needs omniORB"]
 fn python_drivers_test_a_model_over_corba() {
     let omniorb = repository().join(".tools/omniorb/bin");
     assert!(omniorb.join("omniidl").exists(), "omniORB is missing: run scripts/install-test-tools");
@@ -93,6 +95,7 @@ fn measure(tool: &str, options: &[&str], exit: i32) -> Workspace {
 }
 
 #[test]
+#[ignore = "needs GCC and gcov"]
 fn gcov_qualifies_for_branches_but_not_for_mcdc() {
     let workspace = measure("gcov", &[], 0);
     workspace
@@ -107,6 +110,7 @@ fn gcov_qualifies_for_branches_but_not_for_mcdc() {
 }
 
 #[test]
+#[ignore = "needs Clang 19 and llvm-cov"]
 fn llvm_cov_qualifies_for_mcdc() {
     measure("llvm-cov", &[], 0)
         .commander(&["qualify", "out", "--level", "a"])
@@ -116,6 +120,7 @@ fn llvm_cov_qualifies_for_mcdc() {
 }
 
 #[test]
+#[ignore = "needs GCC and gcov"]
 fn the_faulty_coverage_tool_is_refused_at_the_lowest_level() {
     let workspace = measure("faulty", &["--tag", "level-c"], 1);
     assert_eq!(all_but_passes(&workspace), "C-GAP[one-line]=failed C-ADVANCED-GAP[macro]=failed");

@@ -31,7 +31,8 @@ fn walks(workspace: &Workspace) -> Vec<String> {
 }
 
 #[test]
-fn graphwalkers_own_models_are_covered_by_their_shortest_walks() {
+#[ignore = "needs ../shared/data"]
+fn graphwalkers_own_models_from_outside_data_are_covered_by_their_shortest_walks() {
     for (name, length) in [("Selftest", 34), ("SuperLarge", 1820), ("UC01", 17)] {
         let Some(path) = outside_data(&format!("graphwalker/{name}.json")) else { return };
         let workspace = Workspace::with_binding();

@@ -46,6 +46,7 @@ fn a_suspended_commander_changes_no_verdict() {
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn a_suspended_commander_changes_no_verdict_on_a_host() {
     let (workspace, _sshd) = Workspace::with_rig(&cases("host='rig'"));
     suspend_until_all_have_ended(&workspace);

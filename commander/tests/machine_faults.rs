@@ -28,6 +28,7 @@ fn run_on_disk(workspace: &Workspace, options: &str) -> Finished {
 }
 
 #[test]
+#[ignore = "needs user namespaces"]
 fn a_step_whose_output_fills_the_disk_is_an_error_and_stops_the_run() {
     let workspace = with_teardowns(r#"<step run="head -c 2000000 /dev/zero"/>"#);
     run_on_disk(&workspace, "size=256k").exits(1).says("No space left on device").prints("A/1");
@@ -35,6 +36,7 @@ fn a_step_whose_output_fills_the_disk_is_an_error_and_stops_the_run() {
 }
 
 #[test]
+#[ignore = "needs user namespaces"]
 fn no_step_but_teardown_starts_once_the_journal_cannot_be_written() {
     let workspace = with_teardowns(
         r#"<shell>head -c 2000000 /dev/zero >disk/filler 2>/dev/null || true</shell>
@@ -52,6 +54,7 @@ fn a_file_size_limit_is_a_clear_error_and_not_a_crash() {
 }
 
 #[test]
+#[ignore = "needs user namespaces"]
 fn a_run_folder_that_cannot_be_written_is_refused_before_anything_runs() {
     let workspace = with_teardowns(r#"<step run="true"/>"#);
     run_on_disk(&workspace, "ro").exits(2).says("cannot make the run folder disk/out: Read-only file system");
@@ -172,6 +175,7 @@ fn with_no_file_descriptors_left_a_step_is_an_error_and_teardown_still_runs() {
 }
 
 #[test]
+#[ignore = "needs faketime"]
 fn a_clock_that_is_set_back_or_forward_changes_no_duration_and_no_timeout() {
     let workspace = Workspace::with_schedule(
         r#"<case id="A" timeout="5m">

@@ -89,6 +89,7 @@ fn it_holds_all_the_evidence_when_the_shards_are_gone() {
 }
 
 #[test]
+#[ignore = "needs Chromium and xmllint"]
 fn every_reading_command_serves_it() {
     let workspace = Workspace::with_schedule(MIXED).file("list.csv", "id\nR1\nR2\nR3\nR4\n");
     workspace.merge(&workspace.shards(2, &["--skip-tag", "slow"])).exits(1);

@@ -100,6 +100,7 @@ fn the_graph_shows_which_rules_feed_which() {
 }
 
 #[test]
+#[ignore = "needs xmllint"]
 fn the_printed_schema_accepts_a_model() {
     let workspace = Workspace::with_model(HEATER);
     workspace.write("model.xsd", workspace.commander(&["schema", "model"]).exits(0).stdout);

@@ -59,6 +59,7 @@ fn an_object_is_judged_by_its_members_and_rules_that_overlap_are_an_error() {
 }
 
 #[test]
+#[ignore = "needs xmllint"]
 fn a_live_run_and_its_recording_agree_and_the_model_is_kept() {
     let case = |id, answer| {
         format!(

@@ -97,6 +97,7 @@ fn the_wait_for_deadlines_is_told_of_and_is_nobodys_work() {
 }
 
 #[test]
+#[ignore = "needs tmux"]
 fn the_console_shows_open_instances() {
     let case = r#"<case id="A"><set variable="tc" value="1"/><manual>Look.</manual><set variable="ack" value="1"/></case>"#;
     let workspace = with_limit("1h", &format!("{ACKNOWLEDGED}{case}"));
@@ -194,6 +195,7 @@ fn an_instance_that_was_open_at_an_interruption_is_excused_only_if_its_case_is_r
 }
 
 #[test]
+#[ignore = "needs faketime"]
 fn the_time_that_a_killed_run_lay_still_passes_no_deadline() {
     let workspace = Workspace::with_schedule(
         r#"<variable name="key" secret="true" value="sesame"/>

@@ -46,6 +46,7 @@ fn assert_verdicts(expectations: &[(&str, Verdict, &str)]) {
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn an_exception_in_a_thread_counts_as_in_the_main_one() {
     assert_verdicts(&[
         ("in_thread(fail)", Failed, "in a thread: CRC 0x12 (result 1, expected 0)"),
@@ -71,6 +72,7 @@ fn an_exception_in_a_thread_counts_as_in_the_main_one() {
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn an_exception_in_a_task_counts_and_a_coroutine_must_be_awaited() {
     assert_verdicts(&[
         ("asyncio.run(spawn(fail))", Failed, "nothing awaited: CRC"),
@@ -91,6 +93,7 @@ fn an_exception_in_a_task_counts_and_a_coroutine_must_be_awaited() {
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn an_assertions_text_is_the_reason_of_the_failure() {
     assert_verdicts(&[
         ("fail()", Failed, "CRC 0x12 (result 1, expected 0)"),
@@ -101,6 +104,7 @@ fn an_assertions_text_is_the_reason_of_the_failure() {
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn a_result_is_reported_after_a_change_of_user_or_of_descriptors() {
     let drop_root = "os.getuid() or os.setuid(65534)";
     assert_verdicts(&[
@@ -112,6 +116,7 @@ fn a_result_is_reported_after_a_change_of_user_or_of_descriptors() {
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn what_a_python_printed_before_it_was_killed_is_kept() {
     let code = "print('connecting', end=''); os.kill(os.getpid(), 9)";
     let step = |start| format!(r#"<case id="{start}"><step driver="{start}" stdin="{code}"/></case>"#);

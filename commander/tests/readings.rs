@@ -122,6 +122,7 @@ fn each_round_of_a_loop_needs_a_write_of_its_own() {
 }
 
 #[test]
+#[ignore = "needs redis-cli"]
 fn a_stop_and_a_set_that_reaches_the_system_are_commands() {
     let (ack, wait) =
         ("<shell>var_set ack 1</shell>", r#"<wait variable="ack" fresh="true" timeout="50ms"/>"#);

@@ -15,6 +15,7 @@ fn receipts(workspace: &Workspace) -> Vec<String> {
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn steps_here_and_there_see_one_case_folder_and_it_is_kept() {
     let (workspace, _sshd) = Workspace::with_rig(
         r#"<case id="A">
@@ -48,6 +49,7 @@ fn steps_here_and_there_see_one_case_folder_and_it_is_kept() {
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn files_come_back_after_a_timeout_and_from_processes_that_write_as_they_are_ended() {
     let (workspace, _sshd) = Workspace::with_rig(
         r#"<case id="A" host="rig">
@@ -61,6 +63,7 @@ fn files_come_back_after_a_timeout_and_from_processes_that_write_as_they_are_end
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn a_file_that_both_sides_change_is_kept_twice() {
     let (workspace, _sshd) = Workspace::with_rig(
         r#"<case id="A">
@@ -77,6 +80,7 @@ fn a_file_that_both_sides_change_is_kept_twice() {
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn evidence_that_cannot_be_brought_back_is_an_error_that_xfail_does_not_excuse() {
     let (workspace, _sshd) = Workspace::with_rig(
         r#"<case id="A" host="rig"><shell>touch evidence</shell></case>
@@ -99,6 +103,7 @@ fn evidence_that_cannot_be_brought_back_is_an_error_that_xfail_does_not_excuse()
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn results_are_fetched_from_anywhere_on_the_host_and_stale_ones_refused() {
     let (workspace, _sshd) = Workspace::with_rig(
         r#"<variable name="good" value="&lt;testsuite>&lt;testcase name='fine'/>&lt;/testsuite>"/>
@@ -122,6 +127,7 @@ fn results_are_fetched_from_anywhere_on_the_host_and_stale_ones_refused() {
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn results_on_a_host_may_be_a_glob_or_lie_in_subfolders() {
     let write = r#"mkdir -p 'a b/ü/deep'; cd 'a b'; ln -s . ü/round
         echo "&lt;testsuite>&lt;testcase/>&lt;/testsuite>" | tee 'x[1].xml' ü/b.xml ü/deep/c.junit
@@ -148,6 +154,7 @@ fn results_on_a_host_may_be_a_glob_or_lie_in_subfolders() {
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn a_step_may_follow_a_service_that_has_not_yet_made_the_case_folder() {
     let (workspace, _sshd) = Workspace::with_rig(
         r#"<case id="A"><service host="rig" run="sleep 100"/><step run="touch go"/></case>"#,
@@ -160,6 +167,7 @@ fn a_step_may_follow_a_service_that_has_not_yet_made_the_case_folder() {
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn the_passing_files_of_a_service_are_no_lost_evidence() {
     let (workspace, _sshd) = Workspace::with_rig(
         r#"<driver name="spooler" python="spooler.py"/>
@@ -184,6 +192,7 @@ for number in itertools.count():
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn a_link_that_names_the_case_folder_there_leads_to_its_file_here() {
     let (workspace, _sshd) = Workspace::with_rig(
         r#"<case id="A" host="rig">
@@ -195,6 +204,7 @@ fn a_link_that_names_the_case_folder_there_leads_to_its_file_here() {
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn a_flood_of_output_is_kept_whole() {
     let (workspace, _sshd) = Workspace::with_rig(
         r#"<case id="A" host="rig"><shell>head -c 20000000 /dev/zero | tr '\0' '\036' | tee /dev/stderr</shell></case>"#,
@@ -205,6 +215,7 @@ fn a_flood_of_output_is_kept_whole() {
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn the_files_of_a_step_that_lost_its_connection_are_fetched_on_the_next_one() {
     let case = |id, teardown| {
         format!(
@@ -234,6 +245,7 @@ fn the_files_of_a_step_that_lost_its_connection_are_fetched_on_the_next_one() {
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn the_files_of_a_killed_run_stay_on_the_host_until_resume_fetches_them() {
     let (workspace, _sshd) = Workspace::with_rig(
         r#"<case id="A" host="rig">
@@ -260,6 +272,7 @@ fn the_files_of_a_killed_run_stay_on_the_host_until_resume_fetches_them() {
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn a_resumed_run_that_needs_the_host_no_more_says_where_the_files_are() {
     let (workspace, _sshd) = Workspace::with_rig(
         r#"<case id="A" host="rig"><shell env="HERE=${here}">touch dump; echo begun >"$HERE/trail"; sleep 100</shell></case>"#,

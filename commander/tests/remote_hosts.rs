@@ -21,6 +21,7 @@ fn with_busybox_rig(declarations: &str) -> (Workspace, Sshd) {
 }
 
 #[test]
+#[ignore = "needs sshd and BusyBox"]
 fn a_host_with_nothing_but_busybox_runs_steps_ends_their_trees_and_gives_back_their_files() {
     let (workspace, _sshd) = with_busybox_rig(
         r#"<driver name="family" command="sh family.sh"/>
@@ -47,6 +48,7 @@ fn a_host_with_nothing_but_busybox_runs_steps_ends_their_trees_and_gives_back_th
 }
 
 #[test]
+#[ignore = "needs sshd and BusyBox"]
 fn a_host_is_told_all_that_it_lacks_before_any_step_runs_there() {
     let refusal = |workspace: &Workspace| {
         workspace.run(&[]).exits(1);
@@ -66,6 +68,7 @@ fn a_host_is_told_all_that_it_lacks_before_any_step_runs_there() {
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn a_change_is_brought_back_from_a_host_that_tells_times_in_whole_seconds() {
     let step = |digit| {
         format!(
@@ -79,6 +82,7 @@ fn a_change_is_brought_back_from_a_host_that_tells_times_in_whole_seconds() {
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn a_limit_for_idle_logins_ends_no_step() {
     let (workspace, _sshd) = Workspace::with_rig_set_to(
         &[r#"ForceCommand export TMOUT=0.2; eval "$SSH_ORIGINAL_COMMAND""#],

@@ -9,6 +9,7 @@ use std::process::{Command, Stdio};
 const ONE_STEP: &str = r#"<case id="A" host="rig"><step run="true"/></case>"#;
 
 #[test]
+#[ignore = "needs sshd"]
 fn neither_a_password_nor_an_unknown_host_key_is_asked_about() {
     for (file, message) in
         [("rig/user_key.pub", "Permission denied"), ("rig/known_hosts", "Host key verification")]
@@ -28,6 +29,7 @@ fn neither_a_password_nor_an_unknown_host_key_is_asked_about() {
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn a_host_that_cannot_serve_says_why() {
     for (setting, message) in [
         ("AllowTcpForwarding no", "see AllowTcpForwarding"),
@@ -42,6 +44,7 @@ fn a_host_that_cannot_serve_says_why() {
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn a_port_that_the_host_forbids_us_to_try_is_not_taken_for_a_closed_one() {
     let (workspace, _sshd) = Workspace::with_rig_set_to(
         &["AllowTcpForwarding remote"],
@@ -55,6 +58,7 @@ fn a_port_that_the_host_forbids_us_to_try_is_not_taken_for_a_closed_one() {
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn a_configuration_made_for_tunnels_or_terminals_serves_steps_too() {
     let settings = "SessionType none\nStdinNull yes\nForkAfterAuthentication yes\nRequestTTY force\n\
         RemoteCommand tmux attach\nControlMaster autoask\nControlPath /absent/%C\nControlPersist 1h\n\
@@ -69,6 +73,7 @@ fn a_configuration_made_for_tunnels_or_terminals_serves_steps_too() {
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn the_reason_for_a_refusal_is_quoted_whatever_the_log_level_and_banner() {
     for level in ["QUIET", "DEBUG3"] {
         let (workspace, _sshd) = Workspace::with_rig_set_to(&["Banner /etc/shells"], ONE_STEP);
@@ -84,6 +89,7 @@ fn the_reason_for_a_refusal_is_quoted_whatever_the_log_level_and_banner() {
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn send_env_applies_however_large_the_environment() {
     let (workspace, _sshd) = Workspace::with_rig_set_to(
         &["AcceptEnv STATION"],
@@ -117,6 +123,7 @@ fn a_run_can_be_stopped_while_it_waits_for_a_host() {
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn a_broken_connection_is_an_error_and_the_next_step_connects_again() {
     let (workspace, _sshd) = Workspace::with_rig(
         r#"<case id="A" host="rig">
@@ -137,6 +144,7 @@ fn a_broken_connection_is_an_error_and_the_next_step_connects_again() {
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn the_next_step_waits_until_the_steps_of_a_broken_connection_have_ended() {
     let (workspace, _sshd) = Workspace::with_rig(
         r#"<case id="A" host="rig">
@@ -153,6 +161,7 @@ fn the_next_step_waits_until_the_steps_of_a_broken_connection_have_ended() {
 }
 
 #[test]
+#[ignore = "needs sshd and network namespaces"]
 fn a_link_that_is_cut_silently_is_an_error_after_15_seconds_and_the_tree_ends_meanwhile() {
     let workspace = Workspace::with_schedule(
         r#"<host name="left" options="-F left/ssh_config"/><host name="right" options="-F right/ssh_config"/>

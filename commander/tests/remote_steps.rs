@@ -6,6 +6,7 @@ use commander::record::{Stream, Verdict};
 use std::fs;
 
 #[test]
+#[ignore = "needs sshd"]
 fn the_host_comes_from_the_step_its_driver_or_its_case_over_one_connection() {
     let (workspace, _sshd) = Workspace::with_rig(
         r#"<host name="nowhere" address="-"/>
@@ -28,6 +29,7 @@ fn the_host_comes_from_the_step_its_driver_or_its_case_over_one_connection() {
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn a_step_gets_its_input_environment_folder_and_variables() {
     let (workspace, _sshd) = Workspace::with_rig(
         r#"<variable name="given" value="from here"/>
@@ -57,6 +59,7 @@ fn a_step_gets_its_input_environment_folder_and_variables() {
 }
 
 #[test]
+#[ignore = "needs sshd, BusyBox and tcsh"]
 fn bytes_arrive_unchanged_whatever_the_login_shell_and_its_sh() {
     let odd: Vec<u8> = (1..=255).chain(*b" $(touch x) '\"\\ !! end").collect();
     for (login, sh) in [("tcsh", "dash"), ("dash", "bash"), ("bash", "busybox")] {
@@ -95,6 +98,7 @@ fn bytes_arrive_unchanged_whatever_the_login_shell_and_its_sh() {
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn a_status_is_a_result_a_signal_or_a_failed_start() {
     let (workspace, _sshd) = Workspace::with_rig(
         r#"<driver name="orphan" command="./orphan"/><driver name="by-env" command="./by-env"/>
@@ -133,6 +137,7 @@ fn a_status_is_a_result_a_signal_or_a_failed_start() {
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn python_drivers_get_the_same_verdicts_as_locally() {
     let endings = [
         "sys.exit(0)",
@@ -174,6 +179,7 @@ fn python_drivers_get_the_same_verdicts_as_locally() {
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn a_drivers_files_are_copied_and_copied_again_after_an_edit() {
     let (workspace, _sshd) = Workspace::with_rig(
         r#"<driver name="direct" command="./tool.sh" host="rig"/>
@@ -191,6 +197,7 @@ fn a_drivers_files_are_copied_and_copied_again_after_an_edit() {
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn services_become_ready_by_variable_port_and_output_and_their_death_is_noticed() {
     let port = free_port();
     let (workspace, _sshd) = Workspace::with_rig(&format!(
@@ -220,6 +227,7 @@ fn services_become_ready_by_variable_port_and_output_and_their_death_is_noticed(
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn more_steps_run_at_once_than_a_connection_has_sessions() {
     for (setting, count, logins) in [("MaxSessions 10", 24, 3..=4), ("MaxSessions 2", 3, 3..=5)] {
         let step =
@@ -237,6 +245,7 @@ fn more_steps_run_at_once_than_a_connection_has_sessions() {
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn the_token_and_secrets_are_on_no_command_line_in_no_open_file_and_in_no_log() {
     let (workspace, _sshd) = Workspace::with_rig(
         r#"<variable name="key" secret="true"/>
@@ -257,6 +266,7 @@ fn the_token_and_secrets_are_on_no_command_line_in_no_open_file_and_in_no_log() 
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn the_example_runs_through_a_jump_host_of_the_users_configuration() {
     let (workspace, _sshd) = Workspace::with_rig("");
     workspace.write("rig/ssh_config", workspace.read("rig/ssh_config") + "Host inner\nProxyJump gateway\n");
@@ -273,6 +283,7 @@ fn the_example_runs_through_a_jump_host_of_the_users_configuration() {
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn a_memory_budget_is_not_met_by_a_step_that_was_not_measured() {
     let (workspace, _sshd) = Workspace::with_rig(r#"<case id="A" host="rig"><step run="true"/></case>"#);
     workspace
@@ -282,6 +293,7 @@ fn a_memory_budget_is_not_met_by_a_step_that_was_not_measured() {
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn the_cpu_time_of_a_step_and_its_children_is_recorded() {
     let (workspace, _sshd) = Workspace::with_rig(
         r#"<case id="A" host="rig">
@@ -297,6 +309,7 @@ fn the_cpu_time_of_a_step_and_its_children_is_recorded() {
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn a_service_that_ends_by_itself_while_the_order_to_stop_is_on_its_way_has_ended_early() {
     let service = |id| {
         format!(
@@ -317,6 +330,7 @@ fn a_service_that_ends_by_itself_while_the_order_to_stop_is_on_its_way_has_ended
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn local_names_this_machine_within_a_case_on_a_host_unless_a_host_has_that_name() {
     let (workspace, _sshd) = Workspace::with_rig(
         r#"<variable name="where" value="local"/>

@@ -17,6 +17,7 @@ const FAMILY: &str = r#"
     wait"#;
 
 #[test]
+#[ignore = "needs sshd"]
 fn a_timeout_ends_the_whole_tree_and_nothing_else() {
     let (workspace, _sshd) = Workspace::with_rig(&format!(
         r#"<setup><service host="rig" run="sleep 100"/></setup>
@@ -38,6 +39,7 @@ fn a_timeout_ends_the_whole_tree_and_nothing_else() {
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn a_stop_ends_the_tree_and_teardown_still_runs_there() {
     let (workspace, _sshd) = Workspace::with_rig(&format!(
         r#"<case id="A" host="rig">
@@ -52,6 +54,7 @@ fn a_stop_ends_the_tree_and_teardown_still_runs_there() {
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn a_killed_commander_leaves_no_process_and_no_file_on_either_side() {
     let (workspace, _sshd) = Workspace::with_rig(&format!(
         r#"<case id="A" host="rig"><shell env="HERE=${{here}}">{FAMILY}</shell></case>"#
@@ -73,6 +76,7 @@ fn a_killed_commander_leaves_no_process_and_no_file_on_either_side() {
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn a_driver_that_kills_or_stops_its_own_group_holds_up_nothing_and_leaves_nothing() {
     let daemon = r#"setsid sh -c 'echo $$ >>"$HERE/pids"; touch up; exec sleep 600'"#;
     let then = "&amp; until [[ -e up ]]; do sleep 0.05; done; sleep 0.5";
@@ -89,6 +93,7 @@ fn a_driver_that_kills_or_stops_its_own_group_holds_up_nothing_and_leaves_nothin
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn a_step_ends_with_its_own_process_and_its_leftovers_with_the_case() {
     let (workspace, _sshd) = Workspace::with_rig(
         r#"<case id="A" host="rig">
@@ -106,6 +111,7 @@ fn a_step_ends_with_its_own_process_and_its_leftovers_with_the_case() {
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn a_detached_process_outlives_the_run_and_may_go_on_printing() {
     let (workspace, _sshd) = Workspace::with_rig(
         r#"<case id="A" host="rig">
@@ -129,6 +135,7 @@ fn a_detached_process_outlives_the_run_and_may_go_on_printing() {
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn a_driver_whose_first_act_is_to_stop_its_own_group_is_ended_like_any_other() {
     let steps = r#"<step run="sh -c 'kill -STOP 0'" timeout="1s"/>"#.repeat(7);
     let (workspace, _sshd) = Workspace::with_rig(&format!(
@@ -146,6 +153,7 @@ fn a_driver_whose_first_act_is_to_stop_its_own_group_is_ended_like_any_other() {
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn resume_begins_no_teardown_while_a_step_of_the_killed_run_lives_on_its_host() {
     let (workspace, _sshd) = Workspace::with_rig(
         r#"<case id="A">

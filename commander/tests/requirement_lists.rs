@@ -244,7 +244,8 @@ fn an_archive_within_an_archive_is_not_passed_over() {
 }
 
 #[test]
-fn real_exports_give_the_ids_that_their_authors_see() {
+#[ignore = "needs ../shared/data"]
+fn real_exports_from_outside_data_give_the_ids_that_their_authors_see() {
     let reader = Reader::new();
     for (name, expected) in [
         ("doors-small", &["PUID-1: Requirement-1"][..]),

@@ -89,11 +89,13 @@ fn assert_agreement(kind: &str, paths: &str, check: &[&str]) {
 }
 
 #[test]
+#[ignore = "needs xmllint"]
 fn the_schedule_schema_agrees_with_the_loader() {
     assert_agreement("schedule", SCHEDULE_PATHS, &["check", "probe.xml"]);
 }
 
 #[test]
+#[ignore = "needs xmllint"]
 fn the_expectations_schema_agrees_with_the_loader() {
     assert_agreement(
         "expectations",
@@ -103,6 +105,7 @@ fn the_expectations_schema_agrees_with_the_loader() {
 }
 
 #[test]
+#[ignore = "needs xmllint"]
 fn the_schema_and_the_loader_take_the_same_kinds_of_value() {
     let good =
         r#"for="500ms"|for="1.5s"|for="2m 30s"|for="2"|for="${t}s"|for="1" retries="${n}" on-failure="stop""#;

@@ -229,6 +229,7 @@ fn json_keeps_a_character_that_a_terminal_would_be_spared() {
 }
 
 #[test]
+#[ignore = "needs tmux"]
 fn on_a_terminal_a_long_reason_is_wrapped_beside_its_label() {
     let name = "a.variable.with.a.rather.long.name";
     let workspace = Workspace::with_schedule(&format!(

@@ -185,6 +185,7 @@ fn a_wait_beside_its_command_counts_from_that_command_in_either_order() {
 }
 
 #[test]
+#[ignore = "needs redis-cli"]
 fn writes_made_in_one_move_are_judged_together() {
     let redis =
         |commands: &str| format!(r#"<shell>printf '{commands}' | redis-cli -u "$COMMANDER_VARS"</shell>"#);

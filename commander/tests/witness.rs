@@ -18,6 +18,7 @@ fn observed() -> Workspace {
 }
 
 #[test]
+#[ignore = "needs xmllint"]
 fn the_record_of_monitors_is_valid_against_its_schema() {
     let workspace = observed();
     workspace.write("report.xsd", workspace.commander(&["schema", "report"]).exits(0).stdout);
@@ -27,6 +28,7 @@ fn the_record_of_monitors_is_valid_against_its_schema() {
 }
 
 #[test]
+#[ignore = "needs Chromium"]
 fn the_page_draws_a_failed_instance_and_one_that_passed() {
     let workspace = observed();
     let mut browser = Browser::open(&workspace.path("out/report.html"));

@@ -66,6 +66,7 @@ fn faults_of(page: &Page) -> Vec<String> {
 }
 
 #[test]
+#[ignore = "needs xmllint and the other tools that the manual shows"]
 fn every_page_does_what_it_shows() {
     let mut pages = pages();
     pages.retain(|page| !PAGES_RUN_ELSEWHERE.iter().any(|(name, _)| page.path.ends_with(name)));
@@ -79,6 +80,7 @@ fn every_page_does_what_it_shows() {
 }
 
 #[test]
+#[ignore = "needs xmllint"]
 fn a_page_that_is_wrong_is_found_out() {
     let faults = |text: &str| faults_of(&Page { path: "page.md".into(), text: text.into() }).len();
     assert_eq!(faults("```console\n$ seq 3; false  # exit 1\n1\n3\n$ echo took 2.5 s\nt… 7 ms\n```"), 0);

@@ -25,6 +25,7 @@ fn output(program: &str, arguments: &[&str], input: &str) -> String {
 }
 
 #[test]
+#[ignore = "needs redis-cli"]
 fn redis_cli_works_in_both_protocols() {
     let service = Service::start();
     let url = service.server.url(&service.store.root());
@@ -38,6 +39,7 @@ fn redis_cli_works_in_both_protocols() {
 }
 
 #[test]
+#[ignore = "needs redis-benchmark"]
 fn redis_benchmark_runs_and_every_write_is_recorded() {
     let service = Service::start();
     let url = service.server.url(&service.store.root());
@@ -46,6 +48,7 @@ fn redis_benchmark_runs_and_every_write_is_recorded() {
 }
 
 #[test]
+#[ignore = "needs redis-py"]
 fn redis_py_works_in_both_protocols() {
     for protocol in ["2", "3"] {
         let service = Service::start();
@@ -58,6 +61,7 @@ fn redis_py_works_in_both_protocols() {
 }
 
 #[test]
+#[ignore = "needs nc"]
 fn lines_typed_into_nc_work() {
     let service = Service::start();
     let typed =

@@ -120,6 +120,7 @@ fn request(shapes: &'static [&'static str]) -> impl Strategy<Value = Vec<u8>> {
 }
 
 #[test]
+#[ignore = "needs redis-server"]
 fn variable_commands_reply_as_in_redis() {
     #[rustfmt::skip]
     const SHAPES: &[&str] = &[
@@ -134,6 +135,7 @@ fn variable_commands_reply_as_in_redis() {
 }
 
 #[test]
+#[ignore = "needs redis-server"]
 fn subscribing_is_confirmed_as_in_redis() {
     #[rustfmt::skip]
     const SHAPES: &[&str] = &[
@@ -144,6 +146,7 @@ fn subscribing_is_confirmed_as_in_redis() {
 }
 
 #[test]
+#[ignore = "needs redis-server"]
 fn commands_about_the_connection_reply_as_in_redis() {
     #[rustfmt::skip]
     const SHAPES: &[&str] = &[
@@ -155,6 +158,7 @@ fn commands_about_the_connection_reply_as_in_redis() {
 }
 
 #[test]
+#[ignore = "needs redis-server"]
 fn patterns_match_as_in_redis() {
     let names = vec(r"key[ab\]\\^*-]{0,4}".prop_map(|name| frame(&["SET", &name, "1"])), 30);
     let patterns = vec(r"key[ab*?\[\]\\^-]{0,6}".prop_map(|pattern| frame(&["KEYS", &pattern])), 60);
@@ -162,6 +166,7 @@ fn patterns_match_as_in_redis() {
 }
 
 #[test]
+#[ignore = "needs redis-server"]
 fn typed_lines_are_split_as_in_redis() {
     let word = r#"[a\\\x0c]{0,2}("([a '\t]|\\[anx"\\]|\\x4[1g]){0,4}"|'([a "]|\\[n']){0,4}')?"#;
     let line = (word, select(vec![" ", "\t ", "\x0b\x0c", ""]), select(vec!["\n", "\r\n", " \n\n"]));

@@ -16,7 +16,7 @@ fn with_steps(steps: &str) -> Workspace {
 #[track_caller]
 fn outcomes(workspace: &Workspace, code: i32) -> Vec<StepOutcome> {
     workspace.run(&[]).exits(code);
-    workspace.results("out").steps.into_iter().map(|step| step.outcome).collect()
+    workspace.results("out").steps.held().map(|step| step.outcome.clone()).collect()
 }
 
 fn importing(content: impl AsRef<[u8]>, code: i32) -> StepOutcome {
@@ -111,7 +111,7 @@ fn tree_with(script: &str, results: &str) -> (Workspace, StepOutcome) {
         done; {script}</shell>"#
     ));
     workspace.run(&[]);
-    let outcome = workspace.results("out").steps.remove(0).outcome;
+    let outcome = workspace.results("out").steps.held().next().unwrap().outcome.clone();
     (workspace, outcome)
 }
 
@@ -278,7 +278,7 @@ fn run_example(tag: &str, (file, right, wrong): (&str, &str, &str)) -> [String; 
     assert!(Command::new("cp").arg("-R").arg(example).arg(workspace.path("")).status().unwrap().success());
     [("whole", Verdict::Passed), ("broken", Verdict::Failed)].map(|(folder, verdict)| {
         workspace.commander(&["run", "schedule.xml", "--tag", tag, "--out", folder]);
-        let outcome = workspace.results(folder).steps.remove(0).outcome;
+        let outcome = workspace.results(folder).steps.held().next().unwrap().outcome.clone();
         assert_eq!(outcome.verdict, verdict, "{tag}, from scripts/install-test-tools: {:?}", outcome.message);
         workspace.write(file, workspace.read(file).replace(right, wrong));
         let mut verdicts: Vec<&str> = outcome.tests.iter().map(|test| test.verdict.name()).collect();

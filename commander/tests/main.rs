@@ -20,6 +20,7 @@ mod kits;
 mod late_results;
 mod listing;
 mod loading;
+mod long_runs;
 mod machine_faults;
 mod manual;
 mod merge;

@@ -49,10 +49,11 @@ fn a_run_of_format_1_gives_all_that_it_gave_when_it_was_stored() {
 }
 
 #[test]
-fn a_resumed_rerun_of_format_1_gives_all_that_it_gave_and_its_trace_the_same_verdicts() {
+fn a_resumed_rerun_of_format_1_gives_all_that_it_gave_and_its_trace_can_be_judged_again() {
     let workspace = reported_again("format-1-rerun");
     assert_eq!(workspace.report().cases(), "IDLE=skipped RANGE=passed frame=passed killed=aborted");
     let replay = ["observe", "out/inputs/schedule.xml", "--trace", "out/variables.jsonl", "--out", "replay"];
     workspace.commander(&replay);
-    workspace.report_in("replay").has("RANGE=passed");
+    // The trace has an unreadable write under a <never>, which the release that made it let pass.
+    workspace.report_in("replay").has("RANGE=error").tells("RANGE/1", "value is 'unknown'");
 }

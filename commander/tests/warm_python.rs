@@ -34,7 +34,7 @@ fn run(workspace: &Workspace) -> Steps {
 /// What each of the case's Python steps printed, with its lines joined by spaces.
 fn printed(workspace: &Workspace) -> Vec<String> {
     let steps = run(workspace);
-    let ids = steps.results.steps.iter().map(|step| &step.info.id);
+    let ids = steps.results.steps.held().map(|step| &step.info.id);
     let texts = ids.map(|id| steps.is(id, Verdict::Passed, "").stdout(id).trim().replace('\n', " "));
     texts.filter(|text| !text.is_empty()).collect()
 }

@@ -41,6 +41,9 @@ pub fn run(arguments: Arguments) -> Outcome {
         write_trace(path, &folder, &results)?;
     }
     let (mut profile, top) = (Profile::of(&results, arguments.by), arguments.top.map(NonZeroUsize::get));
+    if let Some(cause) = results.steps.read_back_failure() {
+        return Err(format!("cannot read every step back from the journal: {cause}").into());
+    }
     match arguments.format {
         Format::Text => print(|out| terminal::write(out, &profile, arguments.by, top.unwrap_or(USUAL_TOP)))?,
         Format::Json => {

@@ -27,7 +27,9 @@ pub struct Merger {
 impl Merger {
     /// Starts the journal with `initial_events`, which holds the run's start and its planned cases.
     pub fn begin(folder: RunFolder, journal: Journal, initial_events: Vec<Event>) -> Result<Self, String> {
-        let (results, drivers, monitors, traces) = Default::default();
+        let results = Results::backed_by(&folder.journal())
+            .map_err(|cause| format!("cannot open the journal: {cause}"))?;
+        let (drivers, monitors, traces) = Default::default();
         let mut merger = Self { folder, results, drivers, journal, unflushed: 0, monitors, traces };
         for event in initial_events.into_iter().chain([Event::PlanComplete]) {
             merger.record(Entry { time: 0.0, event })?;
@@ -73,7 +75,9 @@ impl Merger {
 
     /// Applies an entry to the results and appends it to the journal. The next `sync` reports a failed write.
     pub fn record(&mut self, entry: Entry) -> Result<(), String> {
-        self.results.apply(entry.clone()).map_err(|cause| cause.to_string())?;
+        self.results
+            .apply_line(entry.clone(), self.journal.next_line())
+            .map_err(|cause| cause.to_string())?;
         self.journal.append(&entry);
         self.unflushed = (self.unflushed + 1) % EVENTS_PER_WRITE;
         if self.unflushed == 0 {

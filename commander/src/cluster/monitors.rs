@@ -2,9 +2,7 @@
 
 use super::translator::EventTranslator;
 use crate::monitor::shards::{combine, verdict_in};
-use crate::record::{
-    CaseResult, Entry, Event, Owner, Results, Seconds, StepInfo, StepKey, StepOutcome, Verdict,
-};
+use crate::record::{CaseResult, Entry, Event, Owner, Results, Seconds, StepInfo, StepOutcome, Verdict};
 use foldhash::HashMap;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -71,7 +69,7 @@ impl ShardMonitor {
         });
         let outcome = combine(outcomes.collect()).unwrap_or_default();
         let (verdict, message) = verdict_in(&merged.header.invocation, &case, &outcome);
-        let (owner, step) = (Owner::Case(case.clone()), StepKey(merged.steps.len() as u32));
+        let (owner, step) = (Owner::Case(case.clone()), merged.steps.next_key());
         vec![
             at(began, Event::AttemptStarted { owner: owner.clone(), folder: String::new(), again: false }),
             at(began, Event::StepStarted(StepInfo { key: step, ..info })),

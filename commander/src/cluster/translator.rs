@@ -55,7 +55,7 @@ impl EventTranslator {
                 return None;
             }
             Event::StepStarted(info) | Event::StepOmitted { info, .. } => {
-                let key = (!of_monitor(&info.owner)).then_some(StepKey(merged.steps.len() as u32));
+                let key = (!of_monitor(&info.owner)).then_some(merged.steps.next_key());
                 self.keys.push(key);
                 self.relocate_step(info, key?);
             }

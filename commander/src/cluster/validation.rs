@@ -1,7 +1,7 @@
 //! Checks that the given run folders are all the shards of one run, and nothing else.
 
 use crate::input::quoted;
-use crate::record::{CaseInfo, Header, Journal, Results, RunFolder, Shard, Share, Stream};
+use crate::record::{CaseInfo, Header, Journal, Results, RunFolder, Shard, Share};
 use crate::report::text::some_of;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -137,14 +137,9 @@ impl ShardRun {
 /// Finds a log that the journal mentions but the folder lacks. A shard with an internal error is not checked,
 /// because it may have failed to write its logs and has reported that itself.
 fn missing_log(folder: &RunFolder, results: &Results) -> Option<String> {
-    let steps = results.steps.iter().filter(|_| results.troubles.is_empty());
-    let logs = steps.filter_map(|step| Some((&step.info, step.outcome.process.as_ref()?))).flat_map(
-        |(step, process)| {
-            let written = Stream::BOTH.into_iter().zip([process.stdout_bytes, process.stderr_bytes]);
-            written.filter(|&(_, bytes)| bytes > 0).filter_map(|(stream, _)| step.log_file(stream))
-        },
-    );
-    logs.into_iter().find(|log| folder.open_file(log).is_none())
+    let reader = results.steps.reader();
+    let mut logs = reader.written_logs().map(|(log, _)| log).filter(|_| results.troubles.is_empty());
+    logs.find(|log| folder.open_file(log).is_none())
 }
 
 fn differing_setting<'a>(ours: &'a Header, theirs: &'a Header) -> Option<&'a str> {

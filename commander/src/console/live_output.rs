@@ -9,7 +9,7 @@ const PIECE: usize = 1 << 16;
 
 pub struct LiveOutput {
     folder: RunFolder,
-    steps_seen: usize,
+    steps_seen: StepKey,
     logs: Vec<Log>,
 }
 
@@ -23,12 +23,12 @@ struct Log {
 
 impl LiveOutput {
     pub fn from_now(folder: RunFolder, results: &Results) -> Self {
-        Self { folder, steps_seen: results.steps.len(), logs: Vec::new() }
+        Self { folder, steps_seen: results.steps.next_key(), logs: Vec::new() }
     }
 
     /// Learns which steps have begun and ended. It touches no file, as the results are locked meanwhile.
     pub fn take_note(&mut self, results: &Results) {
-        for step in &results.steps[self.steps_seen..] {
+        for step in results.steps.since(self.steps_seen) {
             let files = Stream::BOTH.into_iter().filter_map(|stream| step.info.log_file(stream));
             let log = |file| Log {
                 step: step.info.key,
@@ -39,10 +39,11 @@ impl LiveOutput {
             };
             self.logs.extend(files.map(log));
         }
-        self.steps_seen = results.steps.len();
+        self.steps_seen = results.steps.next_key();
         for log in &mut self.logs {
-            let outcome = &results[log.step].outcome;
-            log.is_complete = outcome.process.is_some() || outcome.verdict.went_wrong();
+            let outcome = results.steps.get(log.step).map(|step| &step.outcome);
+            log.is_complete =
+                outcome.is_none_or(|outcome| outcome.process.is_some() || outcome.verdict.went_wrong());
         }
     }
 

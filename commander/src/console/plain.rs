@@ -7,7 +7,7 @@ use super::live_output::LiveOutput;
 use super::news::{News, receipt, say};
 use super::station::Station;
 use crate::engine::{Action, Prompt, Question};
-use crate::record::{Results, StepInfo, StepResult, Stream};
+use crate::record::{Results, StepInfo, StepKey, StepResult, Stream};
 use crate::report::terminal::{self, FAINT, STRONG, painted};
 use crate::report::text;
 use anstyle::AnsiColor;
@@ -31,7 +31,7 @@ pub struct Console {
     /// So that CR LF ends one line: a second, empty one would run a step.
     last_byte: [u8; 1],
     /// The step that the operator has let run, and where among the steps to look for its outcome.
-    awaited: Option<(String, usize)>,
+    awaited: Option<(String, StepKey)>,
 }
 
 enum Heard {
@@ -83,7 +83,7 @@ impl Console {
 
     fn awaited_outcome(&self, results: &Results) -> Option<String> {
         let (id, from) = self.awaited.as_ref()?;
-        let step = results.steps.get(*from..)?.iter().find(|step| step.info.id == *id)?;
+        let step = results.steps.since(*from).find(|step| step.info.id == *id)?;
         step.ended.map(|_| self.outcome_line(step))
     }
 
@@ -113,10 +113,9 @@ impl Console {
             _ => !action.is_aside(),
         };
         if goes_ahead {
-            let begun = self.station.results.lock().steps.len();
+            let begun = self.station.results.lock().steps.next_key();
             let is_manual = matches!(prompt.question, Question::Manual { .. });
-            self.awaited =
-                Some((preview.step.id, if is_manual { preview.step.key.0 as usize } else { begun }));
+            self.awaited = Some((preview.step.id, if is_manual { preview.step.key } else { begun }));
         }
         prompt.answer(action);
     }

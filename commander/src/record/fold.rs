@@ -1,9 +1,13 @@
 //! Applies one event to the results. A live, a finished and a killed run all take this path.
 
+use super::step_index::StepIndex;
+use super::thinning::NO_LINE;
 use super::{
-    Attempt, CaseInfo, CaseResult, Cause, Entry, Event, Owner, Results, ScheduleResult, Seconds, StepInfo,
-    StepKey, StepKind, StepOutcome, StepResult, Timed, Verdict,
+    Attempt, CaseInfo, CaseResult, Cause, Entry, Event, Owner, Results, ScheduleResult, Seconds, StepKey,
+    StepKind, StepOutcome, StepResult, Timed, Verdict,
 };
+use std::io;
+use std::path::Path;
 
 /// Far above the nesting that a schedule may have, and low enough for readers to recurse.
 const DEEPEST_STEP: usize = 256;
@@ -14,7 +18,20 @@ const DEEPEST_STEP: usize = 256;
 pub struct Inconsistency(String);
 
 impl Results {
-    pub fn apply(&mut self, Entry { time, event }: Entry) -> Result<(), Inconsistency> {
+    /// Empty results that can read their steps back from this journal, if they are built with `apply_line`.
+    pub fn backed_by(journal: &Path) -> io::Result<Self> {
+        let mut results = Self::default();
+        results.steps.index = Some(StepIndex::of(journal)?);
+        Ok(results)
+    }
+
+    /// For results that no journal backs, or an event that says nothing of any one step.
+    pub fn apply(&mut self, entry: Entry) -> Result<(), Inconsistency> {
+        self.apply_line(entry, 0)
+    }
+
+    /// `line` is the byte position at which the journal has the entry.
+    pub fn apply_line(&mut self, Entry { time, event }: Entry, line: u64) -> Result<(), Inconsistency> {
         if matches!(event, Event::RunStarted(_)) != (self.events == 0) {
             return Err(Inconsistency("a run starts once, with its first event".into()));
         }
@@ -33,14 +50,14 @@ impl Results {
             }
             Event::TeardownOwed { owner, steps } => self.latest_attempt(&owner)?.teardown.extend(steps),
             Event::StepStarted(info) => {
-                let key = self.add_step(info, time, false)?;
+                let key = self.add_step(StepResult::new(info, time, false, line))?;
                 self.running.push(key);
             }
-            Event::StepFinished { step, outcome } => self.finish_step(step, time, outcome)?,
+            Event::StepFinished { step, outcome } => self.finish_step(step, time, outcome, line)?,
             Event::MonitorProgressed { step, outcome } => self.step(step)?.outcome = outcome,
             Event::StepOmitted { info, outcome } => {
-                let key = self.add_step(info, time, true)?;
-                self.finish_step(key, time, outcome)?;
+                let key = self.add_step(StepResult::new(info, time, true, line))?;
+                self.finish_step(key, time, outcome, line)?;
             }
             Event::StepsRetried { steps } => {
                 steps.into_iter().try_for_each(|key| self.step(key).map(|step| step.retried = true))?;
@@ -114,30 +131,37 @@ impl Results {
         Ok(())
     }
 
-    fn add_step(&mut self, info: StepInfo, time: Seconds, omitted: bool) -> Result<StepKey, Inconsistency> {
-        let key = info.key;
-        if key.0 as usize != self.steps.len() {
-            return Err(Inconsistency(format!("step {} comes where {} is due", key.0, self.steps.len())));
+    fn add_step(&mut self, step: StepResult) -> Result<StepKey, Inconsistency> {
+        let (info, key, due) = (&step.info, step.info.key, self.steps.next_key());
+        if key != due {
+            return Err(Inconsistency(format!("step {} comes where {} is due", key.0, due.0)));
         }
-        match info.parent {
+        let (siblings, first) = match info.parent {
             Some(parent) => {
-                self.step(parent)?.children.push(key);
-                if self.lineage(parent).count() > DEEPEST_STEP {
-                    return Err(Inconsistency(format!("step {} is nested too deeply", info.id)));
-                }
+                self.step(parent).map(|parent| (&mut parent.children, &mut parent.first_child))?
             }
-            None => self.latest_attempt(&info.owner)?.steps.push(key),
+            None => self
+                .latest_attempt(&info.owner)
+                .map(|attempt| (&mut attempt.steps, &mut attempt.first_step))?,
+        };
+        let previous = siblings.last().copied();
+        first.get_or_insert(key);
+        siblings.push(key);
+        if info.parent.is_some_and(|parent| self.lineage(parent).count() > DEEPEST_STEP) {
+            return Err(Inconsistency(format!("step {} is nested too deeply", info.id)));
         }
-        self.steps.push(StepResult {
-            info,
-            started: time,
-            ended: None,
-            outcome: StepOutcome::default(),
-            children: Vec::new(),
-            retried: false,
-            omitted,
-            decided_at: 0,
-        });
+        let mut begins_a_round = None;
+        if let Some(previous) = previous.and_then(|previous| self.steps.get_mut(previous)) {
+            previous.next_sibling = Some(key);
+            begins_a_round = info.parent.zip(info.round).filter(|_| previous.info.round < info.round);
+        }
+        if step.started < std::mem::replace(&mut self.latest_step_start, step.started) {
+            self.steps.restarts.push(key);
+        }
+        self.steps.push(step);
+        if let Some((parent, round)) = begins_a_round.filter(|_| self.steps.may_drop(key)) {
+            self.thin_loop(parent, round);
+        }
         Ok(key)
     }
 
@@ -146,20 +170,27 @@ impl Results {
         key: StepKey,
         time: Seconds,
         outcome: StepOutcome,
+        line: u64,
     ) -> Result<(), Inconsistency> {
         self.step(key)?;
+        self.kept_tries.remove(&key);
         let wrong_children = self.standing(&self[key].children).filter(|child| child.verdict().went_wrong());
         let decided_at = wrong_children.map(|child| child.decided_at).min().unwrap_or(self.events);
         if let Some(position) = self.running.iter().rposition(|&running| running == key) {
             self.running.remove(position);
         }
         let step = self.step(key)?;
+        let is_second_end = step.ended.is_some();
         step.ended.get_or_insert(time);
         step.decided_at = decided_at;
-        step.outcome = outcome;
-        if step.took_part() && step.verdict() != Verdict::Passed {
+        (step.outcome, step.outcome_line) = (outcome, line);
+        if step.is_notable() {
             let owner = step.info.owner.clone();
-            self.latest_attempt(&owner)?.notable.push(key);
+            let notable = &mut self.latest_attempt(&owner)?.notable;
+            // A service ends twice, and is listed once.
+            if !(is_second_end && notable.contains(&key)) {
+                notable.push(key);
+            }
         }
         Ok(())
     }
@@ -179,6 +210,7 @@ impl Results {
         let case = &mut self.cases[position];
         (case.decided, case.verdict, case.message) = (true, verdict, message);
         self.decided.push(position);
+        self.thin_case(position);
     }
 
     fn note_stop(&mut self, time: Seconds, reason: String) {
@@ -193,7 +225,7 @@ impl Results {
                 wrong if wrong.verdict.went_wrong() && self[key].info.kind != StepKind::Poll => wrong,
                 _ => StepOutcome::because(Verdict::Aborted, reason),
             };
-            self.finish_step(key, time, outcome)?;
+            self.finish_step(key, time, outcome, NO_LINE)?;
         }
         let undecided = self.cases.iter().filter(|case| !case.decided && !case.attempts.is_empty());
         let cases: Vec<Owner> = undecided.map(|case| Owner::Case(case.info.id.clone())).collect();
@@ -220,9 +252,7 @@ impl Results {
     }
 
     fn step(&mut self, key: StepKey) -> Result<&mut StepResult, Inconsistency> {
-        self.steps
-            .get_mut(key.0 as usize)
-            .ok_or_else(|| Inconsistency(format!("step {} never started", key.0)))
+        self.steps.get_mut(key).ok_or_else(|| Inconsistency(format!("step {} never started", key.0)))
     }
 
     fn attempts_mut(&mut self, owner: &Owner) -> Result<&mut Vec<Attempt>, Inconsistency> {
@@ -235,7 +265,7 @@ impl Results {
         }
     }
 
-    fn latest_attempt(&mut self, owner: &Owner) -> Result<&mut Attempt, Inconsistency> {
+    pub(super) fn latest_attempt(&mut self, owner: &Owner) -> Result<&mut Attempt, Inconsistency> {
         self.attempts_mut(owner)?.last_mut().ok_or_else(|| Inconsistency("its attempt never started".into()))
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{
     Attempt, Entry, Event, Header, Journal, JournalError, Results, StepInfo, Stream, attachments,
-    read_entries,
+    read_results,
 };
 use chrono::Utc;
 use std::borrow::Cow;
@@ -143,8 +143,7 @@ impl RunFolder {
     /// The results so far. In a run that has not finished, what was under way is `aborted`.
     pub fn results(&self) -> Result<Results, JournalError> {
         let alive = Journal::is_being_written(&self.journal());
-        let mut results = Results::default();
-        read_entries(&self.journal(), |entry| results.apply(entry).map_err(|cause| cause.to_string()))?;
+        let (mut results, _) = read_results(&self.journal())?;
         if !results.finished {
             let event = if alive {
                 Event::Interrupted { reason: "the run was still going when this was read".into() }

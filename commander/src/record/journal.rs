@@ -1,6 +1,6 @@
 //! `journal.jsonl`: appending to it, getting it to disk, and reading it back.
 
-use super::{Entry, FORMAT};
+use super::{Entry, FORMAT, Results};
 use std::fs::{File, TryLockError};
 use std::io::{self, BufRead, BufReader, Write};
 use std::os::unix::fs::MetadataExt;
@@ -52,18 +52,18 @@ impl Journal {
         Self::over(file, path)
     }
 
-    /// Takes over the journal of a run that is no longer alive, giving each entry to `take`.
-    pub fn reopen(path: &Path, take: impl FnMut(Entry) -> Result<(), String>) -> Result<Self, JournalError> {
+    /// Takes over the journal of a run that is no longer alive, and gives its results so far.
+    pub fn reopen(path: &Path) -> Result<(Self, Results), JournalError> {
         let unreadable = |cause| JournalError::Unreadable { path: path.into(), cause };
         let file = File::options().append(true).open(path).map_err(unreadable)?;
         file.try_lock().map_err(|refusal| match refusal {
             TryLockError::WouldBlock => JournalError::Alive { path: path.into() },
             TryLockError::Error(cause) => unreadable(cause),
         })?;
-        let whole_lines = read_entries(path, take)?;
+        let (results, whole_lines) = read_results(path)?;
         // New events must not be joined to a torn last line.
         file.set_len(whole_lines).map_err(unreadable)?;
-        Self::over(file, path).map_err(unreadable)
+        Ok((Self::over(file, path).map_err(unreadable)?, results))
     }
 
     pub fn is_being_written(path: &Path) -> bool {
@@ -79,12 +79,19 @@ impl Journal {
         Ok(Self { disk, pending: Vec::new(), syncer: syncer.thread().clone() })
     }
 
-    /// Queues an entry for the next `flush`.
-    pub fn append(&mut self, entry: &Entry) {
+    /// The byte position of the line that will be appended next.
+    pub fn next_line(&self) -> u64 {
+        self.disk.length.load(Ordering::Relaxed) + self.pending.len() as u64
+    }
+
+    /// Queues an entry for the next `flush`, and returns the byte position that its line will have.
+    pub fn append(&mut self, entry: &Entry) -> u64 {
+        let line = self.next_line();
         match serde_json::to_writer(&mut self.pending, entry) {
             Ok(()) => self.pending.push(b'\n'),
             Err(cause) => self.disk.note(Err(cause.into())),
         }
+        line
     }
 
     /// Hands the queued entries to the system, after which they survive `kill -9`.
@@ -155,10 +162,27 @@ fn sync_regularly(disk: &Weak<Disk>) {
     }
 }
 
+/// Folds the whole journal, and also returns its length less any torn last line.
+pub fn read_results(path: &Path) -> Result<(Results, u64), JournalError> {
+    let mut results =
+        Results::backed_by(path).map_err(|cause| JournalError::Unreadable { path: path.into(), cause })?;
+    let length =
+        read_lines(path, |entry, line| results.apply_line(entry, line).map_err(|cause| cause.to_string()))?;
+    Ok((results, length))
+}
+
 /// Gives each entry to `take`, and returns the length of the journal less any torn last line.
 pub fn read_entries(
     path: &Path,
     mut take: impl FnMut(Entry) -> Result<(), String>,
+) -> Result<u64, JournalError> {
+    read_lines(path, |entry, _| take(entry))
+}
+
+/// `take` is also given the byte position of each entry's line.
+pub(super) fn read_lines(
+    path: &Path,
+    mut take: impl FnMut(Entry, u64) -> Result<(), String>,
 ) -> Result<u64, JournalError> {
     let unreadable = |cause| JournalError::Unreadable { path: path.into(), cause };
     let mut reader = BufReader::with_capacity(1 << 16, File::open(path).map_err(unreadable)?);
@@ -177,7 +201,7 @@ pub fn read_entries(
                 return Err(JournalError::Newer { path: path.into(), format });
             }
         }
-        take(serde_json::from_slice(&text).map_err(|cause| damaged(without_position(&cause)))?)
+        take(serde_json::from_slice(&text).map_err(|cause| damaged(without_position(&cause)))?, length)
             .map_err(damaged)?;
         length += text.len() as u64;
     }

@@ -13,6 +13,11 @@ mod paths;
 mod results;
 mod rules;
 mod step;
+mod step_index;
+mod step_reader;
+mod step_result;
+mod step_table;
+mod thinning;
 mod verdict;
 
 pub use attachments::attachments;
@@ -20,14 +25,18 @@ pub use event::{CaseInfo, Cause, Entry, Event, HELD_BY, HashedFile, JoinedShard,
 pub use fold::Inconsistency;
 pub use folder::{Excerpt, FolderError, RunFolder};
 pub use header::{FORMAT, Header, InputInfo, Invocation, RuleInfo, ScheduleInfo, Setting, Shard, Share};
-pub use journal::{Journal, JournalError, read_entries};
+pub use journal::{Journal, JournalError, read_entries, read_results};
 pub use observed::{Moment, Observed, Sight, Witness};
 pub use owner::{Owner, join_id};
-pub use results::{Attempt, CaseResult, Results, RunVerdict, ScheduleResult, StepResult, Timed};
+pub use results::{Attempt, CaseResult, Results, RunVerdict, ScheduleResult, Timed};
 pub use rules::Conclusion;
 pub use step::{
     ImportedTest, Measurement, Phase, ProcessOutcome, Skip, StepInfo, StepKey, StepKind, StepOutcome, Stream,
 };
+pub use step_index::IndexEntry;
+pub use step_reader::{StepReader, Tries};
+pub use step_result::StepResult;
+pub use step_table::StepTable;
 pub use verdict::Verdict;
 
 /// On the monotonic clock. As a point in time it counts from the start of the run.

@@ -1,14 +1,16 @@
 //! What is known of a run: the fold of its events, which every report and display reads.
 
+use super::step_result::span;
 use super::{
-    CaseInfo, Cause, HashedFile, Header, JoinedShard, OperatorAction, Owner, Seconds, StepInfo, StepKey,
-    StepKind, StepOutcome, Verdict,
+    CaseInfo, Cause, HashedFile, Header, JoinedShard, OperatorAction, Owner, Seconds, StepKey, StepKind,
+    StepResult, StepTable, Verdict,
 };
 use chrono::{DateTime, TimeDelta, Utc};
 use foldhash::HashMap;
 use std::ops::Index;
 use std::sync::Arc;
 
+/// The state of a run after some of its events. Indexing it by a `StepKey` gives a step that is held in memory.
 #[derive(Debug, Default)]
 pub struct Results {
     pub header: Header,
@@ -18,8 +20,7 @@ pub struct Results {
     pub cases: Vec<CaseResult>,
     pub left_out: Vec<CaseInfo>,
     pub plan_is_complete: bool,
-    /// Every try of every step. A `StepKey` indexes the results themselves.
-    pub steps: Vec<StepResult>,
+    pub steps: StepTable,
     /// The steps under way, outer before inner.
     pub running: Vec<StepKey>,
     /// Positions in `cases`, in the order in which they were decided.
@@ -41,6 +42,9 @@ pub struct Results {
     pub resumptions: Vec<Timed<DateTime<Utc>>>,
     pub(super) positions: HashMap<Arc<str>, usize>,
     pub(super) events: u64,
+    pub(super) latest_step_start: Seconds,
+    /// For each loop that is running, what `thinning.rs` has kept of its rounds.
+    pub(super) kept_tries: HashMap<StepKey, HashMap<u64, u32>>,
 }
 
 #[derive(Clone, Debug)]
@@ -75,8 +79,10 @@ pub struct Attempt {
     /// A later attempt took its place.
     pub replaced: bool,
     pub folder: String,
-    /// Its outermost steps in the order in which they began, earlier tries included.
+    /// Its outermost steps that are held in memory, in the order in which they began, earlier tries included.
     pub steps: Vec<StepKey>,
+    /// The first of all its steps. A `StepReader` finds the others from there.
+    pub first_step: Option<StepKey>,
     /// The full ids of the outermost teardown steps that it has to run.
     pub teardown: Vec<String>,
     pub halts: Vec<Cause>,
@@ -88,24 +94,16 @@ pub struct Attempt {
     pub(super) notable: Vec<StepKey>,
     /// The number of the event that gave the first of `halts`.
     pub(super) halted_at: u64,
+    /// Kept when the steps that show it are dropped from memory.
+    pub(super) idleness: Option<Idleness>,
 }
 
-#[derive(Debug)]
-pub struct StepResult {
-    pub info: StepInfo,
-    pub started: Seconds,
-    /// For a service, when it was ready.
-    pub ended: Option<Seconds>,
-    /// Its verdict is `not-run` until it has ended, but for a monitor that has failed.
-    pub outcome: StepOutcome,
-    /// In the order in which they began, earlier tries and rounds included.
-    pub children: Vec<StepKey>,
-    /// A later try took its place.
-    pub retried: bool,
-    /// It was never started.
-    pub omitted: bool,
-    /// The number of the event that decided it; for a step that went wrong, of the first trouble in it.
-    pub(super) decided_at: u64,
+/// Whether the body of a case did anything that could have failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Idleness {
+    NothingRan,
+    NothingJudged,
+    NotIdle,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -129,7 +127,7 @@ impl Index<StepKey> for Results {
     type Output = StepResult;
 
     fn index(&self, key: StepKey) -> &StepResult {
-        &self.steps[key.0 as usize]
+        self.steps.get(key).expect("a step that is open, or that another one lists, is held")
     }
 }
 
@@ -201,7 +199,7 @@ impl Results {
         steps.iter().map(|&key| &self[key]).filter(|step| !step.retried)
     }
 
-    /// These steps and all within them, each before its children, earlier tries included.
+    /// These steps and all within them that are held in memory, each before its children, earlier tries included.
     pub fn descend<'a>(&'a self, steps: &[StepKey]) -> impl Iterator<Item = &'a StepResult> + use<'a> {
         let mut pending: Vec<StepKey> = steps.iter().rev().copied().collect();
         std::iter::from_fn(move || {
@@ -223,19 +221,4 @@ impl Attempt {
     pub fn duration(&self) -> Seconds {
         span(self.started, self.ended)
     }
-}
-
-impl StepResult {
-    pub fn duration(&self) -> Seconds {
-        span(self.started, self.ended)
-    }
-
-    pub fn verdict(&self) -> Verdict {
-        self.outcome.verdict
-    }
-}
-
-/// Rounded to the journal's microseconds, which subtraction would blur.
-fn span(started: Seconds, ended: Option<Seconds>) -> Seconds {
-    ended.map_or(0.0, |ended| ((ended - started).max(0.0) * 1e6).round() / 1e6)
 }

@@ -1,5 +1,6 @@
 //! How the verdicts of steps add up to those of their parent, their case and the run.
 
+use super::results::Idleness;
 use super::{
     Attempt, CaseResult, Owner, Phase, Results, RunVerdict, Skip, StepKey, StepKind, StepOutcome, StepResult,
     Verdict,
@@ -74,12 +75,12 @@ impl Results {
         let mut conclusion = self.conclude(latest);
         let has_passed =
             |conclusion: &Conclusion| matches!(conclusion.verdict, Verdict::Passed | Verdict::Flaky);
-        let body: Vec<StepKey> =
-            latest.steps.iter().copied().filter(|&key| self[key].info.phase == Phase::Body).collect();
-        if has_passed(&conclusion) && !self.standing(&body).any(StepResult::took_part) {
-            conclusion = plain(Verdict::Skipped, Some(NOTHING_RAN));
-        } else if has_passed(&conclusion) && self.judged_nothing(&body) {
-            conclusion = plain(Verdict::Skipped, Some(NOTHING_JUDGED));
+        if has_passed(&conclusion) {
+            match self.idleness(latest) {
+                Idleness::NothingRan => conclusion = plain(Verdict::Skipped, Some(NOTHING_RAN)),
+                Idleness::NothingJudged => conclusion = plain(Verdict::Skipped, Some(NOTHING_JUDGED)),
+                Idleness::NotIdle => {}
+            }
         }
         let failed_before =
             earlier.iter().rfind(|attempt| attempt.verdict.is_fault() || self.saw_a_fault(attempt));
@@ -95,6 +96,20 @@ impl Results {
         } else {
             conclusion
         }
+    }
+
+    pub(super) fn idleness(&self, attempt: &Attempt) -> Idleness {
+        attempt.idleness.unwrap_or_else(|| {
+            let body: Vec<_> =
+                attempt.steps.iter().copied().filter(|&key| self[key].info.phase == Phase::Body).collect();
+            if !self.standing(&body).any(StepResult::took_part) {
+                Idleness::NothingRan
+            } else if self.judged_nothing(&body) {
+                Idleness::NothingJudged
+            } else {
+                Idleness::NotIdle
+            }
+        })
     }
 
     /// Whether some of these steps could have judged the system, and every one of those was left out.
@@ -245,6 +260,11 @@ impl StepKind {
 }
 
 impl StepResult {
+    /// It ended with more to say than `passed`.
+    pub(super) fn is_notable(&self) -> bool {
+        self.took_part() && self.verdict() != Verdict::Passed
+    }
+
     pub(super) fn took_part(&self) -> bool {
         self.verdict() != Verdict::NotRun && self.outcome.skip != Some(Skip::NotApplicable)
     }

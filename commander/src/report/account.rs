@@ -112,7 +112,7 @@ impl Account {
             "operator",
             actions.filter(|action| findings::is_unseen_in_verdicts(action)).map(intervention),
         );
-        let doubtful = results.steps.iter().filter(|step| {
+        let doubtful = results.steps.held().filter(|step| {
             let leaves_doubt = |seen: &Observed| seen.open > 0 || seen.unjudged > 0;
             step.verdict() == Verdict::Passed && step.outcome.observed.as_deref().is_some_and(leaves_doubt)
         });
@@ -124,7 +124,7 @@ impl Account {
             )
         };
         account.list("monitor", doubtful.map(tell));
-        let polls = results.steps.iter().filter(|step| step.info.kind == StepKind::Poll);
+        let polls = results.steps.held().filter(|step| step.info.kind == StepKind::Poll);
         let eventful =
             polls.filter(|poll| !poll.verdict().went_wrong() && poll.outcome.known_problem.is_none());
         account.list(

@@ -234,7 +234,7 @@ pub fn reason(results: &Results, case: &CaseResult) -> Option<String> {
     Some(problem.map_or(said.clone(), |problem| format!("{problem} ({said})")))
 }
 
-/// All the steps that a case's verdict rests on: those of its last attempt, less earlier tries.
+/// The steps in memory that a case's verdict rests on: those of its last attempt, less earlier tries.
 pub fn final_steps<'a>(results: &'a Results, case: &'a CaseResult) -> Vec<&'a StepResult> {
     let mut steps = Vec::new();
     if let Some(attempt) = case.attempts.last() {

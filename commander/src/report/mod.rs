@@ -51,7 +51,7 @@ pub fn write_all(folder: &RunFolder, results: &Results) -> Result<(), WriteError
     let logs = Logs::list(folder, results);
     let page = || replace(folder, PAGE, |file| html::write(file, &logs, results));
     let outcomes = thread::scope(|scope| {
-        let is_large = results.steps.len() >= STEPS_WORTH_A_THREAD;
+        let is_large = results.steps.count() >= STEPS_WORTH_A_THREAD;
         let beside = is_large.then(|| thread::Builder::new().spawn_scoped(scope, page).ok()).flatten();
         [
             replace(folder, RECORD, |file| xml::write(file, &logs, results)),
@@ -61,7 +61,10 @@ pub fn write_all(folder: &RunFolder, results: &Results) -> Result<(), WriteError
             }),
         ]
     });
-    let failures: Vec<String> = outcomes.into_iter().filter_map(Result::err).collect();
+    let unread = results.steps.read_back_failure();
+    let unread = unread
+        .map(|cause| format!("the reports lack steps that could not be read back from the journal: {cause}"));
+    let failures: Vec<String> = outcomes.into_iter().filter_map(Result::err).chain(unread).collect();
     if failures.is_empty() { Ok(()) } else { Err(WriteError(failures)) }
 }
 

@@ -17,28 +17,30 @@ pub fn ends(folder: &RunFolder, step: &StepResult, limit: usize) -> Vec<(Stream,
 /// all the rest of a report. The journal's byte counts will not do: a step's children may write after it ends.
 pub struct Logs<'a> {
     pub folder: &'a RunFolder,
-    /// By step key.
-    present: Vec<bool>,
+    /// The logs in the folder, less their endings. `None` if there are too many to remember.
+    stems: Option<HashSet<String>>,
 }
 
 impl<'a> Logs<'a> {
     pub fn list(folder: &'a RunFolder, results: &Results) -> Self {
-        let stems = || results.steps.iter().map(|step| step.info.log.as_deref());
-        let parents: HashSet<&str> = stems().filter_map(|stem| Some(stem?.rsplit_once('/')?.0)).collect();
-        let mut found = HashSet::default();
-        for parent in parents {
-            for entry in folder.path().join(parent).read_dir().into_iter().flatten().flatten() {
-                let name = entry.file_name();
-                found.extend(
-                    name.to_string_lossy().rsplitn(3, '.').nth(2).map(|stem| format!("{parent}/{stem}")),
-                );
-            }
-        }
-        Self { folder, present: stems().map(|stem| stem.is_some_and(|stem| found.contains(stem))).collect() }
+        const MOST_LISTED: usize = 100_000;
+        let of_shards = results.shards.iter().map(|shard| format!("{}/logs", shard.what.folder));
+        let stems = ["logs".to_owned()].into_iter().chain(of_shards).flat_map(|parent| {
+            let entries = folder.path().join(&parent).read_dir().into_iter().flatten().flatten();
+            entries.filter_map(move |entry| {
+                Some(format!("{parent}/{}", entry.file_name().to_string_lossy().rsplitn(3, '.').nth(2)?))
+            })
+        });
+        let mut stems = stems.peekable();
+        let listed = stems.by_ref().take(MOST_LISTED).collect();
+        Self { folder, stems: stems.peek().is_none().then_some(listed) }
     }
 
     pub fn has(&self, step: &StepResult) -> bool {
-        self.present[step.info.key.0 as usize]
+        step.info
+            .log
+            .as_ref()
+            .is_some_and(|stem| self.stems.as_ref().is_none_or(|stems| stems.contains(stem)))
     }
 
     pub fn ends(&self, step: &StepResult, limit: usize) -> Vec<(Stream, Excerpt)> {

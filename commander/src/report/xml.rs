@@ -4,8 +4,8 @@ use super::markup::Markup;
 use super::output::Logs;
 use super::rules::{self, RuleCoverage};
 use crate::record::{
-    Attempt, CaseResult, FORMAT, ImportedTest, Measurement, Observed, Phase, Results, StepKey, StepResult,
-    Verdict,
+    Attempt, CaseResult, FORMAT, ImportedTest, Measurement, Observed, Phase, Results, StepKey, StepReader,
+    StepResult, Verdict,
 };
 use std::io::{self, Write};
 
@@ -15,7 +15,7 @@ pub const SCHEMA: &str = include_str!("../../../schedules/report.xsd");
 const QUOTED: usize = 4096;
 
 pub fn write(output: impl Write, logs: &Logs, results: &Results) -> io::Result<()> {
-    let mut record = Record { xml: Markup::new(output)?, logs, results };
+    let mut record = Record { xml: Markup::new(output)?, logs, results, reader: &results.steps.reader() };
     record.open_report()?;
     record.circumstances()?;
     (0..results.schedules.len()).try_for_each(|position| record.schedule(position))?;
@@ -28,6 +28,7 @@ struct Record<'a, W> {
     xml: Markup<W>,
     logs: &'a Logs<'a>,
     results: &'a Results,
+    reader: &'a StepReader<'a>,
 }
 
 impl<W: Write> Record<'_, W> {
@@ -140,7 +141,7 @@ impl<W: Write> Record<'_, W> {
     }
 
     fn work(&mut self, attempt: &Attempt) -> io::Result<()> {
-        self.steps(&attempt.steps)?;
+        self.steps(attempt.first_step)?;
         for halt in &attempt.halts {
             let step = halt.step.map(|key| self.results[key].info.id.as_str());
             self.xml.tag("halt").text("verdict", halt.verdict.name()).optional("step", step);
@@ -152,14 +153,22 @@ impl<W: Write> Record<'_, W> {
     }
 
     /// Earlier tries come last, so that the first `step` with an id is the one that counts.
-    fn steps(&mut self, keys: &[StepKey]) -> io::Result<()> {
-        let results = self.results;
-        results.standing(keys).try_for_each(|step| self.step(step))?;
-        for step in keys.iter().map(|&key| &results[key]).filter(|step| step.retried) {
+    fn steps(&mut self, first: Option<StepKey>) -> io::Result<()> {
+        let (results, reader) = (self.results, self.reader);
+        let mut first_retried = None;
+        for entry in reader.siblings(first) {
+            if entry.is_retried() {
+                first_retried.get_or_insert(entry.key);
+            } else if let Some(step) = reader.step(&entry) {
+                self.step(&step)?;
+            }
+        }
+        let retried = reader.siblings(first_retried).filter(|entry| entry.is_retried());
+        for step in retried.filter_map(|entry| reader.step(&entry)) {
             self.xml.tag("attempt").number("number", u64::from(step.info.retry) + 1);
             self.xml.text("verdict", step.verdict().name()).time("started", results.clock(step.started));
             self.xml.seconds("duration", step.duration()).open()?;
-            self.step(step)?;
+            self.step(&step)?;
             self.xml.close("attempt")?;
         }
         Ok(())
@@ -183,7 +192,7 @@ impl<W: Write> Record<'_, W> {
         }
         outcome.tests.iter().try_for_each(|test| imported_test(xml, test))?;
         outcome.observed.iter().try_for_each(|observed| instances(xml, observed))?;
-        self.steps(&step.children)?;
+        self.steps(step.first_child)?;
         self.xml.close("step")
     }
 

@@ -30,7 +30,7 @@ impl Workspace {
 impl Steps {
     #[track_caller]
     pub fn get(&self, id: &str) -> &StepResult {
-        self.results.steps.iter().rfind(|step| step.info.id == id).expect(id)
+        self.results.steps.held().rfind(|step| step.info.id == id).expect(id)
     }
 
     #[track_caller]

@@ -98,7 +98,9 @@ impl Scene {
 impl Status {
     pub fn of_row(tree: &Tree, results: &Results, position: Position) -> Self {
         if let Some(row) = tree.step(position) {
-            return row.key.map_or(Self::Ahead, |key| Self::of_step(&results[key]));
+            return row
+                .key
+                .map_or(Self::Ahead, |key| results.steps.get(key).map_or(Self::Ahead, Self::of_step));
         }
         let group = &tree.groups[position.group];
         let latest = results.attempts(&group.owner).last();
@@ -131,6 +133,7 @@ impl Status {
 fn logged(results: &Results, chosen: Option<StepKey>) -> Option<&StepInfo> {
     let has_logs = |step: &&StepResult| step.info.log.is_some();
     let step = match chosen {
+        Some(key) if results.steps.get(key).is_none() => None,
         Some(key) => results.descend(&[key]).take(RECENT_STEPS).filter(has_logs).last(),
         None => results.running.iter().rev().map(|&key| &results[key]).chain(recent(results)).find(has_logs),
     };
@@ -165,5 +168,5 @@ fn measurements(results: &Results) -> Vec<Measured> {
 }
 
 fn recent(results: &Results) -> impl Iterator<Item = &StepResult> {
-    results.steps.iter().rev().take(RECENT_STEPS)
+    results.steps.held().rev().take(RECENT_STEPS)
 }

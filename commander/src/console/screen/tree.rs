@@ -34,7 +34,7 @@ pub struct Tree {
     pub groups: Vec<Group>,
     cases: HashMap<Owner, usize>,
     open: BTreeMap<usize, Opened>,
-    steps_seen: usize,
+    steps_seen: StepKey,
 }
 
 #[derive(Default)]
@@ -63,7 +63,7 @@ impl Tree {
             }
             groups.extend(own(Phase::Teardown, "Teardown", &schedule.fixture.teardown));
         }
-        Self { groups, cases, open: BTreeMap::new(), steps_seen: results.steps.len() }
+        Self { groups, cases, open: BTreeMap::new(), steps_seen: results.steps.next_key() }
     }
 
     pub fn group_of(&self, owner: &Owner, phase: Phase) -> Option<usize> {
@@ -84,8 +84,9 @@ impl Tree {
         for (&group, opened) in &mut self.open {
             let attempts = results.attempts(&self.groups[group].owner);
             if opened.attempts == attempts.len() {
-                results.steps[self.steps_seen..]
-                    .iter()
+                results
+                    .steps
+                    .since(self.steps_seen)
                     .for_each(|step| opened.note(&step.info.id, step.info.key));
                 continue;
             }
@@ -94,7 +95,7 @@ impl Tree {
             let steps = attempts.last().into_iter().flat_map(|attempt| results.descend(&attempt.steps));
             steps.for_each(|step| opened.note(&step.info.id, step.info.key));
         }
-        self.steps_seen = results.steps.len();
+        self.steps_seen = results.steps.next_key();
     }
 
     pub fn open_by_hand(&mut self, station: &Station, group: usize) {

@@ -79,5 +79,5 @@ fn set_up_went_wrong(results: &Results, schedule: usize) -> bool {
 
 fn no_step_ran(results: &Results) -> bool {
     results.cases.iter().any(|case| !case.info.is_monitor)
-        && results.steps.iter().all(|step| step.omitted || step.info.kind == StepKind::Monitor)
+        && results.steps.held().all(|step| step.omitted || step.info.kind == StepKind::Monitor)
 }

@@ -34,7 +34,7 @@ pub async fn run_body(frame: &Frame<'_>, case: &schedule::Case) -> Flow {
             Ok((judge, marks)) => {
                 let info = StepInfo { action: judge.wording(), reads: judge.variables().to_vec(), ..info };
                 panel.add(step.own_id(), judge, written.armed_by.as_deref());
-                watching.push((start(frame, info, false).key, marks));
+                watching.push((start(frame, info, false, false).key, marks));
             }
             Err(why) => drop(omit(frame, info, StepOutcome::because(Verdict::Error, why))),
         }

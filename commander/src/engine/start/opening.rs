@@ -51,12 +51,8 @@ impl Opening {
         let inbox = open_inbox()?;
         let (folder, journal) = RunFolder::create(out.as_deref())?;
         let mut header = describe_run(&plan, labels, invocation.clone());
-        let record = Record {
-            folder,
-            journal,
-            results: Results::default(),
-            clock: Clock::starting_at(Duration::ZERO),
-        };
+        let results = Results::backed_by(&folder.journal()).map_err(system("open the journal"))?;
+        let record = Record { folder, journal, results, clock: Clock::starting_at(Duration::ZERO) };
         let engine = record.into_engine(plan, launcher, inbox, &invocation)?;
         let run = &engine.run;
         let copies = copy_inputs(&run.plan, &run.variables.secrets(), &run.folder, &mut header.inputs);

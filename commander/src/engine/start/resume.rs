@@ -51,9 +51,7 @@ pub struct Reopened {
 
 impl Reopened {
     pub fn open(folder: RunFolder) -> Result<Self, JournalError> {
-        let mut results = Results::default();
-        let take = |entry: Entry| results.apply(entry).map_err(|cause| cause.to_string());
-        let journal = Journal::reopen(&folder.journal(), take)?;
+        let (journal, results) = Journal::reopen(&folder.journal())?;
         Ok(Self { folder, journal, results })
     }
 

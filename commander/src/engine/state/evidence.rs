@@ -2,7 +2,7 @@
 
 use super::run::Run;
 use crate::input::some_of;
-use crate::record::{Event, Stream};
+use crate::record::Event;
 use std::cell::Cell;
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
@@ -43,11 +43,17 @@ impl<'a> Evidence<'a> {
     /// For the end of the run, before masking changes the length of any file that a case has left.
     pub fn check(&self) {
         let run = self.run;
-        let files = self.inputs.iter().cloned().chain(logs(run)).chain(run.case_folders.take_left_files());
-        let lost: Vec<String> = files
-            .filter(|(file, length)| length_of(run, file).is_none_or(|now| now < *length))
-            .map(|(file, _)| file)
-            .collect();
+        // Masking a secret that was learnt later may have made a log shorter.
+        let most = if run.plan.has_secrets() { 1 } else { u64::MAX };
+        run.recorder.flush();
+        let lost: Vec<String> = {
+            let results = run.recorder.results.lock();
+            let reader = results.steps.reader();
+            let logs = reader.written_logs().map(|(log, length)| (log, length.min(most)));
+            let files = self.inputs.iter().cloned().chain(logs).chain(run.case_folders.take_left_files());
+            let lost = files.filter(|(file, length)| length_of(run, file).is_none_or(|now| now < *length));
+            lost.map(|(file, _)| file).collect()
+        };
         let of_files = (!lost.is_empty()).then(|| {
             format!(
                 "evidence was removed or cut short during the run: {}; \
@@ -67,22 +73,6 @@ impl<'a> Evidence<'a> {
         (!self.run.folder.trace().metadata().is_ok_and(is_whole) && !self.is_trace_lost.replace(true))
             .then(|| "variables.jsonl was removed, replaced or cut short during the run".into())
     }
-}
-
-/// Each log that was written, with the least length that it can have.
-fn logs(run: &Run) -> Vec<(String, u64)> {
-    // Masking a secret that was learnt later may have made a log shorter.
-    let most = if run.plan.has_secrets() { 1 } else { u64::MAX };
-    let mut logs = Vec::new();
-    for step in &run.recorder.results.lock().steps {
-        let Some(process) = &step.outcome.process else { continue };
-        let streams = Stream::BOTH.into_iter().zip([process.stdout_bytes, process.stderr_bytes]);
-        let written = streams.filter(|(_, bytes)| *bytes > 0);
-        logs.extend(
-            written.filter_map(|(stream, bytes)| Some((step.info.log_file(stream)?, bytes.min(most)))),
-        );
-    }
-    logs
 }
 
 fn length_of(run: &Run, file: &str) -> Option<u64> {

@@ -73,8 +73,8 @@ impl Recorder {
     pub fn queue(&self, mut event: Event) {
         event.mask(&self.variables.secrets());
         let entry = Entry { time: self.clock.now(), event };
-        self.journal.borrow_mut().append(&entry);
-        self.results.lock().apply(entry).expect("the engine emits its events in order");
+        let line = self.journal.borrow_mut().append(&entry);
+        self.results.lock().apply_line(entry, line).expect("the engine emits its events in order");
     }
 
     pub fn flush(&self) {
@@ -116,7 +116,7 @@ impl Recorder {
     }
 
     pub fn next_key(&self) -> StepKey {
-        StepKey(self.results.lock().steps.len() as u32)
+        self.results.lock().steps.next_key()
     }
 
     fn check(&self, written: Result<(), &io::Error>) {

@@ -4,14 +4,14 @@ use crate::engine::state::folders::log_stem;
 use crate::engine::state::frame::Frame;
 use crate::record::{Event, StepInfo, StepKey, StepOutcome};
 
-/// Returns the step as it was recorded.
-pub fn start(frame: &Frame, mut info: StepInfo, has_logs: bool) -> StepInfo {
+/// Returns the step as it was recorded. The start of one that `can_act` on equipment must survive a power cut.
+pub fn start(frame: &Frame, mut info: StepInfo, has_logs: bool, can_act: bool) -> StepInfo {
     let recorder = &frame.run.recorder;
     info.key = recorder.next_key();
     info.log = has_logs.then(|| log_stem(info.key, &info.id));
     frame.attempt.marks.borrow_mut().insert(info.id.clone(), frame.attempt.variables.mark());
     recorder.emit(Event::StepStarted(info.clone()));
-    if frame.attempt.is_hazardous {
+    if can_act {
         recorder.sync();
     }
     info

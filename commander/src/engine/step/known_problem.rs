@@ -63,6 +63,10 @@ impl KnownProblem {
         if within.iter().any(|step| !matches!(step.verdict(), Verdict::Failed | Verdict::Aborted)) {
             return false;
         }
+        let is_narrowed = self.codes.is_some() || self.pattern.is_some();
+        if is_narrowed && results[key].has_dropped_faults {
+            return false;
+        }
         let innermost = within.iter().filter(|step| results.wrong_steps(&step.children).is_empty());
         let failed: Vec<_> = innermost.filter(|step| step.verdict() == Verdict::Failed).collect();
         let own = &results[key].info;

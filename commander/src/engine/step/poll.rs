@@ -33,7 +33,6 @@ pub async fn poll(group: Group<'_>, every: Duration, limit: Duration, steps: &[S
     let retire =
         |steps: Vec<StepKey>| (!steps.is_empty()).then(|| recorder.queue(Event::StepsRetried { steps }));
     let tries = async {
-        let mut earlier_steps = 0;
         loop {
             rounds += 1;
             let (pause, began) = (tokio::time::sleep(every), frame.attempt.variables.mark());
@@ -46,13 +45,18 @@ pub async fn poll(group: Group<'_>, every: Duration, limit: Duration, steps: &[S
             retire(std::mem::take(&mut failed.standing));
             let (verdict, own_steps) = {
                 let results = recorder.results.lock();
-                let own_steps = results[key].children[earlier_steps..].to_vec();
+                let children = &results[key].children;
+                let count = children
+                    .iter()
+                    .rev()
+                    .take_while(|&&child| results[child].info.round == Some(rounds))
+                    .count();
+                let own_steps = children[children.len() - count..].to_vec();
                 (failed.judge(&results, &own_steps, flow), own_steps)
             };
             if verdict.is_some() {
                 return verdict;
             }
-            earlier_steps += own_steps.len();
             failed.standing = own_steps;
             halt.unless_triggered(pause).await.ok()?;
             frame.attempt.stop_services_within(frame.run, &failed.standing).await;

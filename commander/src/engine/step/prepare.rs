@@ -81,6 +81,17 @@ pub enum Work<'a> {
 }
 
 impl Work<'_> {
+    /// Whether it can act on the system by itself, and not only through steps inside it.
+    pub fn is_command(&self, frame: &Frame) -> bool {
+        match self {
+            Self::Process(_) | Self::Service(..) | Self::Stop(_) | Self::Manual { .. } => true,
+            Self::Set { variable, .. } => frame.is_command_variable(variable),
+            Self::Check { .. } | Self::Wait { .. } | Self::Sleep(_) => false,
+            Self::Call { .. } | Self::Hold { .. } | Self::Parallel(_) | Self::Sequence(_) => false,
+            Self::Repeat { .. } | Self::Poll { .. } => false,
+        }
+    }
+
     pub fn has_logs(&self) -> bool {
         matches!(self, Self::Process(_) | Self::Service(..))
     }

@@ -124,7 +124,9 @@ async fn try_step(
     }
     let provisional = frame.provisional || controls.retries > 0 || !controls.known_problems.is_empty();
     let holds_steps = work.as_ref().is_ok_and(Work::holds_steps);
-    let started = start(frame, info, work.as_ref().is_ok_and(Work::has_logs));
+    let can_act = frame.attempt.is_hazardous
+        && (controls.confirm.is_some() || work.as_ref().is_ok_and(|work| work.is_command(frame)));
+    let started = start(frame, info, work.as_ref().is_ok_and(Work::has_logs), can_act);
     let Performed { mut outcome, flow } = match work {
         Ok(_) if is_halted(frame) => frame.halt.cause().map(StepOutcome::from).unwrap_or_default().into(),
         Ok(work) => perform(&Frame { provisional, ..*frame }, &started, work, run_step).await,

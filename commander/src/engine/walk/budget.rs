@@ -3,9 +3,10 @@
 use crate::engine::state::attempt::Attempt;
 use crate::engine::state::job::Job;
 use crate::engine::state::run::Run;
-use crate::record::{Cause, Verdict};
+use crate::record::{Cause, StepResult, Tries, Verdict};
 use bytesize::ByteSize;
 use humantime::format_duration;
+use std::cmp::Reverse;
 use std::time::Duration;
 
 pub fn over_budget(run: &Run, job: &Job, attempt: &Attempt, took: Duration) -> Option<String> {
@@ -18,18 +19,29 @@ pub fn over_budget(run: &Run, job: &Job, attempt: &Attempt, took: Duration) -> O
         ));
     }
     let budget = job.case.expected.memory?;
-    let results = run.recorder.results.lock();
-    let steps = results.descend(&results.attempts(&attempt.owner).last()?.steps);
-    let (peak, id) =
-        steps.filter_map(|step| Some((step.outcome.process.as_ref()?.max_rss, &step.info.id))).max()?;
+    let (peak, id) = max_over_steps(run, attempt, |step| {
+        Some((step.outcome.process.as_ref()?.max_rss, step.info.id.clone()))
+    })?;
     (peak > budget).then(|| format!("{id} used {}, over the budget of {}", ByteSize(peak), ByteSize(budget)))
 }
 
 /// A budget is not met by steps whose memory nobody saw.
 pub fn unmeasured_memory(run: &Run, job: &Job, attempt: &Attempt) -> Option<Cause> {
     job.case.expected.memory?;
-    let results = run.recorder.results.lock();
-    let steps = results.descend(&results.attempts(&attempt.owner).last()?.steps);
-    let (id, host) = steps.filter_map(|step| Some((&step.info.id, step.info.host.as_ref()?))).next()?;
+    let (_, id, host) = max_over_steps(run, attempt, |step| {
+        Some((Reverse(step.info.key), step.info.id.clone(), step.info.host.clone()?))
+    })?;
     Some(Cause::new(Verdict::Error, format!("its memory budget cannot be checked, as {id} ran on {host}")))
+}
+
+/// Goes through every step of the attempt, including those that a long run has dropped from memory.
+fn max_over_steps<T: Ord>(
+    run: &Run,
+    attempt: &Attempt,
+    measure: impl Fn(&StepResult) -> Option<T>,
+) -> Option<T> {
+    run.recorder.flush();
+    let results = run.recorder.results.lock();
+    let (reader, first) = (results.steps.reader(), results.attempts(&attempt.owner).last()?.first_step);
+    reader.descend(first, Tries::All).filter_map(|step| measure(&step)).max()
 }

@@ -5,9 +5,9 @@ use super::imported::ImportedTests;
 use super::outside_cases::OutsideCases;
 use super::trends::median;
 use crate::expression::Number;
-use crate::record::{CaseResult, Measurement, Results, RunFolder, Seconds, Verdict};
-use crate::report::findings::{final_steps, reason};
-use crate::report::profile::Shares;
+use crate::record::{CaseResult, Measurement, Results, RunFolder, Seconds, Tries, Verdict};
+use crate::report::findings::reason;
+use crate::report::profile::{Shares, Stretch};
 use crate::report::runs::RunSummary;
 use foldhash::{HashMap, HashSet};
 use std::collections::BTreeMap;
@@ -82,11 +82,10 @@ impl CaseHistory {
             self.name.clone_from(&case.info.name);
             self.reason = reason(results, case);
         }
-        let steps = final_steps(results, case);
-        let shares = Shares::of_steps(steps.iter().copied());
-        self.rounds.push(Round { run, verdict: case.verdict, time: shares.processes + shares.waiting });
-        for step in steps {
-            self.tests.add(step, case.verdict);
+        let (reader, mut stretches) = (results.steps.reader(), Vec::new());
+        for step in reader.descend(case.attempts.last().and_then(|last| last.first_step), Tries::Standing) {
+            stretches.extend(Stretch::of(&step));
+            self.tests.add(&step, case.verdict);
             if let Some(measurement) = &step.outcome.measurement {
                 self.measure(
                     run,
@@ -95,6 +94,8 @@ impl CaseHistory {
                 );
             }
         }
+        let shares = Shares::of(stretches);
+        self.rounds.push(Round { run, verdict: case.verdict, time: shares.processes + shares.waiting });
     }
 
     /// Only a number held to a limit can drift: any other may be a port, a counter or a time of day.

@@ -103,7 +103,7 @@ fn retries<'a>(results: &'a Results, case: &'a CaseResult) -> impl Iterator<Item
 }
 
 fn skips<'a>(results: &'a Results, case: &'a CaseResult) -> impl Iterator<Item = (&'a str, String)> {
-    let steps = final_steps(results, case).into_iter().filter(|step| step.children.is_empty());
+    let steps = final_steps(results, case).into_iter().filter(|step| step.first_child.is_none());
     steps.flat_map(|step| {
         // A teardown that had nothing to tidy takes nothing away from the test.
         let idle = step.info.phase == Phase::Teardown && step.outcome.skip == Some(Skip::NotApplicable);

@@ -1,16 +1,18 @@
 //! The JSON inside the page. Cases and steps keep the journal's fields, so a new field needs no code here.
 
 use super::requirements::{self, Requirement};
+use super::selection::{CutLoop, Selection, all_attempts};
 use super::variables::Variables;
 use crate::expression::Number;
 use crate::record::{
     Attempt, CaseInfo, CaseResult, Cause, OperatorAction, Results, Seconds, StepInfo, StepKey, StepOutcome,
-    StepResult, Timed, Verdict,
+    StepReader, StepResult, Timed, Verdict,
 };
 use crate::report::known_problems::{self, Sighting};
 use crate::report::output::Logs;
 use crate::report::rules::{self, RuleCoverage};
 use crate::report::text::printable_lines;
+use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 use serde_json::ser::{CharEscape, CompactFormatter, Formatter};
 use std::borrow::Cow;
@@ -20,11 +22,15 @@ use std::ops::Not;
 
 /// Bytes of output in the page, shared out among the steps that went wrong, and as much among the others.
 const OUTPUT_BUDGET: usize = 4 << 20;
+/// The same for a run that is too long to be shown whole.
+const LONG_RUN_OUTPUT_BUDGET: usize = 512 << 10;
 const MOST_QUOTED: usize = 8 << 10;
 
 pub struct Data<'a> {
     results: &'a Results,
     logs: &'a Logs<'a>,
+    reader: StepReader<'a>,
+    selection: Selection,
     quoted_if_wrong: usize,
     quoted_otherwise: usize,
     pub requirements: Vec<Requirement<'a>>,
@@ -34,17 +40,18 @@ pub struct Data<'a> {
 
 impl<'a> Data<'a> {
     pub fn new(logs: &'a Logs<'a>, results: &'a Results) -> Self {
-        let share = |wrong| {
-            let steps =
-                results.steps.iter().filter(|step| logs.has(step) && step.verdict().went_wrong() == wrong);
-            MOST_QUOTED.min(OUTPUT_BUDGET / steps.count().max(1))
-        };
+        let selection = Selection::of(results);
+        let budget = if selection.is_whole() { OUTPUT_BUDGET } else { LONG_RUN_OUTPUT_BUDGET };
+        let [quoted_otherwise, quoted_if_wrong] =
+            selection.with_output.map(|steps| MOST_QUOTED.min(budget / steps.max(1)));
         let rules = rules::gather(results);
         Self {
             results,
             logs,
-            quoted_if_wrong: share(true),
-            quoted_otherwise: share(false),
+            reader: results.steps.reader(),
+            selection,
+            quoted_if_wrong,
+            quoted_otherwise,
             requirements: requirements::gather(results, &rules),
             rules,
             known_problems: known_problems::gather(results),
@@ -61,7 +68,7 @@ impl<'a> Data<'a> {
                 |(info, schedule)| Schedule { name: &info.name, attempts: self.attempts(&schedule.attempts) },
             )),
             cases: Streamed(results.cases.iter().map(|case| self.case(case))),
-            steps: Streamed(results.steps.iter().map(|step| self.step(step))),
+            steps: Steps(self),
             known_problems: &self.known_problems,
             requirements: &self.requirements,
             rules: &self.rules,
@@ -84,7 +91,8 @@ impl<'a> Data<'a> {
             verdict: attempt.verdict,
             started: attempt.started,
             duration: attempt.duration(),
-            steps: &attempt.steps,
+            steps: self.reader.siblings(self.selection.first_step(attempt)).map(|step| step.key).collect(),
+            has_steps_left_out: self.selection.first_step(attempt) != attempt.first_step,
             halts: &attempt.halts,
             files: folder.files_of(attempt, &results.header),
             leftovers: &attempt.leftovers,
@@ -92,7 +100,9 @@ impl<'a> Data<'a> {
         }))
     }
 
-    fn step(&self, step: &'a StepResult) -> Step<'a> {
+    fn step<'s>(&'s self, step: &'s StepResult) -> Step<'s> {
+        let cut = self.selection.cut_loops.get(&step.info.key);
+        let all_children = || self.reader.siblings(step.first_child).map(|child| child.key).collect();
         let limit = if step.verdict().went_wrong() { self.quoted_if_wrong } else { self.quoted_otherwise };
         let output = self.logs.ends(step, limit).into_iter().map(|(stream, end)| Output {
             stream: stream.name(),
@@ -113,7 +123,8 @@ impl<'a> Data<'a> {
             duration: step.duration(),
             retried: step.retried,
             omitted: step.omitted,
-            children: &step.children,
+            children: cut.map_or_else(all_children, |cut| cut.children.clone()),
+            cut,
             output: output.collect(),
             reading,
         }
@@ -129,7 +140,7 @@ struct Run<'a, Schedules, Cases, Steps> {
     verdicts: BTreeMap<Verdict, bool>,
     schedules: Schedules,
     cases: Cases,
-    /// Everything else names a step by its position here.
+    /// Everything else names a step by its key here.
     steps: Steps,
     known_problems: &'a BTreeMap<&'a str, Vec<Sighting<'a>>>,
     requirements: &'a [Requirement<'a>],
@@ -162,7 +173,9 @@ struct Try<'a> {
     verdict: Verdict,
     started: Seconds,
     duration: Seconds,
-    steps: &'a [StepKey],
+    steps: Vec<StepKey>,
+    #[serde(skip_serializing_if = "Not::not")]
+    has_steps_left_out: bool,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     halts: &'a [Cause],
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
@@ -186,7 +199,9 @@ struct Step<'a> {
     #[serde(skip_serializing_if = "Not::not")]
     omitted: bool,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
-    children: &'a [StepKey],
+    children: Vec<StepKey>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cut: Option<&'a CutLoop>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     output: Vec<Output>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -208,6 +223,29 @@ struct Reading {
     value: f64,
     min: Option<f64>,
     max: Option<f64>,
+}
+
+/// The steps that the page shows, by their keys. Each is read as it is written.
+struct Steps<'a>(&'a Data<'a>);
+
+impl Serialize for Steps<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let (Self(data), mut steps) = (self, serializer.serialize_map(None)?);
+        let outermost = all_attempts(data.results)
+            .flat_map(|attempt| data.reader.siblings(data.selection.first_step(attempt)));
+        for entry in outermost {
+            let mut pending = vec![entry.key];
+            while let Some(key) = pending.pop() {
+                let Some(result) = data.reader.entry(key).and_then(|entry| data.reader.step(&entry)) else {
+                    continue;
+                };
+                let step = data.step(&result);
+                pending.extend(step.children.iter().rev());
+                steps.serialize_entry(&key, &step)?;
+            }
+        }
+        steps.end()
+    }
 }
 
 /// An array that is written as it is made.

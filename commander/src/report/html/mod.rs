@@ -3,6 +3,8 @@
 
 mod data;
 mod requirements;
+mod selection;
+mod thinned_series;
 mod variables;
 
 use super::account::Account;

@@ -60,7 +60,7 @@ struct Sample {
 
 impl Variables {
     pub fn read(folder: &RunFolder, results: &Results) -> Self {
-        let watched = results.steps.iter().flat_map(|step| &step.info.reads).map(String::as_str).collect();
+        let watched = results.steps.held().flat_map(|step| &step.info.reads).map(String::as_str).collect();
         let mut variables = Self::default();
         let read = File::open(folder.trace()).and_then(|file| {
             // A live run could write faster than this reads.

@@ -30,37 +30,53 @@ pub struct Shares {
     pub overhead: Seconds,
 }
 
-type Stretch = (Seconds, Seconds, Activity);
+/// A span of time in which one thing went on.
+#[derive(Clone, Copy)]
+pub struct Stretch {
+    pub start: Seconds,
+    pub end: Seconds,
+    activity: Activity,
+}
+
+/// Adds up stretches, which must come in the order of their starts, without keeping them.
+#[derive(Clone, Copy, Default)]
+pub struct Sweep {
+    /// For each activity, the time covered by it or by any that goes before it, and where that cover ends.
+    covered: [(Seconds, Seconds); 5],
+}
+
+impl Sweep {
+    pub fn add(&mut self, Stretch { start, end, activity }: Stretch) {
+        for (seconds, until) in &mut self.covered[activity as usize..] {
+            *seconds += (end - start.max(*until)).max(0.0);
+            *until = until.max(end);
+        }
+    }
+
+    /// What the stretches leave of `whole` is overhead.
+    pub fn shares(&self, whole: Seconds) -> Shares {
+        let mut before = 0.0;
+        let [processes, operator, waiting, held_up, stopped] = self
+            .covered
+            .map(|(seconds, _)| rounded((seconds - std::mem::replace(&mut before, seconds)).max(0.0)));
+        Shares {
+            processes,
+            waiting,
+            operator,
+            held_up,
+            stopped,
+            overhead: rounded((whole - before).max(0.0)),
+        }
+    }
+}
 
 impl Shares {
-    pub fn of_run(results: &Results) -> Self {
-        let mut stretches: Vec<Stretch> = results.steps.iter().filter_map(stretch).collect();
-        stretches.extend(pauses(results));
-        Self::share_out(&stretches, results.duration)
-    }
-
-    /// The time of these steps alone, so without pauses or overhead.
-    pub fn of_steps<'a>(steps: impl Iterator<Item = &'a StepResult>) -> Self {
-        Self::share_out(&steps.filter_map(stretch).collect::<Vec<_>>(), 0.0)
-    }
-
-    fn share_out(stretches: &[Stretch], whole: Seconds) -> Self {
-        let mut edges: Vec<(Seconds, Activity, i64)> = stretches
-            .iter()
-            .flat_map(|&(start, end, activity)| [(start, activity, 1), (end, activity, -1)])
-            .collect();
-        edges.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let (mut under_way, mut seconds, mut previous) = ([0; 5], [0.0; 5], 0.0);
-        for (time, activity, change) in edges {
-            if let Some(first) = under_way.iter().position(|&count| count > 0) {
-                seconds[first] += time - previous;
-            }
-            under_way[activity as usize] += change;
-            previous = time;
-        }
-        let overhead = rounded((whole - seconds.iter().sum::<Seconds>()).max(0.0));
-        let [processes, operator, waiting, held_up, stopped] = seconds.map(rounded);
-        Self { processes, waiting, operator, held_up, stopped, overhead }
+    /// The time of these stretches alone, so without overhead.
+    pub fn of(mut stretches: Vec<Stretch>) -> Self {
+        stretches.sort_by(|one, other| one.start.total_cmp(&other.start));
+        let mut sweep = Sweep::default();
+        stretches.into_iter().for_each(|stretch| sweep.add(stretch));
+        sweep.shares(0.0)
     }
 }
 
@@ -69,44 +85,65 @@ pub fn rounded(seconds: Seconds) -> Seconds {
     (seconds * 1e6).round() / 1e6
 }
 
-pub fn is_waiting(step: &StepResult) -> bool {
-    stretch(step).is_some_and(|(_, _, activity)| activity == Activity::Waiting)
-}
+impl Stretch {
+    pub fn of(step: &StepResult) -> Option<Self> {
+        use StepKind::*;
+        let activity = match step.info.kind {
+            _ if step.omitted => return None,
+            Step | Shell => Activity::Process,
+            Manual => Activity::Operator,
+            Wait | Sleep | Poll | Service | Stop => Activity::Waiting,
+            Call | Set | Check | Hold | Parallel | Sequence | Repeat | Monitor => return None,
+        };
+        Some(Self { start: step.started, end: step.started + step.duration(), activity })
+    }
 
-fn stretch(step: &StepResult) -> Option<Stretch> {
-    use StepKind::*;
-    let activity = match step.info.kind {
-        _ if step.omitted => return None,
-        Step | Shell => Activity::Process,
-        Manual => Activity::Operator,
-        Wait | Sleep | Poll | Service | Stop => Activity::Waiting,
-        Call | Set | Check | Hold | Parallel | Sequence | Repeat | Monitor => return None,
-    };
-    Some((step.started, step.started + step.duration(), activity))
+    pub fn is_waiting(&self) -> bool {
+        self.activity == Activity::Waiting
+    }
 }
 
 /// A pause has no event of its own: it is the silence before an operator's action, around a notice that a
 /// resource is held, before a monitor ends, or before a resumption.
-fn pauses(results: &Results) -> Vec<Stretch> {
+pub fn pauses(results: &Results) -> Vec<Stretch> {
+    let paused = results.actions.iter().map(|action| (action.time, Activity::Operator));
+    let held = results.notices.iter().filter(|notice| notice.what.contains(HELD_BY));
+    let held = held.map(|notice| (notice.time, Activity::HeldUp));
+    let stopped = results.resumptions.iter().map(|resumed| (resumed.time, Activity::Stopped));
+    let monitors = results.steps.held().filter(|step| step.info.kind == StepKind::Monitor && !step.omitted);
+    let awaited = monitors.filter_map(|step| Some((step.ended?, Activity::Waiting)));
+    let mut signs: Vec<_> = paused.chain(held).chain(stopped).chain(awaited).collect();
+    signs.sort_by(|one, other| one.0.total_cmp(&other.0));
+    let silences = silences_around(results, &signs.iter().map(|&(time, _)| time).collect::<Vec<_>>());
+    let pauses = signs.into_iter().zip(silences).map(|((time, activity), (start, end))| Stretch {
+        start,
+        end: if activity == Activity::HeldUp && end.is_finite() { end } else { time },
+        activity,
+    });
+    pauses.collect()
+}
+
+/// For each of these sorted times, the last start or end of a step or attempt before it, and the next.
+fn silences_around(results: &Results, times: &[Seconds]) -> Vec<(Seconds, Seconds)> {
+    let mut silences = vec![(0.0, Seconds::INFINITY); times.len()];
+    if times.is_empty() {
+        return silences;
+    }
     let of_cases = results.cases.iter().flat_map(|case| &case.attempts);
     let attempts = of_cases.chain(results.schedules.iter().flat_map(|schedule| &schedule.attempts));
-    let spans = attempts.map(|attempt| (attempt.started, attempt.ended));
-    let spans = spans.chain(results.steps.iter().map(|step| (step.started, step.ended)));
-    let mut moments: Vec<Seconds> = spans.flat_map(|(start, end)| [start, end.unwrap_or(start)]).collect();
-    moments.sort_by(Seconds::total_cmp);
-    let around = |time: Seconds| {
-        let (before, after) = moments.split_at(moments.partition_point(|&moment| moment < time));
-        (before.last().copied().unwrap_or(0.0), after.first().copied().unwrap_or(time))
-    };
-    let paused =
-        results.actions.iter().map(|action| (around(action.time).0, action.time, Activity::Operator));
-    let held = results.notices.iter().filter(|notice| notice.what.contains(HELD_BY));
-    let held = held.map(|notice| around(notice.time)).map(|(start, end)| (start, end, Activity::HeldUp));
-    let stopped =
-        results.resumptions.iter().map(|resumed| (around(resumed.time).0, resumed.time, Activity::Stopped));
-    let monitors = results.steps.iter().filter(|step| step.info.kind == StepKind::Monitor && !step.omitted);
-    let awaited = monitors.filter_map(|step| step.ended).map(|end| (around(end).0, end, Activity::Waiting));
-    paused.chain(held).chain(stopped).chain(awaited).collect()
+    let reader = results.steps.reader();
+    let spans = attempts.map(|attempt| [attempt.started, attempt.ended.unwrap_or(attempt.started)]);
+    for moment in spans.chain(reader.entries().map(|step| [step.started, step.ended])).flatten() {
+        let (earlier, later) = silences.split_at_mut(times.partition_point(|&time| time <= moment));
+        earlier.last_mut().into_iter().for_each(|(_, end)| *end = moment.min(*end));
+        later.first_mut().into_iter().for_each(|(start, _)| *start = moment.max(*start));
+    }
+    for at in 1..times.len() {
+        let back = times.len() - 1 - at;
+        silences[at].0 = Seconds::max(silences[at].0, silences[at - 1].0);
+        silences[back].1 = Seconds::min(silences[back].1, silences[back + 1].1);
+    }
+    silences
 }
 
 #[cfg(test)]
@@ -115,14 +152,16 @@ mod tests {
 
     #[test]
     fn time_in_which_several_things_go_on_is_counted_once() {
-        let stretches = [
+        let mut sweep = Sweep::default();
+        for (start, end, activity) in [
+            (0.5, 6.0, Activity::Waiting),
             (1.0, 3.0, Activity::Process),
             (2.0, 4.0, Activity::Process),
-            (0.5, 6.0, Activity::Waiting),
             (7.0, 9.0, Activity::Operator),
-        ];
-        let Shares { processes, waiting, operator, held_up, overhead, .. } =
-            Shares::share_out(&stretches, 10.0);
+        ] {
+            sweep.add(Stretch { start, end, activity });
+        }
+        let Shares { processes, waiting, operator, held_up, overhead, .. } = sweep.shares(10.0);
         assert_eq!([processes, waiting, operator, held_up, overhead], [3.0, 2.5, 2.0, 0.0, 2.5]);
     }
 }

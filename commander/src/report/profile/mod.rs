@@ -4,33 +4,36 @@ mod activity;
 pub mod terminal;
 pub mod trace;
 
-use crate::record::{Results, Seconds, StepKind, StepResult};
-pub use activity::Shares;
-use activity::{is_waiting, rounded};
-use foldhash::HashMap;
+use crate::record::{Owner, Results, Seconds, StepKind, StepResult};
+pub use activity::{Shares, Stretch};
+use activity::{Sweep, rounded};
+use indexmap::IndexMap;
+use itertools::Itertools;
 use serde::Serialize;
 use std::cmp::Ordering;
 
+/// What a run cost, in all and for each case, step, driver and wait.
 #[derive(Serialize)]
-pub struct Profile<'a> {
+pub struct Profile {
     pub duration: Seconds,
     pub cpu: Seconds,
     pub max_rss: u64,
     pub time: Shares,
-    pub cases: Vec<Usage<'a>>,
+    pub cases: Vec<Usage>,
     /// The steps that hold no others, with the tries and rounds of each added up.
-    pub steps: Vec<Usage<'a>>,
+    pub steps: Vec<Usage>,
     /// A step without a driver counts for its program.
-    pub drivers: Vec<Usage<'a>>,
-    pub waits: Vec<Usage<'a>>,
+    pub drivers: Vec<Usage>,
+    pub waits: Vec<Usage>,
 }
 
+/// What one case, step or driver cost, over all the times that it ran.
 #[derive(Default, Serialize)]
-pub struct Usage<'a> {
+pub struct Usage {
     pub id: String,
     /// A case's name, or what a step does.
-    #[serde(skip_serializing_if = "str::is_empty")]
-    pub what: &'a str,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub what: String,
     /// How many times it ran.
     pub count: usize,
     pub duration: Seconds,
@@ -40,6 +43,7 @@ pub struct Usage<'a> {
     pub max_rss: u64,
 }
 
+/// What the lists of a profile are ranked by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Cost {
     Time,
@@ -57,23 +61,28 @@ impl Cost {
     }
 }
 
-impl<'a> Profile<'a> {
+impl Profile {
     /// Each list has its costliest entries first.
-    pub fn of(results: &'a Results, cost: Cost) -> Self {
-        let started = || results.steps.iter().filter(|step| !step.omitted);
-        let leaves = started().filter(|step| step.children.is_empty() && step.info.kind != StepKind::Monitor);
-        let processes = started().filter_map(|step| Some((program(step)?, "", step)));
-        let mut whole = Usage::default();
-        started().for_each(|step| whole.add_process(step));
+    pub fn of(results: &Results, cost: Cost) -> Self {
+        let mut totals = Totals::default();
+        let mut pauses =
+            activity::pauses(results).into_iter().sorted_by(|a, b| a.start.total_cmp(&b.start)).peekable();
+        for step in results.steps.in_order_of_time() {
+            pauses
+                .peeking_take_while(|pause| pause.start <= step.started)
+                .for_each(|pause| totals.time.add(pause));
+            totals.add(&step);
+        }
+        pauses.for_each(|pause| totals.time.add(pause));
         let mut profile = Self {
             duration: results.duration,
-            cpu: whole.cpu,
-            max_rss: whole.max_rss,
-            time: Shares::of_run(results),
-            cases: cases(results),
-            steps: grouped(results, leaves.map(by_id)),
-            drivers: grouped(results, processes),
-            waits: grouped(results, started().filter(|step| is_waiting(step)).map(by_id)),
+            cpu: totals.whole.cpu,
+            max_rss: totals.whole.max_rss,
+            time: totals.time.shares(results.duration),
+            cases: totals.take_cases(results),
+            waits: totals.take_waits(),
+            steps: totals.steps.into_values().collect(),
+            drivers: totals.drivers.into_values().collect(),
         };
         for list in [&mut profile.cases, &mut profile.steps, &mut profile.drivers] {
             list.sort_by(|a, b| cost.compare(b, a));
@@ -89,7 +98,14 @@ impl<'a> Profile<'a> {
     }
 }
 
-impl Usage<'_> {
+impl Usage {
+    /// For a step that holds no others.
+    fn add_waiting(&mut self, step: &StepResult) {
+        if Stretch::of(step).is_some_and(|stretch| stretch.is_waiting()) {
+            self.waiting = rounded(self.waiting + step.duration());
+        }
+    }
+
     fn add_process(&mut self, step: &StepResult) {
         if let Some(process) = &step.outcome.process {
             self.cpu = rounded(self.cpu + process.cpu);
@@ -98,51 +114,107 @@ impl Usage<'_> {
     }
 }
 
-fn cases(results: &Results) -> Vec<Usage<'_>> {
-    let begun = results.cases.iter().filter(|case| !case.attempts.is_empty() && !case.info.is_monitor);
-    let usages = begun.map(|case| {
-        let steps = || case.attempts.iter().flat_map(|attempt| results.descend(&attempt.steps));
-        let mut usage = Usage {
-            id: case.info.id.to_string(),
-            what: case.info.name.as_deref().unwrap_or_default(),
-            count: case.attempts.len(),
-            duration: rounded(case.duration()),
-            waiting: Shares::of_steps(steps()).waiting,
-            ..Usage::default()
-        };
-        steps().for_each(|step| usage.add_process(step));
-        usage
-    });
-    usages.collect()
+/// The sums so far, as the steps go by in the order of their starts.
+#[derive(Default)]
+struct Totals {
+    whole: Usage,
+    time: Sweep,
+    owners: foldhash::HashMap<Owner, (Usage, Sweep)>,
+    steps: IndexMap<String, Usage>,
+    drivers: IndexMap<String, Usage>,
+    waits: IndexMap<String, Usage>,
+    /// The waits that have not ended yet. A `<poll>` does not wait while a process inside it runs.
+    open_waits: Vec<OpenWait>,
 }
 
-/// Adds up the steps of each name, and keeps the order in which the names first came.
-fn grouped<'a>(
-    results: &Results,
-    steps: impl Iterator<Item = (String, &'a str, &'a StepResult)>,
-) -> Vec<Usage<'a>> {
-    let (mut usages, mut positions) = (Vec::new(), HashMap::default());
-    for (id, what, step) in steps {
-        let position = *positions.entry(id).or_insert_with_key(|id| {
-            usages.push(Usage { id: id.clone(), what, ..Usage::default() });
-            usages.len() - 1
-        });
-        let usage = &mut usages[position];
-        usage.count += 1;
-        usage.duration = rounded(usage.duration + step.duration());
-        if is_waiting(step) {
-            let waited = Shares::of_steps(results.descend(&[step.info.key])).waiting;
-            usage.waiting = rounded(usage.waiting + waited);
-        }
+struct OpenWait {
+    id: String,
+    end: Seconds,
+    time: Sweep,
+}
+
+impl Totals {
+    fn add(&mut self, step: &StepResult) {
+        let (info, stretch) = (&step.info, Stretch::of(step));
+        self.whole.add_process(step);
+        let (usage, time) = self.owners.entry(info.owner.clone()).or_default();
         usage.add_process(step);
+        if let Some(stretch) = stretch {
+            time.add(stretch);
+            self.time.add(stretch);
+            self.add_to_waits(step, stretch);
+        }
+        if step.first_child.is_none() && info.kind != StepKind::Monitor {
+            count(&mut self.steps, &info.id, what(step), step).add_waiting(step);
+        }
+        if let Some(program) = program(step) {
+            count(&mut self.drivers, &program, "", step).add_waiting(step);
+        }
     }
-    usages
+
+    fn add_to_waits(&mut self, step: &StepResult, stretch: Stretch) {
+        let id = &step.info.id;
+        self.close_waits(stretch.start);
+        if stretch.is_waiting() {
+            count(&mut self.waits, id, what(step), step);
+            self.open_waits.push(OpenWait { id: id.clone(), end: stretch.end, time: Sweep::default() });
+        }
+        let holds_it = |wait: &&mut OpenWait| {
+            id.strip_prefix(&wait.id).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        };
+        self.open_waits.iter_mut().filter(holds_it).for_each(|wait| wait.time.add(stretch));
+    }
+
+    fn close_waits(&mut self, now: Seconds) {
+        for wait in self.open_waits.extract_if(.., |wait| wait.end <= now) {
+            let usage = &mut self.waits[&wait.id];
+            usage.waiting = rounded(usage.waiting + wait.time.shares(0.0).waiting);
+        }
+    }
+
+    fn take_waits(&mut self) -> Vec<Usage> {
+        self.close_waits(Seconds::INFINITY);
+        std::mem::take(&mut self.waits).into_values().collect()
+    }
+
+    fn take_cases(&mut self, results: &Results) -> Vec<Usage> {
+        let begun = results.cases.iter().filter(|case| !case.attempts.is_empty() && !case.info.is_monitor);
+        let usages = begun.map(|case| {
+            let (usage, time) = self.owners.remove(&Owner::Case(case.info.id.clone())).unwrap_or_default();
+            Usage {
+                id: case.info.id.to_string(),
+                what: case.info.name.clone().unwrap_or_default(),
+                count: case.attempts.len(),
+                duration: rounded(case.duration()),
+                waiting: time.shares(0.0).waiting,
+                ..usage
+            }
+        });
+        usages.collect()
+    }
 }
 
-fn by_id(step: &StepResult) -> (String, &str, &StepResult) {
+/// Adds the step to the usage of that name. The usages keep the order in which their names first came.
+fn count<'a>(
+    usages: &'a mut IndexMap<String, Usage>,
+    id: &str,
+    what: &str,
+    step: &StepResult,
+) -> &'a mut Usage {
+    let position = usages.get_index_of(id).unwrap_or_else(|| {
+        usages.insert_full(id.into(), Usage { id: id.into(), what: what.into(), ..Usage::default() }).0
+    });
+    let usage = &mut usages[position];
+    usage.count += 1;
+    usage.duration = rounded(usage.duration + step.duration());
+    usage.add_process(step);
+    usage
+}
+
+fn what(step: &StepResult) -> &str {
     let action =
         if step.info.kind == StepKind::Service { "a service to be ready" } else { &step.info.action };
-    (step.info.id.clone(), step.info.name.as_deref().unwrap_or(action), step)
+    step.info.name.as_deref().unwrap_or(action)
 }
 
 fn program(step: &StepResult) -> Option<String> {

@@ -26,7 +26,7 @@ pub fn write(out: &mut dyn Write, profile: &Profile, cost: Cost, top: usize) -> 
     if !profile.waits.is_empty() {
         let rows = profile.waits.iter().take(top);
         let mut table = table(["step", "waiting", "for"]);
-        table.add_rows(rows.map(|wait| [text_cell(&wait.id), time(wait.waiting), text_cell(wait.what)]));
+        table.add_rows(rows.map(|wait| [text_cell(&wait.id), time(wait.waiting), text_cell(&wait.what)]));
         align_right(&mut table, [1]);
         writeln!(out, "\n{}\n{}", title("Longest waits", profile.waits.len(), top), table.trim_fmt())?;
     }

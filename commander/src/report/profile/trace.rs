@@ -1,7 +1,8 @@
 //! The run as a timeline in the Trace Event format, which Perfetto opens.
 
 use crate::expression::Number;
-use crate::record::{Attempt, Results, Seconds, StepKey, StepResult};
+use crate::record::{Owner, Results, Seconds, StepKey, StepResult};
+use itertools::Itertools;
 use serde_json::{Value, json};
 use std::io::{self, Write};
 
@@ -10,99 +11,79 @@ pub const OPENING: &str = r#"{"displayTimeUnit":"ms","traceEvents":["#;
 
 /// Slices on one track must nest, so work that overlaps goes to other tracks.
 #[derive(Default)]
-struct Tracks {
-    /// For each track, the microsecond from which it is free.
-    free_from: Vec<u64>,
+struct Tracks(Vec<Vec<OpenSlice>>);
+
+/// A slice that later ones may still nest in.
+struct OpenSlice {
+    holder: Holder,
+    end: u64,
+}
+
+/// What a step can lie within.
+#[derive(PartialEq)]
+enum Holder {
+    Attempt(Owner),
+    Step(StepKey),
 }
 
 impl Tracks {
-    fn take(&mut self, start: u64, end: u64) -> usize {
-        let track = self.free_from.iter().position(|&free| free <= start).unwrap_or_else(|| {
-            self.free_from.push(0);
-            self.free_from.len() - 1
+    /// Gives the number of the track for a slice: that of its parent if it fits there, or else a free one.
+    /// Slices must come in the order of their starts.
+    fn place(&mut self, own: Holder, parent: Option<Holder>, (start, end): (u64, u64)) -> usize {
+        let is_parent = |slice: &OpenSlice| Some(&slice.holder) == parent.as_ref();
+        for track in &mut self.0 {
+            while track
+                .pop_if(|slice| slice.end < start || (slice.end == start && !is_parent(slice)))
+                .is_some()
+            {}
+        }
+        let fits = |track: &Vec<OpenSlice>| track.last().is_some_and(|top| is_parent(top) && end <= top.end);
+        let position = self.0.iter().position(fits).or_else(|| self.0.iter().position(Vec::is_empty));
+        let position = position.unwrap_or_else(|| {
+            self.0.push(Vec::new());
+            self.0.len() - 1
         });
-        self.free_from[track] = end;
-        track
+        self.0[position].push(OpenSlice { holder: own, end });
+        position + 1
     }
-}
-
-/// A slice that holds no overlapping work, with the steps that nest in it.
-struct Tree<'a> {
-    start: u64,
-    end: u64,
-    root: Root<'a>,
-    nested: Vec<&'a StepResult>,
-}
-
-enum Root<'a> {
-    Attempt { name: &'a str, category: &'static str, attempt: &'a Attempt },
-    Step(&'a StepResult),
 }
 
 pub fn write(output: &mut dyn Write, results: &Results) -> io::Result<()> {
     let process = json!({"ph": "M", "pid": 1, "name": "process_name", "args": {"name": "commander"}});
     write!(output, "{OPENING}\n{process}")?;
     let mut emit = |event: Value| write!(output, ",\n{event}");
+    let schedules = results.header.schedules.iter().zip(&results.schedules).enumerate();
+    let schedules =
+        schedules.map(|(at, (info, own))| (Owner::Schedule(at), &*info.name, "schedule", &own.attempts));
+    let cases = results
+        .cases
+        .iter()
+        .map(|case| (Owner::Case(case.info.id.clone()), &*case.info.id, "case", &case.attempts));
+    let attempts = schedules.chain(cases).flat_map(|(owner, name, category, attempts)| {
+        attempts.iter().map(move |attempt| (owner.clone(), name, category, attempt))
+    });
+    let mut attempts = attempts.sorted_by(|one, other| one.3.started.total_cmp(&other.3.started)).peekable();
     let mut tracks = Tracks::default();
-    for tree in trees(results) {
-        let track = tracks.take(tree.start, tree.end) + 1;
-        emit(match tree.root {
-            Root::Attempt { name, category, attempt } => {
-                slice(name, category, (tree.start, tree.end), track, json!({"verdict": attempt.verdict}))
-            }
-            Root::Step(step) => step_slice(step, track),
-        })?;
-        tree.nested.into_iter().try_for_each(|step| emit(step_slice(step, track)))?;
+    for step in results.steps.in_order_of_time().map(Some).chain([None]) {
+        let now = step.as_ref().map_or(Seconds::INFINITY, |step| step.started);
+        for (owner, name, category, attempt) in
+            attempts.peeking_take_while(|(.., attempt)| attempt.started <= now)
+        {
+            let span = span(attempt.started, attempt.ended);
+            let track = tracks.place(Holder::Attempt(owner), None, span);
+            emit(slice(name, category, span, track, json!({"verdict": attempt.verdict})))?;
+        }
+        let Some(step) = step else { break };
+        let parent = step.info.parent.map_or_else(|| Holder::Attempt(step.info.owner.clone()), Holder::Step);
+        let track = tracks.place(Holder::Step(step.info.key), Some(parent), span(step.started, step.ended));
+        emit(step_slice(&step, track))?;
+        counter(&step).map_or(Ok(()), &mut emit)?;
     }
-    for track in 1..=tracks.free_from.len() {
+    for track in 1..=tracks.0.len() {
         emit(json!({"ph": "M", "pid": 1, "tid": track, "name": "thread_name", "args": {"name": "track"}}))?;
     }
-    results.steps.iter().filter_map(counter).chain(instants(results)).try_for_each(emit)?;
+    instants(results).try_for_each(emit)?;
     writeln!(output, "\n]}}")
-}
-
-/// In the order in which they start.
-fn trees(results: &Results) -> Vec<Tree<'_>> {
-    let schedules = results.header.schedules.iter().zip(&results.schedules);
-    let schedules = schedules.map(|(info, schedule)| (info.name.as_str(), "schedule", &schedule.attempts));
-    let cases = results.cases.iter().map(|case| (&*case.info.id, "case", &case.attempts));
-    let (mut trees, mut apart) = (Vec::new(), Vec::new());
-    let mut add_tree = |root, (start, end), steps, apart: &mut Vec<_>| {
-        let mut nested = Vec::new();
-        nest(results, steps, (start, end), &mut nested, apart);
-        trees.push(Tree { start, end, root, nested });
-    };
-    for (name, category, attempts) in schedules.chain(cases) {
-        for attempt in attempts {
-            let span = span(attempt.started, attempt.ended);
-            add_tree(Root::Attempt { name, category, attempt }, span, &attempt.steps, &mut apart);
-        }
-    }
-    while let Some(step) = apart.pop() {
-        add_tree(Root::Step(step), span(step.started, step.ended), &step.children, &mut apart);
-    }
-    trees.sort_by_key(|tree| tree.start);
-    trees
-}
-
-/// Sorts steps into those that fit one after another in a span, and those that need a track apart.
-fn nest<'a>(
-    results: &'a Results,
-    steps: &[StepKey],
-    (mut free, limit): (u64, u64),
-    nested: &mut Vec<&'a StepResult>,
-    apart: &mut Vec<&'a StepResult>,
-) {
-    for step in steps.iter().map(|&key| &results[key]).filter(|step| !step.omitted) {
-        let (start, end) = span(step.started, step.ended);
-        if free <= start && end <= limit {
-            free = end;
-            nested.push(step);
-            nest(results, &step.children, (start, end), nested, apart);
-        } else {
-            apart.push(step);
-        }
-    }
 }
 
 fn slice(name: &str, category: &str, (start, end): (u64, u64), track: usize, details: Value) -> Value {

@@ -47,7 +47,12 @@ function stepList(keys, period) {
 }
 
 function innerSteps(step, period) {
-  return step.children && stepList(step.children, period);
+  const { rounds, rounds_left_out: leftOut, rounds_gone_wrong: wrong } = step.cut ?? {};
+  const note =
+    leftOut > 0 &&
+    `This page leaves out ${leftOut.toLocaleString("en")} of its ${counted(rounds, "round")}, ` +
+      `${wrong ? wrong.toLocaleString("en") : "none"} of which went wrong. report.xml has them all.`;
+  return [note && html("p", { class: "faint" }, note), step.children && stepList(step.children, period)];
 }
 
 function stepFacts(step) {
@@ -120,6 +125,8 @@ function attemptDetail(attempt, heading) {
     heading && html("h3", {}, `${heading}: ${attempt.verdict}, ${duration(attempt.duration)}`),
     attempt.steps.length > 0 &&
       stepList(attempt.steps, [attempt.started, attempt.started + attempt.duration]),
+    attempt.has_steps_left_out &&
+      html("p", { class: "faint" }, "The run is too long for this page to show these steps. report.xml has them."),
     facts([
       ["halted", halts],
       ["files", attempt.files && html("div", { class: "links" }, attempt.files.map(attachment))],

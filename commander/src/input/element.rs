@@ -115,7 +115,9 @@ impl<'a> Element<'a> {
     }
 
     pub fn get(self, name: &str) -> Option<&'a str> {
-        self.attributes().find(|(written, _)| *written == name).map(|(_, value)| value)
+        // Most calls find nothing, so the names are compared before a namespace is looked up.
+        let is_wanted = |attribute: &Attribute| attribute.name() == name && attribute.namespace().is_none();
+        self.node.attributes().find(is_wanted).map(|attribute| attribute.value())
     }
 
     /// An attribute that may be left out.

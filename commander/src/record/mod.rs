@@ -6,6 +6,7 @@ mod fold;
 mod folder;
 mod header;
 mod journal;
+mod kind;
 mod masking;
 mod observed;
 mod owner;
@@ -26,12 +27,13 @@ pub use fold::Inconsistency;
 pub use folder::{Excerpt, FolderError, RunFolder};
 pub use header::{FORMAT, Header, InputInfo, Invocation, RuleInfo, ScheduleInfo, Setting, Shard, Share};
 pub use journal::{Journal, JournalError, read_entries, read_results};
+pub use kind::StepKind;
 pub use observed::{Moment, Observed, Sight, Witness};
 pub use owner::{Owner, join_id};
 pub use results::{Attempt, CaseResult, Results, RunVerdict, ScheduleResult, Timed};
 pub use rules::Conclusion;
 pub use step::{
-    ImportedTest, Measurement, Phase, ProcessOutcome, Skip, StepInfo, StepKey, StepKind, StepOutcome, Stream,
+    ImportedTest, Measurement, Phase, ProcessOutcome, Skip, StepInfo, StepKey, StepOutcome, Stream,
 };
 pub use step_index::IndexEntry;
 pub use step_reader::{StepReader, Tries};

@@ -106,7 +106,8 @@ pub(super) enum Idleness {
     NotIdle,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 pub enum RunVerdict {
     Passed,
     Failed,
@@ -115,11 +116,7 @@ pub enum RunVerdict {
 
 impl RunVerdict {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Passed => "passed",
-            Self::Failed => "failed",
-            Self::Aborted => "aborted",
-        }
+        self.into()
     }
 }
 

@@ -242,23 +242,6 @@ impl Results {
     }
 }
 
-impl StepKind {
-    /// Whether such a step judges the system. `None` if that depends on the steps that it holds.
-    fn judges(self) -> Option<bool> {
-        match self {
-            Self::Step
-            | Self::Shell
-            | Self::Check
-            | Self::Wait
-            | Self::Hold
-            | Self::Manual
-            | Self::Monitor => Some(true),
-            Self::Service | Self::Stop | Self::Set | Self::Sleep => Some(false),
-            Self::Call | Self::Parallel | Self::Sequence | Self::Repeat | Self::Poll => None,
-        }
-    }
-}
-
 impl StepResult {
     /// It ended with more to say than `passed`.
     pub(super) fn is_notable(&self) -> bool {

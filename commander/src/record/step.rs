@@ -1,10 +1,6 @@
 //! What the journal says of one step: how it began and how it ended.
 
-mod kind;
-
-pub use kind::StepKind;
-
-use super::{Observed, Owner, Seconds, Verdict, is_default};
+use super::{Observed, Owner, Seconds, StepKind, Verdict, is_default};
 use serde::{Deserialize, Serialize};
 use strum::IntoStaticStr;
 

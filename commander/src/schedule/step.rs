@@ -197,12 +197,6 @@ pub enum ReadySign {
     Output(Late<Pattern>),
 }
 
-impl Action {
-    pub fn sees_what_a_wait_saw(&self) -> bool {
-        self.kind().keeps_wait_values()
-    }
-}
-
 impl Step {
     /// The steps written inside it. Those of a called block are not among them.
     pub fn inner(&self) -> &[Step] {

@@ -36,7 +36,7 @@ fn run_step<'a>(frame: &'a Frame<'a>, step: &'a Step) -> LocalBoxFuture<'a, Flow
         if !settled.is_empty() && settled.contains(&join_id(frame.path, &step.segment)) {
             return Flow::Next;
         }
-        if !step.action.sees_what_a_wait_saw() {
+        if !step.action.kind().keeps_wait_values() {
             frame.branch().matched.take();
         }
         try_until_decided(&Frame { here: &step.place.source.folder, ..*frame }, step).await

@@ -1,4 +1,4 @@
-//! The little that a comparison keeps of each run, so that only one run is ever in memory whole.
+//! The summary that a comparison keeps of each run, so that only one whole run is in memory at a time.
 
 use super::change::gravity;
 use super::imported::ImportedTests;
@@ -13,6 +13,7 @@ use foldhash::{HashMap, HashSet};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+/// The summaries of the runs being compared, and the results of each case across them.
 #[derive(Default)]
 pub struct History {
     pub(super) runs: Vec<RunSummary>,
@@ -36,7 +37,7 @@ pub(super) struct CaseHistory {
     /// By the step's id within the case, and the variable.
     pub series: BTreeMap<(String, String), Series>,
     pub tests: ImportedTests,
-    /// Those of the run before the latest.
+    /// The imported tests of the second-latest run.
     pub earlier_tests: ImportedTests,
 }
 
@@ -76,7 +77,8 @@ impl History {
 
 impl CaseHistory {
     fn add(&mut self, run: usize, results: &Results, case: &CaseResult) {
-        // Looking back from the newest round finds an equal at once, however many rounds there are.
+        // The search starts from the newest round, so it finds an equal one at once however many rounds there
+        // are.
         let mut rounds_so_far = self.rounds.iter().rev().take_while(|round| round.run == run);
         if !rounds_so_far.any(|round| gravity(round.verdict) >= gravity(case.verdict)) {
             self.name.clone_from(&case.info.name);
@@ -98,7 +100,8 @@ impl CaseHistory {
         self.rounds.push(Round { run, verdict: case.verdict, time: shares.processes + shares.waiting });
     }
 
-    /// Only a number held to a limit can drift: any other may be a port, a counter or a time of day.
+    /// Records a measurement if it is a number with a limit. Any other value may be a port, a counter or a
+    /// time of day, and a change in those is not drift.
     fn measure(&mut self, run: usize, step: &str, measurement: &Measurement) {
         let number = |text: &str| Number::parse(text).map(Number::as_f64);
         let [min, max] = [&measurement.min, &measurement.max].map(|limit| limit.as_deref().and_then(number));
@@ -114,7 +117,8 @@ impl CaseHistory {
         self.rounds.chunk_by(|a, b| a.run == b.run)
     }
 
-    /// For each run, the gravest verdict among its rounds, so that no passing round hides a failing one.
+    /// Returns the worst verdict among each run's rounds, so that a passing round does not hide a failing
+    /// one.
     pub fn verdicts(&self, runs: usize) -> Vec<Option<Verdict>> {
         let mut verdicts = vec![None; runs];
         for round in &self.rounds {

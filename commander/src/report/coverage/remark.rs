@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 const NO_REASON: &str = "no reason was given";
 
+/// A note beside a requirement's status about something that a reviewer should know.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct Remark {
     pub kind: RemarkKind,
@@ -18,6 +19,7 @@ pub struct Remark {
     pub text: String,
 }
 
+/// What a remark is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum RemarkKind {
@@ -67,7 +69,7 @@ pub(super) fn remarks_by_case<'a>(
         let kind = match action.action.as_str() {
             "waive" => RemarkKind::Waiver,
             "set" => RemarkKind::Set,
-            // Within a case, the skipped step tells of it.
+            // A skip inside a case gets its remark from the skipped step.
             "skip" if action.case.is_none() => RemarkKind::Skipped,
             _ => continue,
         };
@@ -88,7 +90,7 @@ pub(super) fn remarks_by_case<'a>(
 }
 
 fn retries<'a>(results: &'a Results, case: &'a CaseResult) -> impl Iterator<Item = (&'a str, String)> {
-    // `resume` takes a monitor up with all that it had seen, which is no second chance.
+    // `resume` continues a monitor with all the writes that it had seen, so that does not count as a retry.
     let replaced =
         case.attempts.iter().zip(1..).filter(|(attempt, _)| attempt.replaced && !case.info.is_monitor);
     let of_case = replaced
@@ -105,7 +107,7 @@ fn retries<'a>(results: &'a Results, case: &'a CaseResult) -> impl Iterator<Item
 fn skips<'a>(results: &'a Results, case: &'a CaseResult) -> impl Iterator<Item = (&'a str, String)> {
     let steps = final_steps(results, case).into_iter().filter(|step| step.first_child.is_none());
     steps.flat_map(|step| {
-        // A teardown that had nothing to tidy takes nothing away from the test.
+        // A teardown step that was skipped because it had nothing to do does not weaken the test.
         let idle = step.info.phase == Phase::Teardown && step.outcome.skip == Some(Skip::NotApplicable);
         let skipped = (step.verdict() == Verdict::Skipped && !idle)
             .then(|| step.outcome.message.clone().unwrap_or_else(|| NO_REASON.into()));

@@ -218,11 +218,9 @@ fn what(step: &StepResult) -> &str {
 }
 
 fn program(step: &StepResult) -> Option<String> {
-    match step.info.kind {
-        StepKind::Shell => Some("<shell>".into()),
-        StepKind::Step | StepKind::Service => {
-            step.info.driver.clone().or_else(|| shlex::Shlex::new(&step.info.action).next())
-        }
-        _ => None,
+    if step.info.kind == StepKind::Shell {
+        return Some("<shell>".into());
     }
+    let name = || step.info.driver.clone().or_else(|| shlex::Shlex::new(&step.info.action).next());
+    step.info.kind.runs_program().then(name)?
 }

@@ -81,9 +81,11 @@ impl StepKind {
         self.has(Property::StartsOver)
     }
 
-    /// Whether it compares what the system did with what was expected, apart from any steps inside it.
-    pub fn judges_by_itself(self) -> bool {
-        self.has(Property::Judges)
+    /// Whether it compares what the system did with what was expected. `None` if that depends on the steps
+    /// that it holds.
+    pub fn judges(self) -> Option<bool> {
+        let judges = self.has(Property::Judges);
+        (judges || !self.holds_steps()).then_some(judges)
     }
 
     /// Whether it can act on the system under test by itself. A `<set>` only writes a variable, so the
@@ -115,7 +117,7 @@ mod tests {
 
     #[test]
     fn each_kind_has_one_name_in_the_schedule_the_schema_and_the_journal() {
-        let schema = include_str!("../../../../schedules/schedule.xsd");
+        let schema = include_str!("../../../schedules/schedule.xsd");
         for &kind in StepKind::VARIANTS {
             assert_eq!(kind.name().parse(), Ok(kind));
             assert_eq!(serde_json::to_value(kind).unwrap(), kind.name());

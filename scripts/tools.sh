@@ -62,3 +62,13 @@ install_conda_packages() {
     micromamba create --quiet --yes --prefix "$environment" --channel conda-forge "$@"
     echo "$*" >"$environment/installed.txt"
 }
+
+# install_npm_packages NAME FOLDER: what the lock file in FOLDER lists, as .tools/NAME. Needs .tools/node.
+install_npm_packages() {
+    local environment=$tools/$1
+    cmp -s "$2/package-lock.json" "$environment/installed.txt" && return
+    mkdir -p "$environment"
+    cp "$2/package.json" "$2/package-lock.json" "$environment"
+    PATH=$tools/node/bin:$PATH npm ci --prefix "$environment" --include=dev --ignore-scripts --no-audit --no-fund
+    cp "$2/package-lock.json" "$environment/installed.txt"
+}

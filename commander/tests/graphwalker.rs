@@ -34,7 +34,7 @@ fn walks(workspace: &Workspace) -> Vec<String> {
 #[ignore = "needs ../shared/data"]
 fn graphwalkers_own_models_from_outside_data_are_covered_by_their_shortest_walks() {
     for (name, length) in [("Selftest", 34), ("SuperLarge", 1820), ("UC01", 17)] {
-        let Some(path) = outside_data(&format!("graphwalker/{name}.json")) else { return };
+        let path = outside_data(&format!("graphwalker/{name}.json"));
         let workspace = Workspace::with_binding();
         workspace.generate_from(path.to_str().unwrap(), &[]).exits(0).prints("1 case");
         let file: Value = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();

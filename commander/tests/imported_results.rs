@@ -185,15 +185,11 @@ fn a_report_that_is_finished_just_after_the_step_is_read_whole_and_once() {
 }
 
 #[test]
+#[ignore = "needs Node.js"]
 fn a_todo_of_node_that_fails_is_expected() {
     let workspace = with_steps(
         r#"<step run="node --test --test-reporter=junit --test-reporter-destination=new.xml t.mjs" results="new.xml"/>"#,
     );
-    let probe = Command::new("node").arg("-e").arg("require('node:test/reporters').junit.name").output();
-    // An older Node.js has no JUnit reporter.
-    if !probe.is_ok_and(|output| output.status.success()) {
-        return;
-    }
     workspace.write(
         "t.mjs",
         "import {describe, test} from 'node:test';
@@ -260,13 +256,14 @@ fn other_encodings_and_bad_bytes_are_read() {
 }
 
 #[test]
-fn real_files_of_other_harnesses_are_read() {
+#[ignore = "needs ../shared/data"]
+fn real_files_of_other_harnesses_from_outside_data_are_read() {
     for (name, expected) in [
         ("googletest", "passed failed failed skipped"),
         ("pytest", "passed skipped passed failed passed"),
         ("surefire", "passed failed passed failed skipped"),
     ] {
-        let Some(path) = outside_data(&format!("junit/{name}.xml")) else { return };
+        let path = outside_data(&format!("junit/{name}.xml"));
         assert_eq!(verdicts(&importing(std::fs::read(path).unwrap(), 1)), expected, "{name}");
     }
 }
@@ -288,12 +285,14 @@ fn run_example(tag: &str, (file, right, wrong): (&str, &str, &str)) -> [String; 
 }
 
 #[test]
+#[ignore = "needs pytest"]
 fn the_example_runs_a_pytest_suite() {
     let found = run_example("pytest", ("pytest/packet.py", "11 bits", "the header"));
     assert_eq!(found, ["passed passed passed passed passed", "failed passed passed passed passed"]);
 }
 
 #[test]
+#[ignore = "needs cargo-nextest"]
 fn the_example_runs_a_nextest_suite() {
     assert_eq!(
         run_example("nextest", ("checksum/src/lib.rs", "0xFFFF", "0")),
@@ -302,6 +301,7 @@ fn the_example_runs_a_nextest_suite() {
 }
 
 #[test]
+#[ignore = "needs Robot Framework"]
 fn the_example_runs_a_robot_framework_procedure() {
     assert_eq!(
         run_example("robot", ("robot/archive.robot", "pass-18", "pass-17")),

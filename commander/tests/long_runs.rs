@@ -29,6 +29,7 @@ fn record_from(workspace: &Workspace, first: &str) -> String {
 }
 
 #[test]
+#[ignore = "needs xmllint"]
 fn cases_get_the_same_verdicts_and_record_early_and_late_in_a_run() {
     let check = |test: &str| format!(r#"<check that="{test}" on-failure="continue"/>"#);
     let bodies = [

@@ -1,11 +1,8 @@
 //! Python drivers: no failure goes unseen and no evidence is lost, warm, cold or on a host.
 
-use crate::support::Workspace;
+use crate::support::{PYTHON, Workspace};
 use commander::record::Verdict::{self, Error, Failed, Passed};
 
-const DRIVERS: &str = "<driver name='warm' python='d.py' interpreter='/usr/bin/python3'/>
-    <driver name='cold' python='d.py' interpreter='/usr/bin/python3' warm='false'/>
-    <driver name='remote' python='d.py' interpreter='/usr/bin/python3' host='rig'/>";
 const STARTS: [&str; 3] = ["warm", "cold", "remote"];
 
 /// Runs the code that a step gives it, with a few standard modules imported ahead.
@@ -25,6 +22,15 @@ def in_thread(work):
 exec(sys.stdin.read())
 ";
 
+fn drivers() -> String {
+    let python = &*PYTHON;
+    format!(
+        "<driver name='warm' python='d.py' interpreter='{python}'/>
+        <driver name='cold' python='d.py' interpreter='{python}' warm='false'/>
+        <driver name='remote' python='d.py' interpreter='{python}' host='rig'/>"
+    )
+}
+
 /// Each is some code, the verdict that it must get however it is started, and a part of the message.
 fn assert_verdicts(expectations: &[(&str, Verdict, &str)]) {
     let case = |(index, (code, ..)): (usize, &(&str, Verdict, &str))| {
@@ -34,7 +40,7 @@ fn assert_verdicts(expectations: &[(&str, Verdict, &str)]) {
         format!("<case id='C{index}'>{}</case>", STARTS.map(step).concat())
     };
     let cases: String = expectations.iter().enumerate().map(case).collect();
-    let (workspace, _sshd) = Workspace::with_rig(&[DRIVERS, &cases].concat());
+    let (workspace, _sshd) = Workspace::with_rig(&(drivers() + &cases));
     let workspace = workspace.file("d.py", EVALUATOR);
     workspace.run(&[]);
     let steps = workspace.steps();
@@ -121,7 +127,8 @@ fn what_a_python_printed_before_it_was_killed_is_kept() {
     let code = "print('connecting', end=''); os.kill(os.getpid(), 9)";
     let step = |start| format!(r#"<case id="{start}"><step driver="{start}" stdin="{code}"/></case>"#);
     let (workspace, _sshd) = Workspace::with_rig(&format!(
-        r#"{DRIVERS}{}<case id="command"><step run="python3 d.py" stdin="{code}"/></case>"#,
+        r#"{}{}<case id="command"><step run="python3 d.py" stdin="{code}"/></case>"#,
+        drivers(),
         STARTS.map(step).concat()
     ));
     let workspace = workspace.file("d.py", EVALUATOR);

@@ -111,6 +111,7 @@ fn an_address_is_never_an_option() {
 }
 
 #[test]
+#[ignore = "needs ssh"]
 fn a_run_can_be_stopped_while_it_waits_for_a_host() {
     let options = "-F /dev/null -o ConnectTimeout=600 -o 'ProxyCommand=sh mute'";
     let workspace = Workspace::with_schedule(&format!(r#"<host name="rig" options="{options}"/>{ONE_STEP}"#))

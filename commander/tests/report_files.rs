@@ -3,19 +3,25 @@
 use crate::support::{Finished, Workspace, outside_data, validate};
 use roxmltree::{Document, Node};
 use rustix::process::Signal;
+use std::cell::Cell;
 use std::process::Command;
+
+thread_local! {
+    /// JUnit's schema is not in the repository, so only the test that asks for it depends on it.
+    static VALIDATES_JUNIT: Cell<bool> = const { Cell::new(false) };
+}
 
 fn elements<'a>(document: &'a Document, name: &'a str) -> impl Iterator<Item = Node<'a, 'a>> {
     document.descendants().filter(move |node| node.has_tag_name(name))
 }
 
-/// Checks both files against their schemas and each other, and gives each JUnit test as `name:element`.
+/// Checks the record against its schema and both files against each other, and gives each JUnit test as `name:element`.
 #[track_caller]
 pub fn checked_tests(workspace: &Workspace) -> String {
     workspace.write("report.xsd", workspace.commander(&["schema", "report"]).exits(0).stdout);
     validate(&workspace.path("report.xsd"), &workspace.path("out/report.xml"));
-    if let Some(schema) = outside_data("junit-10.xsd") {
-        validate(&schema, &workspace.path("out/junit.xml"));
+    if VALIDATES_JUNIT.get() {
+        validate(&outside_data("junit-10.xsd"), &workspace.path("out/junit.xml"));
     }
     let text = workspace.read("out/junit.xml");
     let junit = Document::parse(&text).unwrap();
@@ -258,4 +264,27 @@ fn a_killed_case_has_its_files_listed_and_brings_no_set_up_where_there_was_none(
     let dump = recorded(&workspace, "//attempt/attachment/@file");
     assert_eq!(workspace.read(&format!("out/{dump}")), "seen\n");
     assert!(workspace.read("out/report.html").contains(&dump));
+}
+
+#[test]
+#[ignore = "needs xmllint and ../shared/data"]
+fn the_junit_schema_from_outside_data_accepts_every_kind_of_run() {
+    VALIDATES_JUNIT.set(true);
+    every_verdict_has_its_place_in_both_files();
+    the_record_says_what_was_run_with_what_and_what_was_seen();
+    the_try_that_counts_comes_first_and_earlier_ones_are_kept();
+    any_bytes_leave_both_files_valid();
+    a_run_that_tested_nothing_is_an_error_in_junit();
+    a_stopped_run_and_its_resumption_are_both_told_truly();
+    a_journal_cut_at_any_line_gives_valid_reports_that_do_not_pass();
+    the_commanders_own_trouble_is_an_error_in_junit();
+    imported_tests_are_test_cases_and_those_of_a_known_problem_are_skips();
+    junit_has_no_twins_that_a_ci_server_would_drop_and_no_failure_without_text();
+
+    let merged = Workspace::with_schedule(
+        r#"<setup><step run="true"/></setup>
+        <case id="A"><step run="true"/></case><case id="B"><step run="false"/></case>"#,
+    );
+    merged.merge(&merged.shards(2, &[])).exits(1);
+    checked_tests(&merged);
 }

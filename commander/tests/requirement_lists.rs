@@ -252,7 +252,7 @@ fn real_exports_from_outside_data_give_the_ids_that_their_authors_see() {
         ("polarion", &["LOREM-818: The Lorem Ipsum shall do something."]),
         ("eclipse-rmf", &["Obj-01: ", "Obj-03: ", "Obj-06: ", "Obj-07: ", "Obj-08: ", "Obj-09: "]),
     ] {
-        let Some(path) = outside_data(&format!("reqif/{name}.reqif")) else { return };
+        let path = outside_data(&format!("reqif/{name}.reqif"));
         assert_eq!(reader.reads(std::fs::read(path).unwrap(), &[]), expected);
     }
 }

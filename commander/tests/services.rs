@@ -91,8 +91,8 @@ fn a_service_that_is_never_ready_is_ended_and_its_case_does_not_go_on() {
 fn a_service_is_ready_when_its_port_opens() {
     let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
     let workspace = Workspace::with_schedule(&format!(
-        r#"<case id="A"><service run="bash -c 'sleep 0.1; exec nc -lk 127.0.0.1 {port}'"><ready port="{port}"/></service>
-        <step run="nc -z 127.0.0.1 {port}"/></case>"#
+        r#"<case id="A"><service run="bash -c 'sleep 0.1; exec python3 -m http.server -b 127.0.0.1 {port}'"><ready port="{port}"/></service>
+        <shell>: >/dev/tcp/127.0.0.1/{port}</shell></case>"#
     ));
     workspace.run(&[]).exits(0);
 }

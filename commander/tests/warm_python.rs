@@ -1,15 +1,11 @@
 //! Python drivers: a script cannot tell a warm start from a cold one, or from plain `python3 script.py`.
 
 use crate::support::steps::Steps;
-use crate::support::{Finished, Workspace};
+use crate::support::{Finished, PYTHON, Workspace};
 use commander::record::Verdict;
 use std::fs;
 use std::process::Command;
-use std::sync::LazyLock;
 
-/// `TEST_PYTHON` names another version to try.
-static PYTHON: LazyLock<String> =
-    LazyLock::new(|| std::env::var("TEST_PYTHON").unwrap_or("/usr/bin/python3".into()));
 /// Script lines that print how it was started, which only `/proc` gives away.
 const SAY_HOW: &str = "\nprint(open('/proc/self/cmdline').read().split('\\0')[2])\n";
 
@@ -349,6 +345,7 @@ fn a_script_that_uses_the_kit_ends_without_taking_the_interpreter_apart() {
 }
 
 #[test]
+#[ignore = "needs a C compiler"]
 fn c_code_gets_its_exit_handlers_run_and_its_buffers_flushed() {
     // A true extension module would need Python's headers, so `wrapper` poses as one.
     let library = r#"#include <stdio.h>
@@ -382,6 +379,7 @@ fn a_preloaded_module_sees_the_steps_own_arguments_input_folder_and_files() {
 }
 
 #[test]
+#[ignore = "needs a C compiler"]
 fn a_preloaded_c_library_sees_the_steps_environment() {
     let script = ["import rig\nprint(rig.SEEN)", SAY_HOW].concat();
     let module =

@@ -12,6 +12,7 @@ pub mod steps;
 pub mod imports;
 mod live;
 mod report;
+mod signals;
 mod terminal;
 
 pub use live::Live;
@@ -20,6 +21,7 @@ pub use terminal::Terminal;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
@@ -29,14 +31,21 @@ pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
 
-/// A file of other people's test data, or `None`, said aloud, where that folder is absent.
-pub fn outside_data(name: &str) -> Option<PathBuf> {
+/// A file of other people's test data, which is kept outside the repository. A test that reads one has
+/// `from_outside_data` in its name, by which `scripts/test` leaves it out where that folder is absent.
+#[track_caller]
+pub fn outside_data(name: &str) -> PathBuf {
     let path = repository().join("../shared/data").join(name);
-    if !path.exists() {
-        eprintln!("skipped: {} is absent", path.display());
-    }
-    path.exists().then_some(path)
+    assert!(path.exists(), "{} is absent", path.display());
+    path
 }
+
+/// The interpreter behind `python3`, without any wrapper or virtual environment around it.
+pub static PYTHON: LazyLock<String> = LazyLock::new(|| {
+    let script = "import os, sys; print(os.path.realpath(sys.executable), end='')";
+    let output = Command::new("python3").args(["-c", script]).output();
+    Finished::from(output.expect("python3 is installed")).exits(0).stdout
+});
 
 /// Waits for something that another process brings about. The limit only keeps a broken test from hanging.
 #[track_caller]
@@ -58,6 +67,7 @@ pub struct Workspace(tempfile::TempDir);
 
 impl Workspace {
     pub fn new() -> Self {
+        signals::keep_children_from_ignoring();
         Self(tempfile::tempdir().unwrap())
     }
 

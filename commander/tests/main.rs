@@ -33,6 +33,7 @@ mod parallel;
 mod profile;
 mod python_failures;
 mod qualify;
+mod questions;
 mod readings;
 mod release_expectations;
 mod remote_files;

@@ -174,6 +174,24 @@ fn the_operators_actions_and_a_damaged_trace_are_shown() {
 }
 
 #[test]
+fn a_duration_reads_the_same_on_the_page_as_on_the_terminal() {
+    let workspace = Workspace::with_schedule(r#"<case id="A"><step run="false"/></case>"#);
+    workspace.run(&[]).exits(1);
+    let mut now = 0.0;
+    let lines = workspace.journal().into_iter().map(|mut event| {
+        now = if event["event"] == "step-finished" { 125.6 } else { now };
+        event["time"] = now.into();
+        format!("{event}\n")
+    });
+    workspace.write("out/journal.jsonl", lines.collect::<String>());
+    workspace.commander(&["report", "out"]).exits(1);
+    workspace.commander(&["profile", "out"]).prints("2m 06s");
+    let mut browser = open(&workspace);
+    assert_eq!(browser.texts(".case > summary > .figure"), ["2m 06s"]);
+    browser.assert_untroubled();
+}
+
+#[test]
 fn the_largest_and_smallest_numbers_are_drawn() {
     let reading = |value| {
         format!(r#"<set variable="x" value="{value}"/><check variable="x" min="-1.7e308" max="1.7e308"/>"#)

@@ -1,6 +1,6 @@
 //! What `run` and `resume` share: the display, the engine, the reports and the exit code.
 
-use super::attending::Attending;
+use super::operator_args::OperatorArgs;
 use super::outcome::{Finding, Outcome, Refusal, unprinted};
 use super::summary::Summary;
 use crate::console::{self, Progress};
@@ -13,9 +13,9 @@ use std::path;
 use tokio::runtime::Runtime;
 use tokio::task::LocalSet;
 
-// How a person follows a run.
+// The options that say how a run is shown. Clap would print a doc comment here as the help of the command.
 #[derive(clap::Args, Default)]
-pub struct Watching {
+pub struct DisplayArgs {
     /// Shows what drivers print, as they print it
     #[arg(short, long)]
     pub verbose: bool,
@@ -24,7 +24,7 @@ pub struct Watching {
     pub summary: Summary,
 
     #[command(flatten)]
-    pub attending: Attending,
+    pub operator: OperatorArgs,
 }
 
 /// Call it before anything is loaded and before any thread is started, since it forks the first keeper.
@@ -32,7 +32,7 @@ pub fn launcher() -> Result<Launcher, Refusal> {
     Launcher::new().map_err(|cause| format!("cannot prepare to start steps: {cause}").into())
 }
 
-/// Of a run with one job.
+/// Describes how the run was started, so that `resume` can repeat it. It assumes one job.
 pub fn invocation(request: &Request, plan: &Plan) -> Result<Invocation, Refusal> {
     let settings = request.settings.iter().map(|(name, value)| Setting {
         name: name.clone(),
@@ -52,19 +52,26 @@ pub fn runtime() -> Result<Runtime, Refusal> {
     Ok(runtime.map_err(|cause| format!("cannot start the engine: {cause}"))?)
 }
 
-pub fn to_the_end(watching: &Watching, open: impl FnOnce() -> Result<Engine, Refusal>) -> Outcome {
+pub fn to_the_end(display: &DisplayArgs, open: impl FnOnce() -> Result<Engine, Refusal>) -> Outcome {
     let runtime = runtime()?;
     let _inside = runtime.enter();
     let engine = open()?;
-    let (progress, attendance) = match watching.attending.seat(watching.verbose) {
-        Some(seat) => console::attend(&engine, seat).map(|(shown, attendance)| (shown, Some(attendance)))?,
-        None => (Progress::start(engine.results(), engine.folder().clone(), watching.verbose)?, None),
+    let (thread, channel) = match display.operator.console_options(display.verbose) {
+        Some(options) => {
+            console::attend(&engine, &options).map(|(thread, channel)| (thread, Some(channel)))?
+        }
+        None => {
+            let (progress, thread) =
+                Progress::start(&engine.results(), engine.folder().clone(), display.verbose)?;
+            engine.subscribe(progress);
+            (thread, None)
+        }
     };
-    let ending = LocalSet::new().block_on(&runtime, engine.execute(attendance));
-    let write_reports = || report::write_all(&ending.folder, &ending.results.lock());
-    let (reported, synced) = ending.sync_during(|| progress.finish(write_reports));
+    let ending = LocalSet::new().block_on(&runtime, engine.execute(channel));
+    let write_reports = || report::write_all(&ending.folder, &ending.results());
+    let (reported, synced) = ending.sync_during(|| thread.finish(write_reports));
     let stored = synced.and(reported.map_err(|fault| fault.to_string()));
-    let finding = conclude(stored, watching.summary, &ending.folder, &ending.results.lock(), ending.stop);
+    let finding = conclude(stored, display.summary, &ending.folder, &ending.results(), ending.stop);
     ending.close();
     Ok(finding)
 }

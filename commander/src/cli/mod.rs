@@ -1,6 +1,5 @@
 //! The command line. One file for each subcommand holds its arguments, wiring and exit code.
 
-mod attending;
 mod check;
 mod compare;
 mod completions;
@@ -13,6 +12,7 @@ mod list;
 mod loading;
 mod merge;
 mod observe;
+mod operator_args;
 mod outcome;
 mod profile;
 mod qualify;

@@ -1,10 +1,10 @@
 //! `commander observe`
 
-use super::conduct::{self, Watching};
+use super::conduct::{self, DisplayArgs};
 use super::loading::{Loading, Recording};
 use super::outcome::{Outcome, Refusal};
 use super::summary::Summary;
-use crate::console::Reading;
+use crate::console::ProgressReader;
 use crate::engine::{Choice, Monitors, Opening};
 use crate::input::printable;
 use crate::plan;
@@ -56,12 +56,12 @@ pub fn run(arguments: Arguments) -> Outcome {
         plan,
         launcher,
     };
-    let watching = Watching { summary: arguments.summary, ..Watching::default() };
-    conduct::to_the_end(&watching, || Ok(opening.open()?.recording_only(monitors)))
+    let display = DisplayArgs { summary: arguments.summary, ..DisplayArgs::default() };
+    conduct::to_the_end(&display, || Ok(opening.open()?.recording_only(monitors)))
 }
 
 fn judge(path: &Path, plan: &plan::Plan, monitors: &mut Monitors) -> Result<(), Refusal> {
     let file = File::open(path).map_err(|cause| format!("cannot read {}: {cause}", path.display()))?;
-    let judged = monitors.replay(plan, Reading::of(file)?);
+    let judged = monitors.replay(plan, ProgressReader::of(file)?);
     judged.map_err(|cause| printable(&format!("{}: {cause}", path.display())).into_owned().into())
 }

@@ -1,6 +1,6 @@
 //! `commander resume`: goes on with a run that was stopped or killed.
 
-use super::conduct::{self, Watching};
+use super::conduct::{self, DisplayArgs};
 use super::loading::setting;
 use super::outcome::{Outcome, Refusal};
 use super::rerun::{kept_value, lost_secret};
@@ -32,7 +32,7 @@ pub struct Arguments {
     settings: Vec<(String, String)>,
 
     #[command(flatten)]
-    watching: Watching,
+    display: DisplayArgs,
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
@@ -61,8 +61,8 @@ pub fn run(arguments: Arguments) -> Outcome {
         expectations: invocation.expectations.clone(),
     })?);
     let cases = || cases_as_planned(&plan, reopened.results());
-    arguments.watching.attending.check(invocation.jobs, &plan, cases)?;
-    conduct::to_the_end(&arguments.watching, || {
+    arguments.display.operator.check(invocation.jobs, &plan, cases)?;
+    conduct::to_the_end(&arguments.display, || {
         Ok(reopened.resume(plan, launcher, arguments.retry_aborted, arguments.rerun_needed)?)
     })
 }

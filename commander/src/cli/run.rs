@@ -1,6 +1,6 @@
 //! `commander run`: runs schedules here, as one shard, or through Slurm.
 
-use super::conduct::{self, Watching};
+use super::conduct::{self, DisplayArgs};
 use super::loading::{Loaded, Loading, Recording, Selecting};
 use super::outcome::{Finding, Outcome, Refusal, unless_unread};
 use super::rerun::{self, EarlierRun};
@@ -41,7 +41,7 @@ pub struct Arguments {
     repeat: NonZeroU32,
 
     #[command(flatten)]
-    watching: Watching,
+    display: DisplayArgs,
 
     #[command(flatten)]
     selecting: Selecting,
@@ -54,7 +54,7 @@ pub fn run(mut arguments: Arguments) -> Outcome {
     let launcher = conduct::launcher()?;
     let Loaded { request, plan, selection, earlier } = arguments.selecting.load(&arguments.loading)?;
     let Some(selection) = selection else {
-        return stand_by_verdict(&earlier.expect("only a rerun can select nothing"), &arguments.watching);
+        return stand_by_verdict(&earlier.expect("only a rerun can select nothing"), &arguments.display);
     };
     let selected = plan.select(&selection)?;
     let bystanders = rerun::bystanders(&selection, &plan, &selected);
@@ -71,8 +71,8 @@ pub fn run(mut arguments: Arguments) -> Outcome {
 }
 
 /// With no case to run again, the earlier run's summary and verdict stand. Its teardown may have failed it.
-fn stand_by_verdict(EarlierRun { folder, results }: &EarlierRun, watching: &Watching) -> Outcome {
-    unless_unread(watching.summary.print(folder, results))?;
+fn stand_by_verdict(EarlierRun { folder, results }: &EarlierRun, display: &DisplayArgs) -> Outcome {
+    unless_unread(display.summary.print(folder, results))?;
     Ok(Finding::expected_if(results.verdict() == RunVerdict::Passed))
 }
 
@@ -86,7 +86,7 @@ fn run_selected(
 ) -> Outcome {
     let cases = plan.cases.iter().zip(&selected).filter(|(_, selected)| **selected);
     let cases = || cases.clone().map(|(case, _)| (case.id.as_str(), case));
-    arguments.watching.attending.check(arguments.jobs.get(), &plan, cases)?;
+    arguments.display.operator.check(arguments.jobs.get(), &plan, cases)?;
     let (mut choice, sharding) = (Choice { selected, rounds: arguments.repeat.get() }, arguments.sharding);
     let (jobs, fail_fast) = (arguments.jobs.get(), arguments.fail_fast);
     let mut invocation = Invocation { jobs, fail_fast, bystanders, ..conduct::invocation(&request, &plan)? };
@@ -99,12 +99,12 @@ fn run_selected(
         let (division, options) =
             (sharding::divide(plan, choice, count, balance)?, sharding.sbatch_options());
         let submission = Submission { request, plan, choice, division, out, labels, invocation, options };
-        return sharding::run_on_slurm(submission, &arguments.watching);
+        return sharding::run_on_slurm(submission, &arguments.display);
     }
     if let Some(Shard { number, count }) = sharding.shard {
         let division = sharding::divide(&plan, &choice, count, balance)?;
         (invocation, choice) = (division.invocation(number, invocation), division.choice(number));
     }
     let opening = Opening { plan, choice, out, labels, invocation, launcher };
-    conduct::to_the_end(&arguments.watching, || Ok(opening.open()?))
+    conduct::to_the_end(&arguments.display, || Ok(opening.open()?))
 }

@@ -1,6 +1,6 @@
 //! The options of `run` that spread it over machines.
 
-use super::conduct::{self, Watching};
+use super::conduct::{self, DisplayArgs};
 use super::outcome::{Outcome, Refusal};
 use crate::cluster::Division;
 use crate::cluster::slurm::{SbatchOptions, Submission};
@@ -72,14 +72,15 @@ pub fn divide<'a>(
     Ok(division)
 }
 
-pub fn run_on_slurm(submission: Submission, watching: &Watching) -> Outcome {
+pub fn run_on_slurm(submission: Submission, display: &DisplayArgs) -> Outcome {
     let runtime = conduct::runtime()?;
     let _inside = runtime.enter();
     let mut job = submission.submit()?;
-    let progress = Progress::start(job.live_results(), job.folder().clone(), watching.verbose)?;
+    let (progress, thread) = Progress::start(job.live_results(), job.folder().clone(), display.verbose)?;
+    job.subscribe(progress);
     let stop = runtime.block_on(job.run_to_completion());
-    let reported = progress.finish(|| report::write_all(job.folder(), job.results()));
-    Ok(conduct::conclude(reported, watching.summary, job.folder(), job.results(), stop))
+    let reported = thread.finish(|| report::write_all(job.folder(), job.results()));
+    Ok(conduct::conclude(reported, display.summary, job.folder(), job.results(), stop))
 }
 
 fn earlier_run(run: &Path, plan: &Plan) -> Result<Results, Refusal> {

@@ -1,6 +1,6 @@
 //! The hidden subcommand that runs one shard of `run --slurm` on its node.
 
-use super::conduct::{self, Watching};
+use super::conduct::{self, DisplayArgs};
 use super::outcome::Outcome;
 use crate::cluster::slurm::TaskSpecDir;
 use crate::engine::Opening;
@@ -41,5 +41,5 @@ pub fn run(Arguments { orders, number }: Arguments) -> Outcome {
         invocation: spec.invocation,
         launcher,
     };
-    conduct::to_the_end(&Watching::default(), || Ok(opening.open()?))
+    conduct::to_the_end(&DisplayArgs::default(), || Ok(opening.open()?))
 }

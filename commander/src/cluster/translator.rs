@@ -1,7 +1,7 @@
 //! Translates the events of one shard into events of the merged run.
 
 use super::shard_folder;
-use crate::record::{Entry, Event, JoinedShard, Owner, Results, Seconds, StepInfo, StepKey};
+use crate::record::{Entry, Event, JoinedShard, Owner, QuestionId, Results, Seconds, StepInfo, StepKey};
 use chrono::TimeDelta;
 
 /// Maps one shard's times, step keys and file paths to those of the merged run.
@@ -11,11 +11,13 @@ pub struct EventTranslator {
     offset: Seconds,
     /// For each step of the shard, its key in the merged run. The step of a schedule's monitor has none.
     keys: Vec<Option<StepKey>>,
+    /// The last question of the shards before. This shard's questions are numbered on from it.
+    questions_before: QuestionId,
 }
 
 impl EventTranslator {
     pub fn of_shard(number: u32) -> Self {
-        Self { number, offset: 0.0, keys: Vec::new() }
+        Self { number, offset: 0.0, keys: Vec::new(), questions_before: QuestionId::default() }
     }
 
     pub fn offset(&self) -> Seconds {
@@ -42,6 +44,7 @@ impl EventTranslator {
                 // A machine whose clock is behind must not put anything before the start.
                 self.offset =
                     (header.started - merged.header.started).max(TimeDelta::zero()).as_seconds_f64();
+                self.questions_before = merged.last_question;
                 let (number, host) = (self.number, std::mem::take(&mut header.host));
                 let shard = JoinedShard { number, host, folder: shard_folder(number) };
                 return Some(Entry { time: self.time(0.0), event: Event::ShardJoined(shard) });
@@ -76,10 +79,14 @@ impl EventTranslator {
             | Event::Interrupted { reason: text } => *text = format!("shard {}: {text}", self.number),
             // Other shards ran on meanwhile, so the merged run's clock did not stand still.
             Event::Resumed { at, .. } => *at = merged.clock(self.time(time)),
+            Event::QuestionAsked(asked) => self.renumber(&mut asked.question),
+            Event::QuestionWithdrawn { question } => self.renumber(question),
+            Event::Operator(action) => action.answers.iter_mut().for_each(|question| self.renumber(question)),
             Event::TeardownOwed { .. }
             | Event::CaseFinished { .. }
             | Event::DriverHashed(_)
-            | Event::Operator(_) => {}
+            | Event::Paused { .. }
+            | Event::PauseEnded { .. } => {}
         }
         Some(Entry { time: self.time(time), event })
     }
@@ -88,6 +95,10 @@ impl EventTranslator {
         info.key = key;
         info.parent = info.parent.and_then(|parent| self.key(parent));
         info.log.iter_mut().for_each(|log| self.relocate_file(log));
+    }
+
+    fn renumber(&self, question: &mut QuestionId) {
+        question.0 = question.0.saturating_add(self.questions_before.0);
     }
 
     fn relocate_file(&self, relative: &mut String) {

@@ -5,6 +5,7 @@ use rustix::stdio::stdin;
 use rustix::termios::{QueueSelector, tcflush};
 use std::time::Duration;
 
+/// The state of standard input.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Input {
     Silent,

@@ -24,6 +24,7 @@ pub const HELP: [(&str, &str); 17] = [
     ("quit", "stops the run; teardown still runs"),
 ];
 
+/// A typed line, parsed.
 #[derive(Debug, PartialEq)]
 pub enum Line {
     Empty,
@@ -59,10 +60,10 @@ pub fn parse(line: &str) -> Result<Line, String> {
         ("unbreak", Some(id)) => Action::Unbreak(id),
         ("note", Some(text)) => Action::Note(text),
         ("set", _) => match first_word(rest) {
-            (_, "") => return Err(complaint("set")),
+            (_, "") => return Err(usage_hint("set")),
             (name, value) => Action::Set { name: name.into(), value: value.into() },
         },
-        _ => return Err(complaint(&word)),
+        _ => return Err(usage_hint(&word)),
     }))
 }
 
@@ -71,7 +72,7 @@ pub fn first_word(text: &str) -> (&str, &str) {
     text.split_once(char::is_whitespace).map_or((text, ""), |(word, rest)| (word, rest.trim_start()))
 }
 
-fn complaint(word: &str) -> String {
+fn usage_hint(word: &str) -> String {
     let usages = || HELP.iter().map(|(usage, _)| *usage);
     if let Some(usage) = usages().find(|usage| first_word(usage).0 == word) {
         return format!("that is written `{usage}`");

@@ -1,63 +1,89 @@
 //! `--verbose`: follows the logs of steps as they grow.
 
 use crate::input::printable;
-use crate::record::{Results, RunFolder, StepKey, Stream};
+use crate::record::{Event, RunFolder, StepKey, Stream};
+use foldhash::HashSet;
+use indexmap::IndexMap;
 use std::fmt::Write;
 use std::os::unix::fs::FileExt;
 
 const PIECE: usize = 1 << 16;
 
-pub struct LiveOutput {
-    folder: RunFolder,
-    steps_seen: StepKey,
-    logs: Vec<Log>,
+/// Collects from events which logs have been opened and completed. It touches no file.
+#[derive(Default)]
+pub struct LogChanges {
+    open: HashSet<StepKey>,
+    changes: Vec<LogChange>,
 }
 
-struct Log {
-    step: StepKey,
+/// A step has begun to write its logs, or will write no more.
+pub enum LogChange {
+    Opened(StepKey, Vec<Log>),
+    Completed(StepKey),
+}
+
+/// Prints the lines of logs as they are written.
+pub struct LiveOutput {
+    folder: RunFolder,
+    logs: IndexMap<StepKey, Vec<Log>>,
+}
+
+/// One stream of a step, and how much of it has been printed.
+pub struct Log {
     id: String,
     file: String,
     shown: u64,
     is_complete: bool,
 }
 
+impl LogChanges {
+    pub fn note(&mut self, event: &Event) {
+        match event {
+            Event::StepStarted(step) if step.log.is_some() => {
+                let files = Stream::BOTH.into_iter().filter_map(|stream| step.log_file(stream));
+                let logs = files.map(|file| Log { id: step.id.clone(), file, shown: 0, is_complete: false });
+                self.open.insert(step.key);
+                self.changes.push(LogChange::Opened(step.key, logs.collect()));
+            }
+            // A service finishes once when it is ready, and again when its process has ended.
+            Event::StepFinished { step, outcome }
+                if outcome.process.is_some() || outcome.verdict.went_wrong() =>
+            {
+                self.changes.extend(self.open.take(step).map(LogChange::Completed));
+            }
+            _ => {}
+        }
+    }
+
+    pub fn take(&mut self) -> Vec<LogChange> {
+        std::mem::take(&mut self.changes)
+    }
+}
+
 impl LiveOutput {
-    pub fn from_now(folder: RunFolder, results: &Results) -> Self {
-        Self { folder, steps_seen: results.steps.next_key(), logs: Vec::new() }
+    pub fn new(folder: RunFolder) -> Self {
+        Self { folder, logs: IndexMap::new() }
     }
 
-    /// Learns which steps have begun and ended. It touches no file, as the results are locked meanwhile.
-    pub fn take_note(&mut self, results: &Results) {
-        for step in results.steps.since(self.steps_seen) {
-            let files = Stream::BOTH.into_iter().filter_map(|stream| step.info.log_file(stream));
-            let log = |file| Log {
-                step: step.info.key,
-                id: step.info.id.clone(),
-                file,
-                shown: 0,
-                is_complete: false,
-            };
-            self.logs.extend(files.map(log));
+    pub fn show(&mut self, changes: Vec<LogChange>, run_is_over: bool, print: &dyn Fn(&str)) {
+        for change in changes {
+            match change {
+                LogChange::Opened(step, logs) => _ = self.logs.insert(step, logs),
+                LogChange::Completed(step) => {
+                    self.logs.get_mut(&step).into_iter().flatten().for_each(|log| log.is_complete = true)
+                }
+            }
         }
-        self.steps_seen = results.steps.next_key();
-        for log in &mut self.logs {
-            let outcome = results.steps.get(log.step).map(|step| &step.outcome);
-            log.is_complete =
-                outcome.is_none_or(|outcome| outcome.process.is_some() || outcome.verdict.went_wrong());
-        }
-    }
-
-    pub fn show(&mut self, run_is_over: bool, print: &dyn Fn(&str)) {
-        for log in &mut self.logs {
+        for log in self.logs.values_mut().flatten() {
             log.is_complete |= run_is_over;
             log.show(&self.folder, print);
         }
-        self.logs.retain(|log| !log.is_complete);
+        self.logs.retain(|_, logs| logs.iter().any(|log| !log.is_complete));
     }
 }
 
 impl Log {
-    /// Up to its present length, so that one flood cannot keep the others from being shown.
+    /// Prints it up to its present length only, so that one flood cannot keep the others from being shown.
     fn show(&mut self, folder: &RunFolder, print: &dyn Fn(&str)) {
         let Some(file) = folder.open_file(&self.file) else { return };
         let length = file.metadata().map_or(0, |metadata| metadata.len());

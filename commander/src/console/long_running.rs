@@ -1,8 +1,9 @@
 //! Off a terminal, names each minute what is still running, so that a job's log shows where it hangs.
 
-use super::news::Tally;
+use super::result_lines::Tally;
 use crate::input::printable;
 use crate::record::{Owner, Phase, Results, StepKind, StepResult};
+use crate::report::step_text;
 use foldhash::HashMap;
 use indexmap::IndexMap;
 use std::fmt::Write as _;
@@ -68,7 +69,7 @@ fn activity_of(results: &Results, step: &StepResult) -> Activity {
 
 /// Its id, its kind and what it does, on one line.
 pub fn describe(StepResult { info: step, .. }: &StepResult) -> String {
-    let doing = step.name.as_deref().unwrap_or(&step.action).lines().next().unwrap_or_default();
+    let doing = step_text::gist(step.name.as_deref(), &step.action);
     format!("{} {} {}", printable(&step.id), step.kind.name(), printable(doing))
 }
 

@@ -10,13 +10,15 @@ mod walk;
 mod work;
 
 pub use monitors::of_run::Monitors;
+pub use operator::action::{Action, Submission};
 pub use operator::breakpoint::{cases_as_planned, check_breakpoint};
-pub use operator::prompt::{Action, Attendance, Bearings, Preview, Prompt, Question, SharedBearings};
+pub use operator::front_end::{DebuggerState, FrontEnds, OpenQuestion, OperatorChannel, Preview, Update};
 pub use start::choice::Choice;
 pub use start::execution::Engine;
 pub use start::opening::Opening;
 pub use start::origin::{copy_inputs, describe_run};
 pub use start::resume::Reopened;
 pub use state::inbox::{Inbox, Message, Postbox, Stop};
-pub use state::recorder::{Clock, SharedResults};
+pub use state::recorder::Clock;
 pub use state::resource_file::{Released, release};
+pub use state::subscriber::Subscriber;

@@ -1,12 +1,12 @@
 //! Everything that can happen in a run. One event is one line of the journal.
 
-use super::{Header, Owner, Seconds, StepInfo, StepKey, StepOutcome, Verdict, is_default};
+use super::{
+    AskedQuestion, Header, OperatorAction, Owner, PauseReason, QuestionId, Seconds, StepInfo, StepKey,
+    StepOutcome, Verdict, is_default,
+};
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
-
-/// Stands in each notice that tells of waiting for a resource, and in no other.
-pub const HELD_BY: &str = ", which is held by ";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entry {
@@ -91,6 +91,23 @@ pub enum Event {
         message: Option<String>,
     },
     DriverHashed(HashedFile),
+    /// A case or a schedule begins to wait for the operator or for a resource.
+    Paused {
+        #[serde(flatten)]
+        owner: Owner,
+        reason: PauseReason,
+    },
+    PauseEnded {
+        #[serde(flatten)]
+        owner: Owner,
+        reason: PauseReason,
+    },
+    /// It stays open until an `Operator` event answers it, or it is withdrawn.
+    QuestionAsked(AskedQuestion),
+    /// The run went on without an answer, as it does when it is stopped.
+    QuestionWithdrawn {
+        question: QuestionId,
+    },
     Operator(OperatorAction),
     /// For the person watching, such as who holds a resource.
     Notice {
@@ -183,16 +200,4 @@ pub struct JoinedShard {
     pub host: String,
     /// Its own run folder, relative to the merged one.
     pub folder: String,
-}
-
-#[serde_with::skip_serializing_none]
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct OperatorAction {
-    pub operator: String,
-    /// The word that does it on the plain console: `next`, `waive`, `pass`, `note` and so on.
-    pub action: String,
-    pub text: Option<String>,
-    pub case: Option<Arc<str>>,
-    /// The full id of the step at which the run stood.
-    pub at: Option<String>,
 }

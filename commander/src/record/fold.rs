@@ -37,6 +37,9 @@ impl Results {
         }
         self.events += 1;
         self.duration = self.duration.max(time);
+        if !self.header.records_pauses {
+            self.pause_inference.apply(time, &event, &mut self.pauses);
+        }
         match event {
             Event::RunStarted(header) => {
                 self.schedules.resize_with(header.schedules.len(), ScheduleResult::default);
@@ -75,12 +78,17 @@ impl Results {
             }
             Event::DriverHashed(file) if self.drivers.contains(&file) => {}
             Event::DriverHashed(file) => self.drivers.push(file),
+            Event::Paused { owner, reason } => self.pauses.begin(Some(owner), reason, time),
+            Event::PauseEnded { owner, reason } => self.pauses.end(Some(&owner), &reason, time),
+            Event::QuestionAsked(asked) => self.last_question = self.last_question.max(asked.question),
+            Event::QuestionWithdrawn { .. } => {}
             Event::Operator(what) => self.actions.push(Timed { time, what }),
             Event::Notice { message } => self.notices.push(Timed { time, what: message }),
             Event::Trouble { message } => self.troubles.push(Timed { time, what: message }),
             Event::Stopping { reason } => self.note_stop(time, reason),
             Event::Interrupted { reason } => {
                 self.abort_open_work(time, &reason)?;
+                self.pauses.end_all(time);
                 self.note_stop(time, reason);
             }
             Event::Resumed { version, host, at } => {

@@ -25,6 +25,9 @@ pub struct Header {
     pub expectations: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub has_secrets: bool,
+    /// The journal has events for pauses. Without them, pauses are inferred on reading.
+    #[serde(default)]
+    pub records_pauses: bool,
     pub invocation: Invocation,
 }
 

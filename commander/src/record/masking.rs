@@ -1,6 +1,6 @@
 //! Takes secrets out of an event before it is recorded.
 
-use super::{Event, Observed, StepInfo, StepOutcome};
+use super::{Event, Observed, Question, StepInfo, StepOutcome};
 use std::borrow::Cow;
 use variable_service::Secrets;
 
@@ -37,10 +37,17 @@ impl Event {
             Self::Halted { cause, .. } => visit(&mut cause.message),
             Self::AttemptFinished { leftovers, .. } => leftovers.iter_mut().for_each(visit),
             Self::CaseFinished { message, .. } => message.iter_mut().for_each(visit),
+            Self::QuestionAsked(asked) => {
+                visit(&mut asked.action);
+                visit_question(&mut asked.asks, visit);
+            }
             Self::Operator(action) => action.text.iter_mut().for_each(visit),
             Self::Notice { message } | Self::Trouble { message } => visit(message),
             Self::AttemptStarted { .. }
             | Self::PlanComplete
+            | Self::Paused { .. }
+            | Self::PauseEnded { .. }
+            | Self::QuestionWithdrawn { .. }
             | Self::TeardownOwed { .. }
             | Self::StepsRetried { .. }
             | Self::DriverHashed(_)
@@ -56,6 +63,17 @@ impl Event {
 fn visit_info(info: &mut StepInfo, visit: &mut impl FnMut(&mut String)) {
     visit(&mut info.action);
     info.name.iter_mut().chain(&mut info.reads).for_each(visit);
+}
+
+fn visit_question(question: &mut Question, visit: &mut impl FnMut(&mut String)) {
+    match question {
+        Question::Before { .. } => {}
+        Question::WentWrong { message, expected, actual, .. } => {
+            [message, expected, actual].into_iter().flatten().for_each(visit)
+        }
+        Question::Manual { expected, variable } => [expected, variable].into_iter().flatten().for_each(visit),
+        Question::Confirm { warning } => visit(warning),
+    }
 }
 
 fn visit_outcome(outcome: &mut StepOutcome, visit: &mut impl FnMut(&mut String)) {

@@ -1,9 +1,10 @@
 //! What is known of a run: the fold of its events, which every report and display reads.
 
+use super::migration::PauseInference;
 use super::step_result::span;
 use super::{
-    CaseInfo, Cause, HashedFile, Header, JoinedShard, OperatorAction, Owner, Seconds, StepKey, StepKind,
-    StepResult, StepTable, Verdict,
+    CaseInfo, Cause, HashedFile, Header, JoinedShard, OperatorAction, Owner, Pauses, QuestionId, Seconds,
+    StepKey, StepKind, StepResult, StepTable, Verdict,
 };
 use chrono::{DateTime, TimeDelta, Utc};
 use foldhash::HashMap;
@@ -27,6 +28,10 @@ pub struct Results {
     pub decided: Vec<usize>,
     pub drivers: Vec<HashedFile>,
     pub actions: Vec<Timed<OperatorAction>>,
+    /// The id of the latest question, or 0 if none has been asked.
+    pub last_question: QuestionId,
+    pub pauses: Pauses,
+    pub(super) pause_inference: PauseInference,
     /// Notices, and each stop, interruption and resumption.
     pub notices: Vec<Timed<String>>,
     pub troubles: Vec<Timed<String>>,

@@ -5,7 +5,7 @@ use super::terminal::FAINT;
 use super::text::{one_line, printable_lines, size, some_of};
 use super::{known_problems, output};
 use crate::record::{
-    Conclusion, Observed, OperatorAction, Results, RunFolder, Skip, StepKind, StepResult, Verdict,
+    ActionKind, Conclusion, Observed, OperatorAction, Results, RunFolder, Skip, StepKind, StepResult, Verdict,
 };
 use std::io::{self, Write};
 use std::iter::successors;
@@ -200,7 +200,8 @@ impl Account {
     fn waivers(&mut self, results: &Results, failure: &Failure) {
         let case = failure.case.map(|case| &case.info.id);
         let actions = results.actions.iter().map(|action| &action.what);
-        let waivers = actions.filter(|action| action.action == "waive" && action.case.as_ref() == case);
+        let waivers =
+            actions.filter(|action| action.action == ActionKind::Waive && action.case.as_ref() == case);
         let waivers = waivers.map(|waiver| {
             let [at, reason] = [&waiver.at, &waiver.text].map(|text| text.as_deref().unwrap_or_default());
             format!("{at}, by {}: {reason}", waiver.operator)

@@ -2,8 +2,8 @@
 
 use super::output;
 use crate::record::{
-    Attempt, CaseResult, Conclusion, OperatorAction, Phase, Results, RunFolder, RunVerdict, StepKey,
-    StepResult, Verdict,
+    ActionKind, Attempt, CaseResult, Conclusion, OperatorAction, Phase, Results, RunFolder, RunVerdict,
+    StepKey, StepResult, Verdict,
 };
 use foldhash::{HashMap, HashSet};
 use std::hash::Hash;
@@ -166,7 +166,7 @@ fn particulars(folder: &RunFolder, results: &Results, failure: &Failure) -> Vec<
     texts.extend(others.map(|other| other.message.map(String::from)));
     let id = failure.case.map(|case| &case.info.id);
     let actions = results.actions.iter().map(|action| &action.what);
-    let waivers = actions.filter(|action| action.action == "waive" && action.case.as_ref() == id);
+    let waivers = actions.filter(|action| action.action == ActionKind::Waive && action.case.as_ref() == id);
     texts.extend(waivers.map(|waiver| waiver.text.clone()));
     texts
 }
@@ -207,7 +207,7 @@ pub fn visit_standing<'a>(
 
 /// The operator changed the procedure, and yet every case may pass: by a write, or by a skip outside any case.
 pub fn is_unseen_in_verdicts(action: &OperatorAction) -> bool {
-    action.action == "set" || (action.action == "skip" && action.case.is_none())
+    action.action == ActionKind::Set || (action.action == ActionKind::Skip && action.case.is_none())
 }
 
 /// The verdicts that cases have, each with the number of its cases.

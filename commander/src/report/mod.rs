@@ -17,6 +17,7 @@ pub mod qualify;
 mod rules;
 pub mod run_list;
 mod runs;
+pub mod step_text;
 pub mod summary;
 pub mod terminal;
 pub mod text;

@@ -233,7 +233,7 @@ impl<W: Write> Record<'_, W> {
         for entry in &results.actions {
             let action = &entry.what;
             xml.tag("operator-action").time("time", results.clock(entry.time));
-            xml.text("operator", &action.operator).text("action", &action.action);
+            xml.text("operator", &action.operator).text("action", action.action.name());
             xml.optional("case", action.case.as_deref()).optional("step", action.at.as_deref());
             xml.holding(action.text.as_deref().unwrap_or_default())?;
         }

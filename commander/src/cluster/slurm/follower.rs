@@ -1,7 +1,7 @@
 //! Follows a shard's journal as it grows, to show progress. The merged journal does not depend on this.
 
+use super::live_results::LiveResults;
 use crate::cluster::translator::EventTranslator;
-use crate::engine::SharedResults;
 use crate::record::{Entry, Event};
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
@@ -35,7 +35,7 @@ impl JournalFollower {
 
     /// Applies the entries written since the last call. Callers may ignore an error: either the task has not
     /// begun, or the merge will meet the same error and report it.
-    pub fn catch_up(&mut self, live_results: &SharedResults) -> io::Result<()> {
+    pub fn catch_up(&mut self, live_results: &mut LiveResults) -> io::Result<()> {
         // Listing the folder and reopening the file makes a network file system show what another machine
         // wrote.
         fs::read_dir(&self.folder)?;
@@ -52,16 +52,15 @@ impl JournalFollower {
     }
 
     /// Removes the shard's steps from the running ones. A killed task's journal never says that they ended.
-    pub fn clear_running_steps(&self, live_results: &SharedResults) {
-        live_results.lock().running.retain(|&key| !self.translator.has_step(key));
+    pub fn clear_running_steps(&self, live_results: &mut LiveResults) {
+        live_results.results.running.retain(|&key| !self.translator.has_step(key));
     }
 
-    fn show(&mut self, entry: Entry, live_results: &SharedResults) {
+    fn show(&mut self, entry: Entry, live_results: &mut LiveResults) {
         self.is_stopping |= matches!(entry.event, Event::Stopping { .. });
         self.has_finished |= matches!(entry.event, Event::RunFinished);
-        let mut live_results = live_results.lock();
-        if let Some(entry) = self.translator.translate(entry, &live_results) {
-            let _ = live_results.apply(entry);
+        if let Some(entry) = self.translator.translate(entry, &live_results.results) {
+            live_results.apply(entry);
         }
     }
 }

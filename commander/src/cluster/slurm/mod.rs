@@ -3,6 +3,7 @@
 mod client;
 mod follower;
 mod job;
+mod live_results;
 mod sbatch;
 mod submission;
 mod supervisor;

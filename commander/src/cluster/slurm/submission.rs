@@ -7,7 +7,7 @@ use super::supervisor::Supervisor;
 use super::task_spec::{TaskEnvironment, TaskSpec, TaskSpecDir};
 use crate::cluster::merger::Merger;
 use crate::cluster::{Division, shard_folder};
-use crate::engine::{Choice, Clock, Inbox, SharedResults, copy_inputs, describe_run};
+use crate::engine::{Choice, Clock, Inbox, copy_inputs, describe_run};
 use crate::plan::{Plan, Request};
 use crate::record::{Entry, Event, Invocation, Journal, Results, RunFolder};
 use std::collections::BTreeMap;
@@ -65,7 +65,7 @@ impl Submission<'_> {
         self.write_task_specs(&specs, folder).map_err(unwritable)?;
         let job = Job::submit(count, specs, &outputs, &self.options)?;
         let shards = (1..=count).map(|number| self.cases_of(number)).collect();
-        Ok(Supervisor::new(job, merger, SharedResults::new(live_results), shards, inbox, clock))
+        Ok(Supervisor::new(job, merger, live_results, shards, inbox, clock))
     }
 
     fn write_task_specs(&self, specs: &TaskSpecDir, folder: &RunFolder) -> io::Result<()> {

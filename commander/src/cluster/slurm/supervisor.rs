@@ -4,9 +4,10 @@
 use super::OUTPUTS_FOLDER;
 use super::follower::JournalFollower;
 use super::job::{Job, TaskState};
+use super::live_results::LiveResults;
 use crate::cluster::merger::Merger;
 use crate::cluster::shard_folder;
-use crate::engine::{Clock, Inbox, Message, SharedResults, Stop};
+use crate::engine::{Clock, Inbox, Message, Stop, Subscriber};
 use crate::record::{Entry, Event, Owner, Results, RunFolder, Verdict};
 use crate::report::text::{counted, one_line};
 use crate::schedule::quote;
@@ -27,7 +28,7 @@ pub struct Supervisor {
     merger: Merger,
     /// The results for the progress display. The merged journal gets a shard's events only once the shard has
     /// ended.
-    live_results: SharedResults,
+    live_results: LiveResults,
     /// The tasks that have not ended.
     tasks: Vec<Task>,
     inbox: Inbox,
@@ -49,7 +50,7 @@ impl Supervisor {
     pub(super) fn new(
         job: Job,
         merger: Merger,
-        live_results: SharedResults,
+        live_results: Results,
         shards: Vec<HashSet<String>>,
         inbox: Inbox,
         clock: Clock,
@@ -61,7 +62,7 @@ impl Supervisor {
         Self {
             job,
             merger,
-            live_results,
+            live_results: LiveResults { results: live_results, subscribers: Vec::new() },
             tasks,
             inbox,
             clock,
@@ -76,8 +77,12 @@ impl Supervisor {
         &self.merger.folder
     }
 
-    pub fn live_results(&self) -> SharedResults {
-        self.live_results.clone()
+    pub fn live_results(&self) -> &Results {
+        &self.live_results.results
+    }
+
+    pub fn subscribe(&mut self, subscriber: impl Subscriber + 'static) {
+        self.live_results.subscribers.push(Box::new(subscriber));
     }
 
     pub fn results(&self) -> &Results {
@@ -95,6 +100,7 @@ impl Supervisor {
                 self.handle_signal(number);
             }
             self.read_journals();
+            self.live_results.refresh_subscribers();
             if self.last_poll.elapsed()
                 >= (self.last_change.elapsed() / 4).clamp(MIN_POLL_INTERVAL, MAX_POLL_INTERVAL)
             {
@@ -108,6 +114,7 @@ impl Supervisor {
         }
         self.merger.merge_traces().unwrap_or_else(|message| self.record_and_show(Event::Trouble { message }));
         self.merger.finish().unwrap_or_else(|message| self.record_and_show(Event::Trouble { message }));
+        self.live_results.end_subscriptions();
         self.stop
     }
 
@@ -139,7 +146,7 @@ impl Supervisor {
 
     fn read_journals(&mut self) {
         for Task { follower, .. } in self.tasks.iter_mut().filter(|task| !task.follower.has_finished) {
-            let _ = follower.catch_up(&self.live_results);
+            let _ = follower.catch_up(&mut self.live_results);
             if follower.has_finished {
                 self.last_change = Instant::now();
             }
@@ -179,8 +186,8 @@ impl Supervisor {
     }
 
     fn merge_task(&mut self, Task { mut follower, cases }: Task, state: Option<&TaskState>) {
-        let _ = follower.catch_up(&self.live_results);
-        follower.clear_running_steps(&self.live_results);
+        let _ = follower.catch_up(&mut self.live_results);
+        follower.clear_running_steps(&mut self.live_results);
         let (number, id) = (follower.number, &self.job.id);
         let end_reason = match state {
             Some(state) => format!("Slurm task {id}_{number} ended as {}", state.name),
@@ -249,7 +256,9 @@ impl Supervisor {
         }
     }
 
-    fn show(&self, event: Event) {
-        let _ = self.live_results.lock().apply(Entry { time: self.clock.now(), event });
+    /// The displays are refreshed at once, because a call to Slurm that follows may block for long.
+    fn show(&mut self, event: Event) {
+        self.live_results.apply(Entry { time: self.clock.now(), event });
+        self.live_results.refresh_subscribers();
     }
 }

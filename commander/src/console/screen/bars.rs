@@ -2,10 +2,10 @@
 
 use super::field::Field;
 use super::pane;
-use super::scene::Scene;
-use crate::console::card;
-use crate::console::station::Station;
-use crate::engine::Question;
+use super::snapshot::Snapshot;
+use crate::console::details;
+use crate::console::run_handle::RunHandle;
+use crate::record::Question;
 use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::style::Stylize;
@@ -41,29 +41,29 @@ const KEYS: [(&str, &str); 17] = [
     ("q Ctrl-C", "stop the run; teardown still runs"),
 ];
 
-pub fn draw_header(frame: &mut Frame, area: Rect, station: &Station, scene: &Scene) {
-    let state = match scene.question() {
+pub fn draw_header(frame: &mut Frame, area: Rect, run: &RunHandle, snapshot: &Snapshot) {
+    let state = match snapshot.question() {
         Some(Question::Confirm { .. }) => "!!! CONFIRM !!!",
         Some(Question::Manual { .. }) => "YOUR TURN",
         Some(_) => "PAUSED",
-        None if scene.is_stopping => "STOPPING",
-        None if scene.bearings.pause_depth.is_some() => "RUNNING, THEN PAUSING",
+        None if snapshot.is_stopping => "STOPPING",
+        None if snapshot.debugger.pause_depth.is_some() => "RUNNING, THEN PAUSING",
         None => "RUNNING",
     };
-    let tally = &scene.tally;
+    let tally = &snapshot.tally;
     let failing = if tally.failing > 0 { format!(", {} failing", tally.failing) } else { String::new() };
-    let operator = pane::fitted(station.shown_in_line(&station.operator), usize::from(area.width) / 5);
+    let operator = pane::fitted(run.shown_in_line(&run.operator), usize::from(area.width) / 5);
     let right = format!("  {}/{} done{failing}  {operator} ", tally.decided, tally.cases);
-    let names: Vec<_> = station.plan.schedules.iter().map(|schedule| schedule.name.as_str()).collect();
-    let left = Line::from(vec![format!(" {state}  ").bold(), station.shown_in_line(names.join(", ")).into()]);
+    let names: Vec<_> = run.plan.schedules.iter().map(|schedule| schedule.name.as_str()).collect();
+    let left = Line::from(vec![format!(" {state}  ").bold(), run.shown_in_line(names.join(", ")).into()]);
     frame.render_widget(left.reversed(), area);
     frame.render_widget(Line::from(right).right_aligned().reversed(), area);
 }
 
 /// What can be done about the question, each with its key.
-pub fn answers(scene: &Scene) -> Line<'static> {
-    let Some(question) = scene.question() else {
-        let hint = if scene.is_stopping {
+pub fn answers(snapshot: &Snapshot) -> Line<'static> {
+    let Some(question) = snapshot.question() else {
+        let hint = if snapshot.is_stopping {
             ("Ctrl-\\", "cuts teardown short")
         } else {
             ("p", "pause before the next step")
@@ -71,12 +71,12 @@ pub fn answers(scene: &Scene) -> Line<'static> {
         return hints([hint]);
     };
     let spelled = matches!(question, Question::Confirm { .. });
-    let hint = |choice: card::Choice| {
+    let hint = |choice: details::Choice| {
         let (key, rest) =
             choice.word().split_at(if spelled && choice.word() != "skip" { choice.word().len() } else { 1 });
         [cap(key), rest.bold(), format!(" {}  ", choice.effect).into()]
     };
-    card::choices(question).into_iter().flat_map(hint).collect()
+    details::choices(question).into_iter().flat_map(hint).collect()
 }
 
 pub fn general_keys(field: Option<&Field>) -> Line<'static> {
@@ -93,9 +93,9 @@ fn hints<const N: usize>(hints: [(&'static str, &'static str); N]) -> Line<'stat
 }
 
 /// The end of a long text stays in view, with the cursor after it.
-pub fn draw_field(frame: &mut Frame, area: Rect, station: &Station, field: &Field) {
-    let label = Span::from(station.shown(&field.label) + " ").bold();
-    let typed = Span::from(station.shown(&field.visible_text(&station.variables)));
+pub fn draw_field(frame: &mut Frame, area: Rect, run: &RunHandle, field: &Field) {
+    let label = Span::from(run.shown(&field.label) + " ").bold();
+    let typed = Span::from(run.shown(&field.visible_text(&run.variables)));
     let line = Line::from(vec![label, typed, " ".into()]);
     let width = u16::try_from(line.width()).unwrap_or(u16::MAX).min(area.width);
     frame.render_widget(line.right_aligned(), Rect { width, ..area });

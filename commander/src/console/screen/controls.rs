@@ -2,20 +2,22 @@
 
 use super::field::Field;
 use super::tree::Position;
-use super::typing::{Guard, Typed};
+use super::typing::{KeyGuard, Typed};
 use super::view::View;
-use crate::console::card;
-use crate::console::station::Station;
-use crate::engine::{Action, Question};
+use crate::console::details;
+use crate::console::run_handle::RunHandle;
+use crate::engine::Action;
+use crate::record::Question;
 use ratatui::crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
 use std::time::Instant;
 
 const PAGE: isize = 10;
 
+/// Turns keys into changes of the view and into actions.
 pub struct Controls<'a> {
     pub view: &'a mut View,
-    pub guard: &'a mut Guard,
-    pub station: &'a Station,
+    pub guard: &'a mut KeyGuard,
+    pub run: &'a RunHandle,
     pub question: Option<&'a Question>,
 }
 
@@ -63,7 +65,7 @@ impl Controls<'_> {
             KeyCode::PageDown => view.scroll(PAGE),
             KeyCode::Home => view.scroll(isize::MIN),
             KeyCode::End => view.scroll(isize::MAX),
-            KeyCode::Right => view.tree.open(self.station),
+            KeyCode::Right => view.tree.open(self.run),
             KeyCode::Left => view.tree.close(),
             KeyCode::Tab => view.focus = view.focus.next(),
             KeyCode::Esc => {
@@ -91,7 +93,7 @@ impl Controls<'_> {
 
     fn toggle_breakpoint(&self, position: Position) -> Option<Action> {
         let id = self.view.tree.tree.id(position)?.to_owned();
-        let is_set = self.station.bearings.lock().breakpoints.contains(&id);
+        let is_set = self.run.state.lock().debugger.breakpoints.contains(&id);
         Some(if is_set { Action::Unbreak(id) } else { Action::Break(id) })
     }
 
@@ -108,7 +110,7 @@ impl Controls<'_> {
                 Some(field)
             }
             _ => {
-                let mut words = card::choices(question).into_iter().map(|choice| choice.word());
+                let mut words = details::choices(question).into_iter().map(|choice| choice.word());
                 words.find(|word| word.starts_with(letter)).map(|word| Field::answering(word, question))
             }
         };

@@ -1,14 +1,16 @@
 //! The line at the foot of the screen in which the operator completes an action.
 
 use crate::console::lines::{self, Line};
-use crate::engine::{Action, Question};
+use crate::engine::Action;
+use crate::record::Question;
 use variable_service::Store;
 
 /// Far more than anyone types, and little enough to lay out at every frame.
 const LONGEST_TEXT: usize = 4096;
 
+/// A line of input with its label, in which the operator completes an action or a search.
 pub struct Field {
-    /// The first word of the line that does the same on the plain face, or `search`.
+    /// The first word of the line that does the same on the plain console, or `search`.
     pub word: &'static str,
     pub label: String,
     pub text: String,
@@ -67,7 +69,7 @@ impl Field {
         if self.kind != Kind::Assent && self.text.len() < LONGEST_TEXT {
             self.text.push(character);
         }
-        // People type the whole word, as on the plain face, and its first letter has opened this field.
+        // People type the whole word, as on the plain console, and its first letter has opened this field.
         if self.is_an_answer() && self.text.strip_suffix(' ').is_some_and(|typed| self.is_rest_of_word(typed))
         {
             self.text.clear();

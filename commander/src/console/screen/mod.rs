@@ -1,13 +1,13 @@
-//! The full-screen face: passes questions, keys and frames around until the run is over.
+//! The full-screen console: takes questions, handles keys and draws frames until the run is over.
 
 mod bars;
-mod card_pane;
 mod controls;
+mod details_pane;
 mod field;
 mod output_pane;
 mod pane;
-mod scene;
 mod side_pane;
+mod snapshot;
 mod terminal;
 mod tree;
 mod tree_pane;
@@ -15,18 +15,18 @@ mod typing;
 mod view;
 
 use super::keyboard::{Input, await_input};
-use super::news::{News, receipt, say};
-use super::station::Station;
-use crate::engine::{Action, Message, Prompt};
+use super::result_lines::{ResultLines, receipt, say};
+use super::run_handle::RunHandle;
+use crate::engine::{Action, OpenQuestion};
 use controls::Controls;
 use ratatui::crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
-use scene::Scene;
+use snapshot::Snapshot;
 use std::io;
-use std::sync::mpsc::{Receiver, RecvTimeoutError, TryRecvError};
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 use terminal::Screen;
 use tree::Tree;
-use typing::{Guard, Typed};
+use typing::{KeyGuard, Typed};
 use view::View;
 
 const TICK: Duration = Duration::from_millis(20);
@@ -34,63 +34,67 @@ const FRAME: Duration = Duration::from_millis(100);
 /// So that a flood of keys cannot keep the screen from being drawn.
 const MOST_KEYS_PER_FRAME: usize = 256;
 
+/// The full-screen console.
 pub struct Console {
-    station: Station,
+    run: RunHandle,
     screen: Screen,
     typed: Receiver<Typed>,
     view: View,
-    guard: Guard,
-    prompt: Option<Prompt>,
+    guard: KeyGuard,
+    shown: Option<OpenQuestion>,
     /// The last question was left open by an action beside it, and will come again.
     will_ask_again: bool,
     /// How many actions, notices and troubles have been told.
     told: [usize; 3],
     /// For the lines that stay on the terminal afterwards.
-    news: News,
+    result_lines: ResultLines,
     next_frame: Instant,
 }
 
 impl Console {
-    pub fn new(station: Station) -> io::Result<Self> {
-        let results = station.results.lock();
-        let (view, news) = (View::new(Tree::new(&station, &results)), News::from_now(&results));
+    pub fn new(run: RunHandle) -> io::Result<Self> {
+        let state = run.state.lock();
+        let results = &state.results;
+        let (view, result_lines) = (View::new(Tree::new(&run, results)), ResultLines::from_now(results));
         let told = [results.actions.len(), results.notices.len(), results.troubles.len()];
-        drop(results);
+        drop(state);
         let (screen, typed, guard, next_frame) =
-            (Screen::new()?, typing::listen()?, Guard::default(), Instant::now());
+            (Screen::new()?, typing::listen()?, KeyGuard::default(), Instant::now());
         Ok(Self {
-            station,
+            run,
             screen,
             typed,
             view,
             guard,
-            prompt: None,
+            shown: None,
             will_ask_again: false,
             told,
-            news,
+            result_lines,
             next_frame,
         })
     }
 
-    pub fn serve(mut self, over: &Receiver<()>) {
-        while over.try_recv() == Err(TryRecvError::Empty) {
+    pub fn serve(mut self) {
+        while !self.run.state.is_over() {
             if self.turn().is_err() {
-                self.station.hang_up();
+                self.run.hang_up();
                 break;
             }
         }
         drop(self.screen);
-        let _ = over.recv();
-        let lines = self.news.lines(&self.station.results.lock());
+        while !self.run.state.is_over() {
+            self.run.state.wait_until(FRAME, |_| false);
+        }
+        let lines = self.result_lines.lines(&self.run.state.lock().results);
         say(&lines);
     }
 
     /// An error means that the terminal has gone.
     fn turn(&mut self) -> io::Result<()> {
-        if !self.screen.heed_signals() {
+        if !self.screen.handle_signals() {
             self.close_guard();
         }
-        self.take_prompt();
+        self.take_question();
         if self.next_frame <= Instant::now() {
             self.draw()?;
         }
@@ -107,24 +111,22 @@ impl Console {
         Ok(())
     }
 
-    fn take_prompt(&mut self) {
-        let withdrawn = self.prompt.take_if(|prompt| prompt.is_withdrawn());
-        let new = self.station.prompts.try_iter().last();
-        if withdrawn.is_none() && new.is_none() {
+    fn take_question(&mut self) {
+        let before = std::mem::replace(&mut self.shown, self.run.question(Duration::ZERO));
+        if before.map(|open| open.id) == self.shown.as_ref().map(|open| open.id) {
             return;
         }
         if !std::mem::take(&mut self.will_ask_again) {
             self.view.follow();
         }
         self.view.shows_keys = false;
-        self.prompt = new;
         self.close_guard();
     }
 
     /// Nothing that was typed so far can answer what is on the screen next.
     fn close_guard(&mut self) {
         self.view.field.take_if(|field| field.is_an_answer());
-        self.guard.close(self.prompt.as_ref().map(|prompt| &prompt.question));
+        self.guard.close(self.shown.as_ref().map(|open| &open.question));
         self.next_frame = Instant::now();
     }
 
@@ -132,43 +134,41 @@ impl Console {
         if typed.event == Event::Key(KeyEvent::new(KeyCode::Char('l'), KeyModifiers::CONTROL)) {
             return self.screen.start_afresh();
         }
-        let question = self.prompt.as_ref().map(|prompt| &prompt.question);
+        let question = self.shown.as_ref().map(|open| &open.question);
         let mut controls =
-            Controls { view: &mut self.view, guard: &mut self.guard, station: &self.station, question };
+            Controls { view: &mut self.view, guard: &mut self.guard, run: &self.run, question };
         if let Some(action) = controls.handle(typed) {
             self.act(action);
         }
     }
 
     fn act(&mut self, action: Action) {
-        match self.prompt.take() {
-            Some(prompt) if !prompt.is_withdrawn() => {
-                self.will_ask_again = action.is_aside();
-                prompt.answer(action);
-                if !self.will_ask_again {
-                    self.view.follow();
-                }
+        let shown = self.shown.take();
+        if shown.is_some() {
+            self.will_ask_again = action.is_aside();
+            if !self.will_ask_again {
+                self.view.follow();
             }
-            _ => self.station.postbox.send(Message::Operator(action)),
         }
+        self.run.submit(shown.as_ref(), action);
         self.close_guard();
         // The next question often comes at once, and the screen need not flicker in between.
         self.next_frame += TICK;
     }
 
     fn draw(&mut self) -> io::Result<()> {
-        self.tell_news();
-        let Self { station, view, prompt, .. } = self;
-        let scene = Scene::of(station, &mut view.tree.tree, prompt.as_ref(), view.tree.chosen);
+        self.show_latest_message();
+        let Self { run, view, shown, .. } = self;
+        let snapshot = Snapshot::of(run, &mut view.tree.tree, shown.as_ref(), view.tree.chosen);
         let demands_rest = self.guard.demands_rest(Instant::now());
-        self.screen.draw(|frame| view.draw(frame, station, &scene, demands_rest))?;
+        self.screen.draw(|frame| view.draw(frame, run, &snapshot, demands_rest))?;
         self.guard.note_drawn(Instant::now());
         self.next_frame = Instant::now() + FRAME;
         Ok(())
     }
 
-    fn tell_news(&mut self) {
-        let results = self.station.results.lock();
+    fn show_latest_message(&mut self) {
+        let results = &self.run.state.lock().results;
         let [actions, notices, troubles] = self.told;
         let recorded = results.actions[actions..].iter().filter_map(receipt);
         let told = results.notices[notices..].iter().chain(&results.troubles[troubles..]);

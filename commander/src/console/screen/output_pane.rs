@@ -1,7 +1,7 @@
 //! The pane of a step's output. It reads only the end of the logs, however much a driver prints.
 
 use super::pane::{self, Scroll};
-use crate::console::station::Station;
+use crate::console::run_handle::RunHandle;
 use crate::record::{StepInfo, Stream};
 use ratatui::Frame;
 use ratatui::layout::Rect;
@@ -12,6 +12,7 @@ use ratatui::text::Line;
 const HISTORY_BYTES: usize = 256 << 10;
 const ERROR_MARK: &str = "err│";
 
+/// The pane that shows the end of a step's output.
 #[derive(Default)]
 pub struct OutputPane {
     /// While the operator scrolls, the output stands still.
@@ -40,15 +41,15 @@ impl OutputPane {
         &mut self,
         frame: &mut Frame,
         area: Rect,
-        station: &Station,
+        run: &RunHandle,
         step: Option<&StepInfo>,
         has_focus: bool,
     ) {
         let (height, shift) = (pane::room(area), std::mem::take(&mut self.shift));
-        let title = |step: &StepInfo| station.shown_in_line(format!("Output of {}", step.id));
+        let title = |step: &StepInfo| run.shown_in_line(format!("Output of {}", step.id));
         self.held.take_if(|held| held.width != area.width);
         if let Some(step) = step.filter(|_| shift < 0 && self.held.is_none()) {
-            let lines = history(station, step, area.width);
+            let lines = history(run, step, area.width);
             let scroll = Scroll { top: lines.len().saturating_sub(height.into()) };
             self.held = Some(Held { step: step.clone(), width: area.width, lines, scroll });
         }
@@ -67,7 +68,7 @@ impl OutputPane {
             }
         }
         self.follow();
-        let mut lines = step.map(|step| latest(station, step, area)).unwrap_or_default();
+        let mut lines = step.map(|step| latest(run, step, area)).unwrap_or_default();
         if lines.is_empty() {
             lines.push("(nothing printed)".dim().into());
         }
@@ -76,23 +77,22 @@ impl OutputPane {
 }
 
 /// Each stream gets at least half of the pane, so that a flood on one does not hide the other.
-fn latest(station: &Station, step: &StepInfo, area: Rect) -> Vec<Line<'static>> {
+fn latest(run: &RunHandle, step: &StepInfo, area: Rect) -> Vec<Line<'static>> {
     let (height, limit) = (usize::from(pane::room(area)), area.area() as usize * size_of::<char>());
-    let [mut output, mut errors] =
-        Stream::BOTH.map(|stream| read(station, step, stream, limit, area.width).0);
+    let [mut output, mut errors] = Stream::BOTH.map(|stream| read(run, step, stream, limit, area.width).0);
     let for_errors = errors.len().min((height / 2).max(height.saturating_sub(output.len())));
     output.drain(..output.len().saturating_sub(height - for_errors));
     output.extend(errors.drain(errors.len() - for_errors..));
     output
 }
 
-fn history(station: &Station, step: &StepInfo, width: u16) -> Vec<Line<'static>> {
+fn history(run: &RunHandle, step: &StepInfo, width: u16) -> Vec<Line<'static>> {
     let mut all = Vec::new();
     for stream in Stream::BOTH {
-        let (lines, is_whole) = read(station, step, stream, HISTORY_BYTES, width);
+        let (lines, is_whole) = read(run, step, stream, HISTORY_BYTES, width);
         if let Some(file) = step.log_file(stream).filter(|_| !is_whole) {
-            let file = station.folder.shown().join(file);
-            let pointer = station.shown(&format!("(the earlier part is in {})", file.display()));
+            let file = run.folder.shown().join(file);
+            let pointer = run.shown(&format!("(the earlier part is in {})", file.display()));
             all.extend(pane::wrapped(&pointer, width.into()).map(|line| Line::from(line).dim()));
         }
         all.extend(lines);
@@ -101,13 +101,13 @@ fn history(station: &Station, step: &StepInfo, width: u16) -> Vec<Line<'static>>
 }
 
 fn read(
-    station: &Station,
+    run: &RunHandle,
     step: &StepInfo,
     stream: Stream,
     limit: usize,
     width: u16,
 ) -> (Vec<Line<'static>>, bool) {
-    let (text, is_whole) = station.log_end(step, stream, limit).unwrap_or((String::new(), true));
+    let (text, is_whole) = run.log_end(step, stream, limit).unwrap_or((String::new(), true));
     let mark = if stream == Stream::Stderr { ERROR_MARK } else { "" };
     let lines = pane::wrapped(&text, usize::from(width).saturating_sub(mark.chars().count()));
     (lines.map(|line| Line::from(vec![mark.dim(), line.into()])).collect(), is_whole)

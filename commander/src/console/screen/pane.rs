@@ -10,13 +10,14 @@ use ratatui::widgets::{Block, BorderType, Borders};
 use std::ops::Range;
 
 /// Those that the arrow keys can scroll, in the order in which Tab visits them.
+/// The panes that can have the focus.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Pane {
     #[default]
     Tree,
     Output,
     Variables,
-    Card,
+    Details,
 }
 
 impl Pane {
@@ -24,13 +25,14 @@ impl Pane {
         match self {
             Self::Tree => Self::Output,
             Self::Output => Self::Variables,
-            Self::Variables => Self::Card,
-            Self::Card => Self::Tree,
+            Self::Variables => Self::Details,
+            Self::Details => Self::Tree,
         }
     }
 }
 
 /// The lines that are in view, of those that a pane has.
+/// How far a pane is scrolled.
 #[derive(Default)]
 pub struct Scroll {
     pub top: usize,

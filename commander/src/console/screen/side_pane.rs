@@ -1,11 +1,11 @@
 //! The column beside the tree: the variables, and under them sections that appear once they have something.
 
 use super::pane::{self, Scroll};
-use super::scene::{Measured, Scene};
-use crate::console::card;
-use crate::console::station::Station;
+use super::snapshot::{Measured, Snapshot};
+use crate::console::run_handle::RunHandle;
 use crate::expression::Number;
 use crate::record::{Measurement, Verdict};
+use crate::report::step_text;
 use foldhash::HashMap;
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
@@ -25,6 +25,7 @@ const GAUGE_WIDTH: usize = 13;
 /// Of each monitor, soonest deadline first.
 const MOST_INSTANCES: usize = 3;
 
+/// The pane of variables, monitors and measurements.
 #[derive(Default)]
 pub struct SidePane {
     pub scroll: Scroll,
@@ -50,11 +51,11 @@ impl SidePane {
         &mut self,
         frame: &mut Frame,
         mut area: Rect,
-        station: &Station,
-        scene: &Scene,
+        run: &RunHandle,
+        snapshot: &Snapshot,
         has_focus: bool,
     ) {
-        let sections = [measurements, monitors].map(|section| section(station, scene, area.width.into()));
+        let sections = [measurements, monitors].map(|section| section(run, snapshot, area.width.into()));
         // Even, because an entry of a section takes two lines.
         let most = (usize::from(area.height)
             / (sections.iter().filter(|section| !section.lines.is_empty()).count() + 1))
@@ -66,16 +67,16 @@ impl SidePane {
             pane::draw(frame, own, [title, ""], false, lines);
             area = above;
         }
-        self.list(scene, station.clock.elapsed());
+        self.list(snapshot, run.clock.elapsed());
         let window = self.scroll.window(self.variables.len(), pane::room(area));
         let extent = pane::extent(&window, self.variables.len());
-        let lines = self.variables[window].iter().map(|listed| variable(station, listed, area.width.into()));
+        let lines = self.variables[window].iter().map(|listed| variable(run, listed, area.width.into()));
         pane::draw(frame, area, ["Variables", &extent], has_focus, lines.collect());
     }
 
     /// Those that the step reads come first, then those that changed lately. Within a rank they keep the
     /// order of their names, so that telemetry does not dance.
-    fn list(&mut self, scene: &Scene, now: Duration) {
+    fn list(&mut self, snapshot: &Snapshot, now: Duration) {
         let start = Instant::now();
         if self.good_until.is_some_and(|until| start < until) {
             return;
@@ -88,8 +89,8 @@ impl SidePane {
             };
             Listed { name, value, since, has_changed }
         };
-        self.variables = scene.variables.visible().into_iter().map(listed).collect();
-        let reads = scene.step().map_or(&[][..], |step| &step.reads);
+        self.variables = snapshot.variables.visible().into_iter().map(listed).collect();
+        let reads = snapshot.step().map_or(&[][..], |step| &step.reads);
         self.variables.sort_by_key(|one| {
             let lately = one.has_changed && now < one.since + LATELY;
             Reverse((reads.contains(&one.name), now < one.since + JUST_NOW, lately))
@@ -98,13 +99,13 @@ impl SidePane {
     }
 }
 
-fn variable(station: &Station, listed: &Listed, width: usize) -> Line<'static> {
-    let (Listed { name, value, since, .. }, now) = (listed, station.clock.elapsed());
+fn variable(run: &RunHandle, listed: &Listed, width: usize) -> Line<'static> {
+    let (Listed { name, value, since, .. }, now) = (listed, run.clock.elapsed());
     let age = now.saturating_sub(value.time);
     let room = width.saturating_sub(AGE_WIDTH + 1);
-    let name = pane::fitted(station.shown_in_line(name), room * 2 / 3);
+    let name = pane::fitted(run.shown_in_line(name), room * 2 / 3);
     let name_width = textwrap::core::display_width(&name) + 1;
-    let value = pane::fitted(station.shown_in_line(&value.bytes), room.saturating_sub(name_width));
+    let value = pane::fitted(run.shown_in_line(&value.bytes), room.saturating_sub(name_width));
     let gap = " ".repeat(room.saturating_sub(name_width + textwrap::core::display_width(&value)) + 1);
     let value = if now < *since + JUST_NOW { value.bold() } else { value.into() };
     Line::from(vec![name.cyan(), gap.into(), value, format!(" {:>AGE_WIDTH$}", brief(age)).dim()])
@@ -119,35 +120,35 @@ pub fn brief(span: Duration) -> String {
     }
 }
 
-fn monitors(station: &Station, scene: &Scene, width: usize) -> Section {
+fn monitors(run: &RunHandle, snapshot: &Snapshot, width: usize) -> Section {
     let mut lines = Vec::new();
-    for (name, outcome) in &scene.monitors {
+    for (name, outcome) in &snapshot.monitors {
         let Some(seen) = &outcome.observed else { continue };
         let standing = match outcome.verdict {
             Verdict::Failed => Span::styled("failed ", pane::tone(Verdict::Failed)),
             _ => Span::raw(""),
         };
         let counts = format!("{name}: {} open, {} completed", seen.open, seen.completed);
-        let counts = pane::fitted(station.shown_in_line(counts), width.saturating_sub(standing.width()));
+        let counts = pane::fitted(run.shown_in_line(counts), width.saturating_sub(standing.width()));
         lines.push(Line::from(vec![standing, counts.into()]));
         let instances = seen.waiting.iter().take(MOST_INSTANCES).map(|instance| format!("  {instance}"));
-        lines.extend(instances.map(|text| pane::fitted(station.shown_in_line(text), width).dim().into()));
+        lines.extend(instances.map(|text| pane::fitted(run.shown_in_line(text), width).dim().into()));
     }
     Section { title: "Monitors", lines }
 }
 
-fn measurements(station: &Station, scene: &Scene, width: usize) -> Section {
+fn measurements(run: &RunHandle, snapshot: &Snapshot, width: usize) -> Section {
     let entry = |Measured { step, verdict, seen }: &Measured| {
-        let fitted = |text: &str, width| pane::fitted(station.shown_in_line(text), width);
+        let fitted = |text: &str, width| pane::fitted(run.shown_in_line(text), width);
         let (room, case) = (width.saturating_sub(VERDICT_WIDTH), step.split('/').next().unwrap_or_default());
         let verdict = Span::styled(format!("{verdict:VERDICT_WIDTH$}"), pane::tone(*verdict));
         let case = format!("{:VERDICT_WIDTH$}", fitted(case, VERDICT_WIDTH - 1));
         [
-            Line::from(vec![verdict, fitted(&card::reading(seen), room).into()]),
+            Line::from(vec![verdict, fitted(&step_text::reading(seen), room).into()]),
             Line::from(vec![case.dim(), fitted(&limits(seen), room).into()]),
         ]
     };
-    Section { title: "Measurements", lines: scene.measurements.iter().flat_map(entry).collect() }
+    Section { title: "Measurements", lines: snapshot.measurements.iter().flat_map(entry).collect() }
 }
 
 fn limits(seen: &Measurement) -> String {

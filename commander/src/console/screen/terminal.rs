@@ -14,15 +14,16 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 /// Global, because a panic on any thread must find it.
-static POSSESSION: Mutex<Possession> = Mutex::new(Possession::Free);
+static MODE: Mutex<TerminalMode> = Mutex::new(TerminalMode::Free);
 
-enum Possession {
+enum TerminalMode {
     Free,
     /// With the settings to put back.
     Held(Termios),
     Over,
 }
 
+/// The terminal in raw mode, on its alternate screen.
 pub struct Screen {
     canvas: Option<Terminal<CrosstermBackend<Frames>>>,
     told_to_suspend: Arc<AtomicBool>,
@@ -40,21 +41,21 @@ impl Screen {
         signal_hook::flag::register(libc::SIGCONT, screen.continued.clone())?;
         let report = std::panic::take_hook();
         std::panic::set_hook(Box::new(move |panic| {
-            give_back(Possession::Over);
+            give_back(TerminalMode::Over);
             report(panic);
         }));
         Ok(screen)
     }
 
     /// Suspends the process if it was told to, and says whether the screen is still as it was drawn.
-    pub fn heed_signals(&mut self) -> bool {
+    pub fn handle_signals(&mut self) -> bool {
         if self.told_to_suspend.swap(false, Ordering::Relaxed) {
-            give_back(Possession::Free);
+            give_back(TerminalMode::Free);
             crate::process::suspend();
             self.canvas = None;
         }
         if self.continued.swap(false, Ordering::Relaxed) {
-            give_back(Possession::Free);
+            give_back(TerminalMode::Free);
             self.canvas = None;
         }
         self.canvas.is_some()
@@ -86,7 +87,7 @@ impl Screen {
 
 impl Drop for Screen {
     fn drop(&mut self) {
-        give_back(Possession::Over);
+        give_back(TerminalMode::Over);
     }
 }
 
@@ -97,54 +98,54 @@ impl Write for Frames {
 
     /// It never fails, since ratatui would panic saying so on the same lost terminal. The input tells of that.
     fn flush(&mut self) -> io::Result<()> {
-        let (frame, possession) = (std::mem::take(&mut self.0), possession());
-        if let Possession::Held(_) = *possession {
+        let (frame, mode) = (std::mem::take(&mut self.0), mode());
+        if let TerminalMode::Held(_) = *mode {
             let _ = Blocking(io::stderr()).write_all(&frame);
         }
         Ok(())
     }
 }
 
-/// Keys are for the console only then.
+/// Whether the full screen holds the terminal. Keys are read only then.
 pub fn is_ours() -> bool {
-    matches!(*possession(), Possession::Held(_))
+    matches!(*mode(), TerminalMode::Held(_))
 }
 
 pub fn is_in_foreground() -> bool {
     !tcgetpgrp(stdin()).is_ok_and(|group| group != rustix::process::getpgrp())
 }
 
-fn possession() -> MutexGuard<'static, Possession> {
-    POSSESSION.lock().unwrap_or_else(PoisonError::into_inner)
+fn mode() -> MutexGuard<'static, TerminalMode> {
+    MODE.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn take() -> io::Result<()> {
-    let mut possession = possession();
-    if let Possession::Free = *possession {
+    let mut mode = mode();
+    if let TerminalMode::Free = *mode {
         let usual = tcgetattr(stdin())?;
         let mut raw = usual.clone();
         raw.make_raw();
         // Ctrl-C stays a signal, so that it stops the run even if the console is stuck on a slow link.
         raw.local_modes |= LocalModes::ISIG | LocalModes::NOFLSH;
         tcsetattr(stdin(), OptionalActions::Flush, &raw)?;
-        *possession = Possession::Held(usual);
+        *mode = TerminalMode::Held(usual);
         execute!(io::stderr(), EnterAlternateScreen, EnableBracketedPaste)?;
     }
-    if let Possession::Held(_) = *possession { execute!(io::stderr(), Clear(ClearType::All)) } else { Ok(()) }
+    if let TerminalMode::Held(_) = *mode { execute!(io::stderr(), Clear(ClearType::All)) } else { Ok(()) }
 }
 
 /// A terminal that has gone cannot be restored, and needs no restoring.
-fn give_back(then: Possession) {
-    let mut possession = possession();
-    if let Possession::Held(usual) = &*possession {
+fn give_back(then: TerminalMode) {
+    let mut mode = mode();
+    if let TerminalMode::Held(usual) = &*mode {
         let _ = execute!(io::stderr(), DisableBracketedPaste, LeaveAlternateScreen, cursor::Show);
         // A shell that has taken the terminal over has its own settings in place.
         if is_in_foreground() {
             let _ = tcsetattr(stdin(), OptionalActions::Flush, usual);
         }
     }
-    if !matches!(*possession, Possession::Over) {
-        *possession = then;
+    if !matches!(*mode, TerminalMode::Over) {
+        *mode = then;
     }
 }
 

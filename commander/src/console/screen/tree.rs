@@ -1,9 +1,9 @@
 //! The cases and steps of the run as rows. Only open cases are laid out, so their number does not matter.
 
-use crate::console::card::gist;
-use crate::console::station::Station;
+use crate::console::run_handle::RunHandle;
 use crate::plan::OutlinedStep;
 use crate::record::{Owner, Phase, Results, StepKey};
+use crate::report::step_text;
 use foldhash::HashMap;
 use std::collections::BTreeMap;
 
@@ -15,6 +15,7 @@ pub struct Group {
     pub title: String,
 }
 
+/// One step of an open group.
 pub struct StepRow {
     pub id: String,
     pub depth: usize,
@@ -30,6 +31,7 @@ pub struct Position {
     pub step: Option<usize>,
 }
 
+/// The groups of a run, with the rows of those that are open.
 pub struct Tree {
     pub groups: Vec<Group>,
     cases: HashMap<Owner, usize>,
@@ -47,9 +49,9 @@ struct Opened {
 }
 
 impl Tree {
-    pub fn new(station: &Station, results: &Results) -> Self {
+    pub fn new(run: &RunHandle, results: &Results) -> Self {
         let (mut groups, mut cases) = (Vec::new(), HashMap::default());
-        for (position, schedule) in station.plan.schedules.iter().enumerate() {
+        for (position, schedule) in run.plan.schedules.iter().enumerate() {
             let own = |phase, part: &str, steps: &[_]| {
                 let title = format!("{part} of {}", schedule.name);
                 (!steps.is_empty()).then_some(Group { owner: Owner::Schedule(position), phase, title })
@@ -76,11 +78,11 @@ impl Tree {
     }
 
     /// Opens the groups that are under way, closes those that were, and learns which steps have begun.
-    pub fn follow(&mut self, station: &Station, results: &Results, under_way: &[usize]) {
+    pub fn follow(&mut self, run: &RunHandle, results: &Results, under_way: &[usize]) {
         if !under_way.is_empty() {
             self.open.retain(|group, opened| opened.by_hand || under_way.contains(group));
         }
-        under_way.iter().for_each(|&group| self.lay_out(station, results, group));
+        under_way.iter().for_each(|&group| self.lay_out(run, results, group));
         for (&group, opened) in &mut self.open {
             let attempts = results.attempts(&self.groups[group].owner);
             if opened.attempts == attempts.len() {
@@ -98,8 +100,8 @@ impl Tree {
         self.steps_seen = results.steps.next_key();
     }
 
-    pub fn open_by_hand(&mut self, station: &Station, group: usize) {
-        self.lay_out(station, &station.results.lock(), group);
+    pub fn open_by_hand(&mut self, run: &RunHandle, group: usize) {
+        self.lay_out(run, &run.state.lock().results, group);
         self.open.entry(group).or_default().by_hand = true;
     }
 
@@ -107,22 +109,22 @@ impl Tree {
         self.open.remove(&group);
     }
 
-    fn lay_out(&mut self, station: &Station, results: &Results, group: usize) {
+    fn lay_out(&mut self, run: &RunHandle, results: &Results, group: usize) {
         let Group { owner, phase, .. } = &self.groups[group];
         self.open.entry(group).or_insert_with(|| {
             let mut opened = Opened::default();
             // The visits cannot fail.
             let _ = match owner {
                 Owner::Schedule(position) => {
-                    let schedule = &station.plan.schedules[*position];
+                    let schedule = &run.plan.schedules[*position];
                     let steps = schedule.fixture.parts()[usize::from(*phase == Phase::Teardown)];
                     schedule.outline(steps, &mut |step| opened.add(step.id.into(), &step))
                 }
                 Owner::Case(id) => {
                     let written = results.case(id).map(|case| case.info.id_in_schedule());
-                    station.plan.cases.iter().find(|case| Some(&*case.id) == written).map_or(Ok(()), |case| {
+                    run.plan.cases.iter().find(|case| Some(&*case.id) == written).map_or(Ok(()), |case| {
                         let in_this_run = |step: &OutlinedStep| format!("{id}{}", &step.id[case.id.len()..]);
-                        station.plan.outline_case(case, &mut |step| opened.add(in_this_run(&step), &step))
+                        run.plan.outline_case(case, &mut |step| opened.add(in_this_run(&step), &step))
                     })
                 }
             };
@@ -186,7 +188,7 @@ impl Opened {
     fn add(&mut self, id: String, outlined: &OutlinedStep) -> std::io::Result<()> {
         let OutlinedStep { step, known, depth, .. } = outlined;
         let name = step.name.as_ref().map(|name| name.fill_known(known));
-        let gist = gist(step.action.kind().name(), name.as_deref(), &step.action.describe(known));
+        let gist = step_text::title(step.action.kind(), name.as_deref(), &step.action.describe(known));
         let hazard = if step.confirm.is_some() { "[CONFIRM] " } else { "" };
         self.by_id.insert(id.clone(), self.rows.len());
         self.rows.push(StepRow {

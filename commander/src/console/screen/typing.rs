@@ -2,14 +2,14 @@
 
 use super::terminal::{is_in_foreground, is_ours};
 use crate::console::keyboard::{Input, await_input, discard_typed};
-use crate::engine::Question;
+use crate::record::Question;
 use ratatui::crossterm::event::{self, Event, KeyCode};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
 const TICK: Duration = Duration::from_millis(50);
-/// The keys must rest this long after a grave question has appeared.
+/// The keys must rest this long after a failure, a manual step or a confirmation has appeared.
 const REST: Duration = Duration::from_millis(500);
 /// A key that comes again this soon is being held down.
 const REPEAT: Duration = Duration::from_millis(120);
@@ -18,6 +18,7 @@ const WORD: Duration = Duration::from_millis(400);
 /// A held key begins to repeat within this time.
 const FIRST_REPEAT: Duration = Duration::from_secs(1);
 
+/// One key press or paste, with its time.
 pub struct Typed {
     pub event: Event,
     pub time: Instant,
@@ -57,7 +58,7 @@ fn read_keys(sender: &Sender<Typed>) -> io::Result<()> {
 
 /// Keeps keys that were typed ahead, or are held down, from acting on a question.
 #[derive(Default)]
-pub struct Guard {
+pub struct KeyGuard {
     /// From when keys count, once the question is on the screen.
     open_from: Option<Instant>,
     rest: Duration,
@@ -66,11 +67,11 @@ pub struct Guard {
     admitted: Option<KeyCode>,
 }
 
-impl Guard {
+impl KeyGuard {
     /// A question has come, or the screen has been away. Nothing counts until it has been drawn.
     pub fn close(&mut self, question: Option<&Question>) {
-        let is_grave = question.is_some_and(|question| !matches!(question, Question::Before { .. }));
-        (self.open_from, self.rest) = (None, if is_grave { REST } else { Duration::ZERO });
+        let needs_rest = question.is_some_and(|question| !matches!(question, Question::Before { .. }));
+        (self.open_from, self.rest) = (None, if needs_rest { REST } else { Duration::ZERO });
     }
 
     pub fn note_drawn(&mut self, now: Instant) {
@@ -105,7 +106,7 @@ mod tests {
     use super::*;
 
     fn admitted(question: &Question, presses: &[u64]) -> Vec<u64> {
-        let (mut guard, start) = (Guard::default(), Instant::now());
+        let (mut guard, start) = (KeyGuard::default(), Instant::now());
         let at = |milliseconds| start + Duration::from_millis(milliseconds);
         guard.close(Some(question));
         guard.note_drawn(at(100));
@@ -113,7 +114,7 @@ mod tests {
     }
 
     #[test]
-    fn a_grave_question_takes_no_key_until_the_keys_have_rested() {
+    fn a_confirmation_takes_no_key_until_the_keys_have_rested() {
         let question = Question::Confirm { warning: String::new() };
         assert_eq!(admitted(&question, &[50, 300, 700, 1100, 1650]), [1650]);
     }
@@ -126,7 +127,7 @@ mod tests {
 
     #[test]
     fn of_a_word_that_is_typed_out_only_the_first_letter_counts() {
-        let (mut guard, start) = (Guard::default(), Instant::now());
+        let (mut guard, start) = (KeyGuard::default(), Instant::now());
         guard.note_drawn(start);
         let times = (0..).map(|count| start + count * Duration::from_millis(200));
         let letters = "connector".chars().zip(times);

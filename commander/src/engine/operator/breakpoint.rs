@@ -38,7 +38,7 @@ pub fn check_breakpoint<'a>(
             let _ = schedule.outline(steps, &mut |step| search.visit("", "", &step));
         }
     }
-    if search.found { Ok(()) } else { Err(search.complaint()) }
+    if search.found { Ok(()) } else { Err(search.explain_miss()) }
 }
 
 /// Each case of a run, by the id that it has there, with the case of the plan that it stands for.
@@ -86,7 +86,7 @@ impl Search<'_> {
         Ok(())
     }
 
-    fn complaint(&self) -> String {
+    fn explain_miss(&self) -> String {
         let named = quoted(self.breakpoint);
         if self.found_in_teardown {
             return format!("{named} is a teardown step, and a run never pauses in teardown");

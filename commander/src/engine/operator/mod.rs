@@ -1,5 +1,8 @@
-//! An operator as the engine knows them. It depends on nothing else in the engine.
+//! The engine's side of an attended run: questions, answers and breakpoints. It depends on nothing else in
+//! the engine.
 
+pub mod action;
 pub mod breakpoint;
-pub mod presence;
-pub mod prompt;
+pub mod broker;
+pub mod front_end;
+pub mod session;

@@ -2,16 +2,18 @@
 
 use super::left_files::mask_left_files;
 use crate::engine::monitors::of_run::Monitors;
-use crate::engine::operator::presence::Operator;
-use crate::engine::operator::prompt::Attendance;
-use crate::engine::state::actions::interject;
+use crate::engine::operator::front_end::OperatorChannel;
+use crate::engine::operator::session::Operator;
+use crate::engine::state::actions::submit;
 use crate::engine::state::evidence::Evidence;
 use crate::engine::state::inbox::{Inbox, Message, Postbox, Stop};
-use crate::engine::state::recorder::{Clock, SharedResults};
+use crate::engine::state::recorder::Clock;
 use crate::engine::state::run::Run;
+use crate::engine::state::subscriber::Subscriber;
 use crate::engine::walk::schedule::run_schedule;
 use crate::plan::Plan;
-use crate::record::{Cause, Event, RunFolder, Verdict};
+use crate::record::{Cause, Event, Results, RunFolder, Verdict};
+use std::cell::Ref;
 use std::rc::Rc;
 use std::sync::Arc;
 use variable_service::Store;
@@ -27,13 +29,16 @@ pub struct Engine {
 /// What the caller needs for the reports and the exit code.
 pub struct Ending {
     pub folder: RunFolder,
-    pub results: SharedResults,
     pub stop: Option<Stop>,
     /// Holds the journal's lock, so that the run counts as alive until its reports are written.
     run: Rc<Run>,
 }
 
 impl Ending {
+    pub fn results(&self) -> Ref<'_, Results> {
+        self.run.recorder.results.lock()
+    }
+
     /// Does `meanwhile`, and returns once the whole journal is on the disk.
     pub fn sync_during<T>(&self, meanwhile: impl FnOnce() -> T) -> (T, Result<(), String>) {
         self.run.recorder.sync_during(meanwhile)
@@ -56,8 +61,13 @@ impl Engine {
         &self.run.plan
     }
 
-    pub fn results(&self) -> SharedResults {
-        self.run.recorder.results.clone()
+    pub fn results(&self) -> Ref<'_, Results> {
+        self.run.recorder.results.lock()
+    }
+
+    /// The subscriber gets every event from now on. The events before are in the journal when this returns.
+    pub fn subscribe(&self, subscriber: impl Subscriber + 'static) {
+        self.run.recorder.subscribe(Box::new(subscriber));
     }
 
     pub fn clock(&self) -> Clock {
@@ -77,9 +87,11 @@ impl Engine {
     }
 
     /// Must be polled inside a `LocalSet`.
-    pub async fn execute(self, attendance: Option<Attendance>) -> Ending {
+    pub async fn execute(self, channel: Option<OperatorChannel>) -> Ending {
         let Self { run, mut inbox, replayed } = self;
-        let run = Rc::new(Run { operator: attendance.map(Operator::new), ..run });
+        let last_question = run.recorder.results.lock().last_question;
+        let operator = channel.map(|channel| Operator::new(channel, last_question));
+        let run = Rc::new(Run { operator, ..run });
         let evidence = Evidence::of(&run);
         let schedules = async {
             for position in 0..run.plan.schedules.len() {
@@ -104,6 +116,7 @@ impl Engine {
             () = messages => {}
             () = run.recorder.flushing(work) => {}
             () = evidence.watch() => {}
+            () = run.recorder.refresh_subscribers() => {}
         }
         evidence.check();
         run.case_folders.remove_spares();
@@ -114,12 +127,8 @@ impl Engine {
         read_last_messages(&run, &mut inbox);
         run.recorder.emit(Event::RunFinished);
         read_last_messages(&run, &mut inbox);
-        Ending {
-            folder: run.folder.clone(),
-            results: run.recorder.results.clone(),
-            stop: run.stop.get(),
-            run,
-        }
+        run.recorder.end_subscriptions();
+        Ending { folder: run.folder.clone(), stop: run.stop.get(), run }
     }
 }
 
@@ -133,15 +142,18 @@ fn receive(run: &Run, message: Message) {
         }
         Message::Signal(libc::SIGHUP) => {
             run.stop(Stop::Signal(libc::SIGHUP));
-            run.operator.iter().for_each(Operator::hang_up);
+            run.operator.iter().for_each(|operator| operator.broker.end_input());
         }
         Message::Signal(_) if run.stop.get().is_some() => {
             run.notice("teardown is running; SIGQUIT (Ctrl-\\) would cut it short".into());
         }
         Message::Signal(number) => run.stop(Stop::Signal(number)),
-        Message::Operator(action) => {
-            run.operator.iter().for_each(|operator| interject(run, operator, &action))
+        Message::Operator(submission) => {
+            if let Some(operator) = &run.operator {
+                submit(run, operator, submission);
+            }
         }
+        Message::EndOfInput => run.operator.iter().for_each(|operator| operator.broker.end_input()),
         Message::Trouble(message) => run.trouble(message),
     }
 }

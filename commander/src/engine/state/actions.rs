@@ -2,50 +2,66 @@
 
 use super::inbox::Stop;
 use super::run::Run;
+use crate::engine::operator::action::{Action, Submission};
 use crate::engine::operator::breakpoint::{cases_as_planned, check_breakpoint};
-use crate::engine::operator::presence::Operator;
-use crate::engine::operator::prompt::Action;
-use crate::record::{Event, OperatorAction, Owner};
+use crate::engine::operator::session::Operator;
+use crate::record::{ActionKind, Event, OperatorAction, Owner, QuestionId};
 use variable_service::Scope;
 
-/// As `variables.jsonl` names them.
+/// The writer that `variables.jsonl` names for an operator's values.
 pub const WRITER: &str = "operator";
 
 /// Where the run stood when the operator acted.
-pub struct Whereabouts {
+pub struct ActionContext {
     pub owner: Option<Owner>,
     pub variables: Scope,
-    /// Its full id.
+    /// The full id of the step.
     pub step: Option<String>,
 }
 
-/// An action made while no question is open. Answers that come then were typed ahead, and are dropped.
-pub fn interject(run: &Run, operator: &Operator, action: &Action) {
-    if action.is_aside() || *action == Action::Quit {
-        let (owner, variables) = run.under_way.borrow().last().cloned().unzip();
-        let step = {
-            let results = run.recorder.results.lock();
-            let mut running = results.running.iter().map(|&key| &results[key].info);
-            running.rfind(|step| Some(&step.owner) == owner.as_ref()).map(|step| step.id.clone())
-        };
-        let variables = variables.unwrap_or_else(|| run.variables.root());
-        act(run, operator, &Whereabouts { owner, variables, step }, action);
+/// Passes a submission to the open question, or else carries it out where the run stands.
+pub fn submit(run: &Run, operator: &Operator, submission: Submission) {
+    let Some(submission) = operator.broker.submit(submission) else { return };
+    if !submission.is_valid_at(None) {
+        return refuse(run, &submission);
     }
+    let (owner, variables) = run.under_way.borrow().last().cloned().unzip();
+    let step = {
+        let results = run.recorder.results.lock();
+        let mut running = results.running.iter().map(|&key| &results[key].info);
+        running.rfind(|step| Some(&step.owner) == owner.as_ref()).map(|step| step.id.clone())
+    };
+    let variables = variables.unwrap_or_else(|| run.variables.root());
+    act(run, operator, &ActionContext { owner, variables, step }, &submission, None);
 }
 
-pub fn act(run: &Run, operator: &Operator, whereabouts: &Whereabouts, action: &Action) {
-    if let Err(refusal) = apply(run, operator, &whereabouts.variables, action) {
-        return run.notice(refusal);
+/// Tells every front end that an answer had no effect, as a second answer to one question has none.
+pub fn refuse(run: &Run, Submission { author, action, .. }: &Submission) {
+    run.notice(format!("`{}` by {author} was refused, because it answers no open question", action.kind()));
+}
+
+/// Carries out an action and records it. Returns false, after a notice, if it could not be carried out.
+pub fn act(
+    run: &Run,
+    operator: &Operator,
+    context: &ActionContext,
+    Submission { author, action, .. }: &Submission,
+    answers: Option<QuestionId>,
+) -> bool {
+    if let Err(reason) = apply(run, operator, &context.variables, action) {
+        run.notice(reason);
+        return false;
     }
-    record(run, operator, whereabouts, action.word(), action.text());
+    record(run, author, context, action.kind(), action.text(), answers);
     if *action == Action::Quit {
         run.stop(Stop::Operator);
     }
+    true
 }
 
-pub fn end_of_input(run: &Run, operator: &Operator, whereabouts: &Whereabouts) {
-    operator.hang_up();
-    record(run, operator, whereabouts, Action::Quit.word(), Some("end of input".into()));
+/// Records the end of input as a `quit` that answers the question.
+pub fn record_end_of_input(run: &Run, operator: &Operator, context: &ActionContext, question: QuestionId) {
+    record(run, &operator.name, context, ActionKind::Quit, Some("end of input".into()), Some(question));
 }
 
 /// Does what an action does besides answering, or says why it cannot.
@@ -70,8 +86,15 @@ fn apply(run: &Run, operator: &Operator, variables: &Scope, action: &Action) -> 
     Ok(())
 }
 
-fn record(run: &Run, operator: &Operator, whereabouts: &Whereabouts, word: &str, text: Option<String>) {
-    let (case, at) = (whereabouts.owner.as_ref().and_then(Owner::case).cloned(), whereabouts.step.clone());
-    let action = OperatorAction { operator: operator.name.clone(), action: word.into(), text, case, at };
+fn record(
+    run: &Run,
+    author: &str,
+    context: &ActionContext,
+    action: ActionKind,
+    text: Option<String>,
+    answers: Option<QuestionId>,
+) {
+    let (case, at) = (context.owner.as_ref().and_then(Owner::case).cloned(), context.step.clone());
+    let action = OperatorAction { operator: author.into(), action, text, case, at, answers };
     run.recorder.emit(Event::Operator(action));
 }

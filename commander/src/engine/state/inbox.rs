@@ -1,17 +1,19 @@
 //! The one way into a running engine: signals, the operator's requests, and trouble found elsewhere.
 
-use crate::engine::operator::prompt::Action;
+use crate::engine::operator::action::Submission;
 use crate::process::is_signal_ignored;
 use crate::schedule::signal_name;
 use std::io;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
+/// Something that a running engine is told from outside.
 #[derive(Debug)]
 pub enum Message {
     Signal(i32),
-    /// What an operator may do while no question is open: pause, quit, note, set or break.
-    Operator(Action),
+    Operator(Submission),
+    /// The operator's input has ended, so no question can be answered any more.
+    EndOfInput,
     /// Evidence can no longer be kept, so the run stops and fails.
     Trouble(String),
 }
@@ -35,6 +37,7 @@ impl Postbox {
     }
 }
 
+/// The queue of messages to the engine.
 pub struct Inbox {
     postbox: Postbox,
     messages: UnboundedReceiver<Message>,

@@ -1,7 +1,7 @@
 //! What is known of where values came from, and of which ones have been used.
 
 use super::write_set::Use;
-use crate::record::Results;
+use crate::record::{ActionKind, Results};
 use bytes::Bytes;
 use foldhash::{HashMap, HashSet};
 use std::sync::Arc;
@@ -50,7 +50,7 @@ pub struct SharedReadings {
 impl SharedReadings {
     /// A value that the operator typed before `resume` is restored with the others, and is still no measurement.
     pub fn after(earlier: &Results) -> Self {
-        let sets = earlier.actions.iter().filter(|action| action.what.action == "set");
+        let sets = earlier.actions.iter().filter(|action| action.what.action == ActionKind::Set);
         let names = sets.filter_map(|action| Some(action.what.text.as_ref()?.split_once(' ')?.0.to_owned()));
         Self { typed_over: names.collect(), ..Self::default() }
     }

@@ -1,12 +1,14 @@
 //! The one way out of the engine: an event is masked, journalled, and folded into the results.
 
 use super::inbox::{Message, Postbox};
+use super::subscriber::Subscriber;
 use crate::record::{Entry, Event, Journal, Results, Seconds, StepKey};
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, Ref, RefCell};
 use std::io;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 use variable_service::Store;
+
+const REFRESH_SUBSCRIBERS: Duration = Duration::from_millis(80);
 
 /// The run's own monotonic time. A resumed run counts on from where it stood.
 #[derive(Clone, Copy, Debug)]
@@ -34,25 +36,21 @@ pub fn seconds(duration: Duration) -> Seconds {
     duration.as_micros() as f64 / 1e6
 }
 
-/// The results as they grow. Displays read them from their own thread, and must not hold them while they write.
-#[derive(Clone, Default)]
-pub struct SharedResults(Arc<Mutex<Results>>);
+/// The engine's own results. No other thread sees them.
+pub struct ResultsCell(RefCell<Results>);
 
-impl SharedResults {
-    pub fn new(results: Results) -> Self {
-        Self(Arc::new(Mutex::new(results)))
-    }
-
-    pub fn lock(&self) -> MutexGuard<'_, Results> {
-        // A display that panics must not keep teardown from running.
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+impl ResultsCell {
+    pub fn lock(&self) -> Ref<'_, Results> {
+        self.0.borrow()
     }
 }
 
+/// Records the events of a run, and passes them on to its subscribers.
 pub struct Recorder {
     journal: RefCell<Journal>,
     journal_failed: Cell<bool>,
-    pub results: SharedResults,
+    pub results: ResultsCell,
+    subscribers: RefCell<Vec<Box<dyn Subscriber>>>,
     pub clock: Clock,
     variables: Store,
     postbox: Postbox,
@@ -60,8 +58,9 @@ pub struct Recorder {
 
 impl Recorder {
     pub fn new(journal: Journal, results: Results, clock: Clock, variables: Store, postbox: Postbox) -> Self {
-        let (journal, results) = (RefCell::new(journal), SharedResults::new(results));
-        Self { journal, journal_failed: Cell::new(false), results, clock, variables, postbox }
+        let (journal, results) = (RefCell::new(journal), ResultsCell(results.into()));
+        let subscribers = RefCell::default();
+        Self { journal, journal_failed: Cell::new(false), results, subscribers, clock, variables, postbox }
     }
 
     pub fn emit(&self, event: Event) {
@@ -74,7 +73,27 @@ impl Recorder {
         event.mask(&self.variables.secrets());
         let entry = Entry { time: self.clock.now(), event };
         let line = self.journal.borrow_mut().append(&entry);
-        self.results.lock().apply_line(entry, line).expect("the engine emits its events in order");
+        self.subscribers.borrow_mut().iter_mut().for_each(|subscriber| subscriber.event(&entry));
+        self.results.0.borrow_mut().apply_line(entry, line).expect("the engine emits its events in order");
+    }
+
+    /// The subscriber gets every event from now on, and can read the earlier ones from the journal.
+    pub fn subscribe(&self, subscriber: Box<dyn Subscriber>) {
+        self.flush();
+        self.subscribers.borrow_mut().push(subscriber);
+    }
+
+    /// Refreshes the subscribers regularly, and never returns.
+    pub async fn refresh_subscribers(&self) {
+        loop {
+            tokio::time::sleep(REFRESH_SUBSCRIBERS).await;
+            let results = self.results.lock();
+            self.subscribers.borrow_mut().iter_mut().for_each(|subscriber| subscriber.refresh(&results));
+        }
+    }
+
+    pub fn end_subscriptions(&self) {
+        self.subscribers.take().iter_mut().for_each(|subscriber| subscriber.end(&self.results.lock()));
     }
 
     pub fn flush(&self) {

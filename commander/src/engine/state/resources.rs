@@ -1,10 +1,11 @@
 //! `uses`: waits for resources, and holds them against every other run on this machine.
 
 use super::halt::Halt;
+use super::pause::RecordedPause;
 use super::resource_file::{Claim, Resource, ResourceError};
 use super::run::Run;
 use crate::launch::is_leased;
-use crate::record::{HELD_BY, Owner, Verdict};
+use crate::record::{Owner, PauseReason, Verdict};
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
@@ -121,14 +122,19 @@ async fn wait_for_lock(
     claim: &Claim,
     outer: &Held,
 ) -> Result<(), ResourceError> {
-    let mut told = None;
+    let (mut told, mut pause) = (None, None);
+    let mut begin_pause = || {
+        let reason = || PauseReason::Resource(resource.name.clone());
+        pause.get_or_insert_with(|| RecordedPause::begin(&run.recorder, claim.owner.clone(), reason()));
+    };
     while !resource.try_lock()? {
+        begin_pause();
         // Between two of its cases a run holds the lock for a moment with no claim in the file.
         let holder = resource.claim().map(|claim| claim.started);
         if holder.is_some() && told != holder {
             told = holder;
             run.notice(format!(
-                "{} is waiting for {}{HELD_BY}{}",
+                "{} is waiting for {}, which is held by {}",
                 claim.holder,
                 resource.name,
                 resource.holder()
@@ -144,6 +150,7 @@ async fn wait_for_lock(
     let killed =
         resource.claim().filter(|earlier| !earlier.owes_teardown && earlier.started != claim.started);
     while killed.as_ref().is_some_and(|killed| is_leased(Path::new(&killed.run))) {
+        begin_pause();
         tokio::time::sleep(LOOK_EVERY).await;
     }
     Ok(())

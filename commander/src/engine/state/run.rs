@@ -9,7 +9,7 @@ use super::leftover::Leftover;
 use super::readings::SharedReadings;
 use super::recorder::Recorder;
 use super::suspensions::Suspensions;
-use crate::engine::operator::presence::Operator;
+use crate::engine::operator::session::Operator;
 use crate::launch::Launcher;
 use crate::plan::Plan;
 use crate::record::{Cause, Event, Owner, RunFolder, Verdict};

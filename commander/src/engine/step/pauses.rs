@@ -1,11 +1,12 @@
 //! Step mode: the pause before a step, and the one after a step that went wrong.
 
 use super::prepare::{Prepared, prepare};
-use crate::engine::operator::presence::Operator;
-use crate::engine::operator::prompt::{Action, Preview, Question};
+use crate::engine::operator::action::Action;
+use crate::engine::operator::front_end::Preview;
+use crate::engine::operator::session::Operator;
 use crate::engine::state::frame::Frame;
 use crate::engine::work::questions::{ask, skipped};
-use crate::record::{Phase, StepKey, StepOutcome, Verdict, join_id};
+use crate::record::{Phase, Question, StepKey, StepOutcome, Verdict, join_id};
 use crate::schedule::{self, Step};
 
 /// What the operator makes of a step that went wrong.
@@ -53,14 +54,14 @@ pub async fn before(frame: &Frame<'_>, operator: &Operator, step: &Step) -> Opti
 pub async fn after_fault(frame: &Frame<'_>, key: StepKey, stops: bool) -> Review {
     let is_shown = |operator: &&Operator| operator.steers() && frame.phase != Phase::Teardown;
     let Some(operator) = frame.run.operator.as_ref().filter(is_shown) else { return Review::Accept };
-    let (step, outcome) = {
+    let (step, StepOutcome { verdict, message, expected, actual, .. }) = {
         let results = frame.run.recorder.results.lock();
-        (results[key].info.clone(), Box::new(results[key].outcome.clone()))
+        (results[key].info.clone(), results[key].outcome.clone())
     };
     // Around a nested step, another may still say that the case goes on.
     let ends_case = stops && frame.depth == 0 && frame.case.is_some();
-    let action =
-        ask(frame, operator, Question::WentWrong { outcome, ends_case }, || step.clone().into()).await;
+    let question = Question::WentWrong { verdict, message, expected, actual, ends_case };
+    let action = ask(frame, operator, question, || step.clone().into()).await;
     action.iter().for_each(|action| operator.go_on(frame.depth, action));
     match action {
         Some(Action::Retry) => Review::Retry,

@@ -1,12 +1,18 @@
 //! Asks the operator, as confirmations and manual steps do.
 
-use crate::engine::operator::presence::Operator;
-use crate::engine::operator::prompt::{Action, Preview, Question};
-use crate::engine::state::actions::{WRITER, Whereabouts, act, end_of_input};
+use crate::engine::operator::action::Action;
+use crate::engine::operator::front_end::Preview;
+use crate::engine::operator::session::Operator;
+use crate::engine::state::actions::{ActionContext, WRITER, act, record_end_of_input, refuse, submit};
 use crate::engine::state::frame::Frame;
 use crate::engine::state::inbox::Stop;
-use crate::record::{Skip, StepInfo, StepOutcome, Verdict};
+use crate::engine::state::pause::RecordedPause;
+use crate::engine::state::run::Run;
+use crate::record::{
+    AskedQuestion, Event, PauseReason, Question, QuestionId, Skip, StepInfo, StepOutcome, Verdict,
+};
 
+/// The result of asking whether a hazardous step may run.
 pub enum Consent {
     Given,
     /// The step does not start, and this is its outcome.
@@ -68,42 +74,78 @@ pub async fn ask(
     question: Question,
     preview: impl Fn() -> Preview,
 ) -> Option<Action> {
-    let (clock, _paused) = (&frame.run.recorder.clock, frame.attempt.stopwatch.pause());
-    let began = clock.now();
-    let action = settle(frame, operator, question, preview).await;
-    operator.show_pause(frame.attempt.owner.clone(), began..clock.now());
-    action
+    let (run, attempt) = (frame.run, frame.attempt);
+    let _stopped = attempt.stopwatch.pause();
+    let _pause = RecordedPause::begin(&run.recorder, attempt.owner.clone(), PauseReason::Operator);
+    let _turn = frame.halt.unless_triggered(operator.broker.take_turn()).await.ok()?;
+    if operator.broker.has_input_ended() {
+        run.stop(Stop::Operator);
+        return None;
+    }
+    let first = preview();
+    let (owner, variables) = (Some(attempt.owner.clone()), attempt.variables.clone());
+    let context = ActionContext { owner, variables, step: Some(first.step.id.clone()) };
+    let mut asked = RecordedQuestion::open(frame, operator, question.clone(), first);
+    loop {
+        let next = operator.broker.next_submission(&preview);
+        let Some(submission) = frame.halt.unless_triggered(next).await.ok()? else {
+            record_end_of_input(run, operator, &context, asked.id);
+            asked.is_answered = true;
+            run.stop(Stop::Operator);
+            return None;
+        };
+        if submission.is_valid_at(Some((asked.id, &question))) {
+            let action = &submission.action;
+            let outdates = matches!((&question, action), (Question::Confirm { .. }, Action::Set { .. }));
+            let answers = (outdates || !action.is_aside()).then_some(asked.id);
+            // Stored first, so that a secret value is already masked in the record of the action.
+            store_reading(frame, &question, action);
+            if act(run, operator, &context, &submission, answers) && answers.is_some() {
+                asked.is_answered = true;
+                return Some(submission.action).filter(|action| *action != Action::Quit);
+            }
+        } else {
+            refuse(run, &submission);
+        }
+        operator.broker.refresh(preview(), submission.question == Some(asked.id));
+    }
 }
 
-async fn settle(
-    frame: &Frame<'_>,
-    operator: &Operator,
-    question: Question,
-    preview: impl Fn() -> Preview,
-) -> Option<Action> {
-    let (run, attempt) = (frame.run, frame.attempt);
-    let _turn = frame.halt.unless_triggered(operator.take_turn()).await.ok()?;
-    let (owner, variables) = (Some(attempt.owner.clone()), attempt.variables.clone());
-    let here = Whereabouts { owner, variables, step: Some(preview().step.id) };
-    while !operator.is_gone() {
-        run.recorder.flush();
-        let answer = operator.hear(question.clone(), attempt.variables.clone(), &preview);
-        let Some(action) = frame.halt.unless_triggered(answer).await.ok()? else {
-            end_of_input(run, operator, &here);
-            break;
-        };
-        if action.is_aside() || question.is_settled_by(&action) {
-            // Stored first, so that a secret value is already masked in the record of the action.
-            store_reading(frame, &question, &action);
-            act(run, operator, &here, &action);
-            let outdates = matches!((&question, &action), (Question::Confirm { .. }, Action::Set { .. }));
-            if outdates || !action.is_aside() {
-                return (action != Action::Quit).then_some(action);
-            }
+/// A question that is in the journal and open on the broker. Dropping it closes it in both.
+struct RecordedQuestion<'a> {
+    run: &'a Run,
+    operator: &'a Operator,
+    id: QuestionId,
+    is_answered: bool,
+}
+
+impl<'a> RecordedQuestion<'a> {
+    fn open(frame: &Frame<'a>, operator: &'a Operator, question: Question, preview: Preview) -> Self {
+        let id = operator.broker.next_id();
+        frame.run.recorder.emit(Event::QuestionAsked(AskedQuestion {
+            question: id,
+            owner: frame.attempt.owner.clone(),
+            at: preview.step.id.clone(),
+            action: preview.step.action.clone(),
+            asks: question.clone(),
+        }));
+        operator.broker.open(id, question, frame.attempt.variables.clone(), preview);
+        Self { run: frame.run, operator, id, is_answered: false }
+    }
+}
+
+impl Drop for RecordedQuestion<'_> {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            return;
+        }
+        if !self.is_answered {
+            self.run.recorder.emit(Event::QuestionWithdrawn { question: self.id });
+        }
+        for late in self.operator.broker.close() {
+            submit(self.run, self.operator, late);
         }
     }
-    run.stop(Stop::Operator);
-    None
 }
 
 pub fn skipped(reason: Option<String>) -> StepOutcome {

@@ -1,6 +1,6 @@
 //! What stands beside a requirement's status: earlier failures, retries, skipped steps and the operator's changes.
 
-use crate::record::{CaseResult, Phase, Results, RuleInfo, Skip, StepResult, Timed, Verdict};
+use crate::record::{ActionKind, CaseResult, Phase, Results, RuleInfo, Skip, StepResult, Timed, Verdict};
 use crate::report::findings::final_steps;
 use foldhash::HashMap;
 use serde::Serialize;
@@ -66,11 +66,11 @@ pub(super) fn remarks_by_case<'a>(
     let (mut of_cases, mut of_schedules) =
         (HashMap::<_, Vec<_>>::default(), vec![Vec::new(); results.schedules.len()]);
     for Timed { time, what: action } in &results.actions {
-        let kind = match action.action.as_str() {
-            "waive" => RemarkKind::Waiver,
-            "set" => RemarkKind::Set,
+        let kind = match action.action {
+            ActionKind::Waive => RemarkKind::Waiver,
+            ActionKind::Set => RemarkKind::Set,
             // A skip inside a case gets its remark from the skipped step.
-            "skip" if action.case.is_none() => RemarkKind::Skipped,
+            ActionKind::Skip if action.case.is_none() => RemarkKind::Skipped,
             _ => continue,
         };
         let text = format!("{} ({})", action.text.as_deref().unwrap_or(NO_REASON), action.operator);

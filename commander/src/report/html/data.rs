@@ -2,6 +2,7 @@
 
 use super::requirements::{self, Requirement};
 use super::selection::{CutLoop, Selection, all_attempts};
+use super::step_texts::StepTexts;
 use super::variables::Variables;
 use crate::expression::Number;
 use crate::record::{
@@ -11,7 +12,7 @@ use crate::record::{
 use crate::report::known_problems::{self, Sighting};
 use crate::report::output::Logs;
 use crate::report::rules::{self, RuleCoverage};
-use crate::report::text::printable_lines;
+use crate::report::text::{duration, printable_lines, size};
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 use serde_json::ser::{CharEscape, CompactFormatter, Formatter};
@@ -82,7 +83,8 @@ impl<'a> Data<'a> {
     fn case(&self, case: &'a CaseResult) -> impl Serialize {
         let (conclusion, attempts) = (self.results.explain(case), self.attempts(&case.attempts));
         let cause = conclusion.step.map(|step| step.info.key);
-        Case { info: &case.info, verdict: case.verdict, message: conclusion.message, cause, attempts }
+        let took = (case.attempts.len() > 1).then(|| duration(case.duration()));
+        Case { info: &case.info, took, verdict: case.verdict, message: conclusion.message, cause, attempts }
     }
 
     fn attempts(&self, attempts: &'a [Attempt]) -> impl Serialize {
@@ -91,6 +93,7 @@ impl<'a> Data<'a> {
             verdict: attempt.verdict,
             started: attempt.started,
             duration: attempt.duration(),
+            took: duration(attempt.duration()),
             steps: self.reader.siblings(self.selection.first_step(attempt)).map(|step| step.key).collect(),
             has_steps_left_out: self.selection.first_step(attempt) != attempt.first_step,
             halts: &attempt.halts,
@@ -108,7 +111,7 @@ impl<'a> Data<'a> {
             stream: stream.name(),
             file: end.file,
             text: end.text,
-            bytes: end.bytes,
+            size: size(end.bytes),
             is_whole: end.is_whole,
         });
         let number = |text: Option<&String>| Some(Number::parse(text?)?.as_f64());
@@ -119,6 +122,7 @@ impl<'a> Data<'a> {
         Step {
             info: &step.info,
             outcome: &step.outcome,
+            texts: StepTexts::of(step),
             started: step.started,
             duration: step.duration(),
             retried: step.retried,
@@ -160,6 +164,9 @@ struct Schedule<'a, Attempts> {
 struct Case<'a, Attempts> {
     #[serde(flatten)]
     info: &'a CaseInfo,
+    /// The time of all its attempts, if it has several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    took: Option<String>,
     verdict: Verdict,
     #[serde(skip_serializing_if = "Option::is_none")]
     message: Option<&'a str>,
@@ -173,6 +180,7 @@ struct Try<'a> {
     verdict: Verdict,
     started: Seconds,
     duration: Seconds,
+    took: String,
     steps: Vec<StepKey>,
     #[serde(skip_serializing_if = "Not::not")]
     has_steps_left_out: bool,
@@ -192,6 +200,8 @@ struct Step<'a> {
     info: &'a StepInfo,
     #[serde(flatten)]
     outcome: &'a StepOutcome,
+    #[serde(flatten)]
+    texts: StepTexts<'a>,
     started: Seconds,
     duration: Seconds,
     #[serde(skip_serializing_if = "Not::not")]
@@ -213,7 +223,7 @@ struct Output {
     stream: &'static str,
     file: String,
     text: String,
-    bytes: u64,
+    size: String,
     is_whole: bool,
 }
 

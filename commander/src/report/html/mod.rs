@@ -4,6 +4,7 @@
 mod data;
 mod requirements;
 mod selection;
+mod step_texts;
 mod thinned_series;
 mod variables;
 

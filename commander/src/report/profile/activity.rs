@@ -1,6 +1,6 @@
 //! Shares out a stretch of time among what was going on in it.
 
-use crate::record::{HELD_BY, Results, Seconds, StepKind, StepResult};
+use crate::record::{PauseReason, Results, Seconds, StepKind, StepResult};
 use serde::Serialize;
 
 /// Where several go on at once, the moment goes to the first of them here.
@@ -103,47 +103,48 @@ impl Stretch {
     }
 }
 
-/// A pause has no event of its own: it is the silence before an operator's action, around a notice that a
-/// resource is held, before a monitor ends, or before a resumption.
+/// The recorded pauses, and the silences before a monitor ends and before a resumption.
 pub fn pauses(results: &Results) -> Vec<Stretch> {
-    let paused = results.actions.iter().map(|action| (action.time, Activity::Operator));
-    let held = results.notices.iter().filter(|notice| notice.what.contains(HELD_BY));
-    let held = held.map(|notice| (notice.time, Activity::HeldUp));
+    let recorded = results.pauses.iter().map(|pause| Stretch {
+        start: pause.started,
+        end: pause.ended.unwrap_or(results.duration),
+        activity: match pause.reason {
+            PauseReason::Operator => Activity::Operator,
+            PauseReason::Resource(_) => Activity::HeldUp,
+        },
+    });
     let stopped = results.resumptions.iter().map(|resumed| (resumed.time, Activity::Stopped));
     let monitors = results.steps.held().filter(|step| step.info.kind == StepKind::Monitor && !step.omitted);
     let awaited = monitors.filter_map(|step| Some((step.ended?, Activity::Waiting)));
-    let mut signs: Vec<_> = paused.chain(held).chain(stopped).chain(awaited).collect();
+    let mut signs: Vec<_> = stopped.chain(awaited).collect();
     signs.sort_by(|one, other| one.0.total_cmp(&other.0));
-    let silences = silences_around(results, &signs.iter().map(|&(time, _)| time).collect::<Vec<_>>());
-    let pauses = signs.into_iter().zip(silences).map(|((time, activity), (start, end))| Stretch {
-        start,
-        end: if activity == Activity::HeldUp && end.is_finite() { end } else { time },
-        activity,
-    });
-    pauses.collect()
+    let starts = last_activity_before(results, &signs.iter().map(|&(time, _)| time).collect::<Vec<_>>());
+    let silences =
+        signs.into_iter().zip(starts).map(|((end, activity), start)| Stretch { start, end, activity });
+    let mut pauses: Vec<_> = recorded.chain(silences).collect();
+    pauses.sort_by(|one, other| one.start.total_cmp(&other.start));
+    pauses
 }
 
-/// For each of these sorted times, the last start or end of a step or attempt before it, and the next.
-fn silences_around(results: &Results, times: &[Seconds]) -> Vec<(Seconds, Seconds)> {
-    let mut silences = vec![(0.0, Seconds::INFINITY); times.len()];
+/// For each of these sorted times, the last start or end of a step or attempt before it.
+fn last_activity_before(results: &Results, times: &[Seconds]) -> Vec<Seconds> {
+    let mut latest = vec![0.0; times.len()];
     if times.is_empty() {
-        return silences;
+        return latest;
     }
     let of_cases = results.cases.iter().flat_map(|case| &case.attempts);
     let attempts = of_cases.chain(results.schedules.iter().flat_map(|schedule| &schedule.attempts));
     let reader = results.steps.reader();
     let spans = attempts.map(|attempt| [attempt.started, attempt.ended.unwrap_or(attempt.started)]);
     for moment in spans.chain(reader.entries().map(|step| [step.started, step.ended])).flatten() {
-        let (earlier, later) = silences.split_at_mut(times.partition_point(|&time| time <= moment));
-        earlier.last_mut().into_iter().for_each(|(_, end)| *end = moment.min(*end));
-        later.first_mut().into_iter().for_each(|(start, _)| *start = moment.max(*start));
+        if let Some(before) = latest.get_mut(times.partition_point(|&time| time <= moment)) {
+            *before = moment.max(*before);
+        }
     }
     for at in 1..times.len() {
-        let back = times.len() - 1 - at;
-        silences[at].0 = Seconds::max(silences[at].0, silences[at - 1].0);
-        silences[back].1 = Seconds::min(silences[back].1, silences[back + 1].1);
+        latest[at] = Seconds::max(latest[at], latest[at - 1]);
     }
-    silences
+    latest
 }
 
 #[cfg(test)]

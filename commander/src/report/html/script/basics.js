@@ -35,11 +35,6 @@ function duration(seconds) {
   return `${Number((seconds * factor).toPrecision(3))} ${unit}`;
 }
 
-function size(bytes) {
-  const power = Math.min(4, Math.floor(Math.log2(bytes || 1) / 10));
-  return power ? `${(bytes / 1024 ** power).toFixed(1)} ${" KMGT"[power]}iB` : `${bytes} B`;
-}
-
 /** Always a path below the page, whatever the file is called. */
 const addressOf = (file) => `./${file.split("/").filter(Boolean).map(encodeURIComponent).join("/")}`;
 

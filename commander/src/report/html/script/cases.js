@@ -17,7 +17,7 @@ function caseRow(item) {
     html("b", {}, item.id),
     html("span", { class: "title" }, item.name && html("span", {}, item.name), faint(item.message)),
     html("span", { class: "aside" }, item.verifies?.join(" ")),
-    html("span", { class: "figure" }, item.attempts.length > 0 && duration(durationOf(item))),
+    html("span", { class: "figure" }, item.took ?? item.attempts[0]?.took),
   ];
   return row(`case ${item.verdict}`, summary, () => caseParts.map((part) => part(item)));
 }

@@ -10,21 +10,16 @@ function stepRow(step, period) {
   const parent = run.steps[step.parent];
   const owner = parent?.id ?? step.case;
   const segment = step.id.startsWith(`${owner}/`) ? step.id.slice(owner.length + 1) : step.id;
-  const notes = [
-    step.round && `round ${step.round}`,
-    step.retry && `try ${step.retry + 1}`,
-    step.retried && "tried again",
-  ];
   const said =
-    step.measurement && step.verdict === "passed" ? `saw ${withUnit(step.measurement)}` : step.message;
+    step.measurement && step.verdict === "passed" ? `saw ${step.saw ?? step.measurement.value}` : step.message;
   const summary = [
     badge(step.verdict),
     html("span", { class: "segment" }, segment),
     html(
       "span",
       { class: "title" },
-      html("span", { class: "kind" }, [step.kind, ...notes].filter(Boolean).join(", ")),
-      step.name ? html("span", {}, step.name) : code(step.action?.trim().split("\n")[0]),
+      html("span", { class: "kind" }, [step.kind, step.notes].filter(Boolean).join(", ")),
+      step.name ? html("span", {}, step.gist ?? step.name) : code(step.gist ?? step.action),
       faint(said),
     ),
     html(
@@ -32,7 +27,7 @@ function stepRow(step, period) {
       { class: "span" },
       !step.omitted && html("i", { style: placed(step.started, step.duration, period) }),
     ),
-    html("span", { class: "figure" }, !step.omitted && duration(step.duration)),
+    html("span", { class: "figure" }, step.took),
   ];
   const classes = `step ${step.verdict}${step.retried ? " retried" : ""}`;
   return row(classes, summary, () => stepParts.map((part) => part(step, period)), isNotable(step));
@@ -60,8 +55,8 @@ function stepFacts(step) {
   const result = process?.signal ?? process?.code;
   const usage = process && [
     result !== undefined && `result ${result}`,
-    process.cpu > 0 && `${duration(process.cpu)} of CPU`,
-    process.max_rss > 0 && `${size(process.max_rss)} at most`,
+    step.cpu && `${step.cpu} of CPU`,
+    step.memory && `${step.memory} at most`,
     step.driver && `driver ${step.driver}`,
     step.host && `on ${step.host}`,
   ];
@@ -79,8 +74,8 @@ function stepFacts(step) {
     [
       "measured",
       measurement && [
-        code(`${measurement.variable} = ${withUnit(measurement)}`),
-        faint(`  written ${duration(measurement.age)} before`),
+        code(`${measurement.variable} = ${step.saw ?? measurement.value}`),
+        faint(`  written ${step.age} before`),
         step.reading && limitsOf(measurement) && gauge([step]),
       ],
     ],
@@ -89,13 +84,13 @@ function stepFacts(step) {
   ]);
 }
 
-function quotedOutput({ file, text, bytes, is_whole }) {
-  const extent = is_whole ? size(bytes) : `the end of ${size(bytes)}`;
+function quotedOutput({ file, text, size, is_whole }) {
+  const extent = is_whole ? size : `the end of ${size}`;
   const link = html("a", { class: "log", href: addressOf(file) }, `${file} (${extent})`);
   return [text.trim() && html("pre", { tabindex: 0 }, text.trimEnd()), link];
 }
 
-function importedTests({ tests }) {
+function importedTests({ tests, tests_took }) {
   const wrongFirst = tests?.toSorted((a, b) => failsRun(b.verdict) - failsRun(a.verdict));
   return (
     tests &&
@@ -107,7 +102,7 @@ function importedTests({ tests }) {
         test.message && html("div", { class: "faint" }, test.message),
         test.details && html("pre", {}, test.details),
       ],
-      duration(test.duration),
+      tests_took[tests.indexOf(test)],
     ])
   );
 }
@@ -122,7 +117,7 @@ function attachment(file) {
 function attemptDetail(attempt, heading) {
   const halts = (attempt.halts ?? []).map((halt) => html("div", {}, badge(halt.verdict), " ", halt.message));
   return [
-    heading && html("h3", {}, `${heading}: ${attempt.verdict}, ${duration(attempt.duration)}`),
+    heading && html("h3", {}, `${heading}: ${attempt.verdict}, ${attempt.took}`),
     attempt.steps.length > 0 &&
       stepList(attempt.steps, [attempt.started, attempt.started + attempt.duration]),
     attempt.has_steps_left_out &&

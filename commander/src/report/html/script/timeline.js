@@ -48,7 +48,7 @@ function timelineBar(cluster) {
   const attributes = {
     class: `bar ${verdict}`,
     style: placed(cluster[0].started, length),
-    title: `${name}${others}: ${verdict}, ${duration(length)}`,
+    title: `${name}${others}: ${verdict}, ${others ? duration(length) : cluster[0].took}`,
     href: id ? addressOfCase(id) : "#fixtures",
     // The list of cases reaches them all by keyboard; hundreds of stops here would only be in the way.
     tabindex: verdict === "passed" ? -1 : 0,

@@ -1,6 +1,6 @@
 //! Shows how far a long file has been read: as a bar on a terminal, and elsewhere in a few lines.
 
-use super::news::say;
+use super::result_lines::say;
 use crate::report::text::size;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::fs::File;
@@ -10,7 +10,8 @@ use std::io::{self, Read};
 const LONG: u64 = 16 << 20;
 const MOST_LINES: u64 = 10;
 
-pub struct Reading {
+/// A file that shows its progress as it is read.
+pub struct ProgressReader {
     file: File,
     /// A pipe has none.
     length: Option<u64>,
@@ -19,7 +20,7 @@ pub struct Reading {
     bar: ProgressBar,
 }
 
-impl Reading {
+impl ProgressReader {
     pub fn of(file: File) -> io::Result<Self> {
         let length = Some(file.metadata()?.len()).filter(|&length| length > 0);
         let (bar, template) = match length {
@@ -28,9 +29,9 @@ impl Reading {
         };
         let look = ProgressStyle::with_template(template).expect("the template is fixed");
         let bar = bar.with_style(look.progress_chars("=> ")).with_finish(ProgressFinish::AndClear);
-        let mut reading = Self { file, length, position: 0, next_line: 0, bar };
-        reading.put_off_next_line();
-        Ok(reading)
+        let mut reader = Self { file, length, position: 0, next_line: 0, bar };
+        reader.put_off_next_line();
+        Ok(reader)
     }
 
     /// With no end in sight, each line waits twice as long as the one before.
@@ -39,7 +40,7 @@ impl Reading {
     }
 }
 
-impl Read for Reading {
+impl Read for ProgressReader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.file.read(buffer)?;
         self.position += count as u64;

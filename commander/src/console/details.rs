@@ -1,13 +1,14 @@
-//! A question in words, alike on both faces: the step that it is about, and what each answer will do.
+//! A question in words, alike on both consoles: the step that it is about, and what each answer will do.
 
-use super::station::Station;
-use crate::engine::{Preview, Question};
-use crate::record::{Measurement, Phase, StepInfo, StepKind};
+use super::run_handle::RunHandle;
+use crate::engine::Preview;
+use crate::record::{Phase, Question, StepInfo, StepKind};
+use crate::report::step_text;
 use humantime::format_duration;
 use std::time::Duration;
 
-/// All its text is masked and harmless.
-pub struct Card {
+/// A heading and labelled facts about a step. Secrets are masked, and the text is safe to print.
+pub struct StepDetails {
     pub heading: String,
     /// Each text may have several lines.
     pub facts: Vec<(&'static str, String)>,
@@ -15,30 +16,30 @@ pub struct Card {
 
 /// An answer that settles a question.
 pub struct Choice {
-    /// As it is typed on the plain face. Its first letter is its key on the full screen.
+    /// As it is typed on the plain console. Its first letter is its key on the full screen.
     pub line: &'static str,
     pub effect: &'static str,
 }
 
-impl Card {
-    pub fn asking(station: &Station, question: &Question, preview: &Preview) -> Self {
+impl StepDetails {
+    pub fn asking(run: &RunHandle, question: &Question, preview: &Preview) -> Self {
         let step = &preview.step;
         let (heading, facts) = match question {
             Question::Before { .. } => {
                 ("NEXT".into(), vec![what_it_does(step), ("problem", obstacle(preview))])
             }
-            Question::WentWrong { outcome, .. } => {
-                let reason = outcome.message.clone().unwrap_or_default();
+            Question::WentWrong { verdict, message, expected, actual, .. } => {
+                let reason = message.clone().unwrap_or_default();
                 let told = |text: &Option<String>| {
                     text.clone().filter(|text| !reason.contains(text)).unwrap_or_default()
                 };
                 let facts = vec![
                     what_it_does(step),
                     ("reason", reason.clone()),
-                    ("expected", told(&outcome.expected)),
-                    ("actual", told(&outcome.actual)),
+                    ("expected", told(expected)),
+                    ("actual", told(actual)),
                 ];
-                (outcome.verdict.name().to_uppercase(), facts)
+                (verdict.name().to_uppercase(), facts)
             }
             Question::Manual { expected, variable } => {
                 let facts = vec![
@@ -52,47 +53,31 @@ impl Card {
                 ("CONFIRM".into(), vec![("WARNING", warning.clone()), what_it_does(step)])
             }
         };
-        Self::about(station, &heading, step, facts)
+        Self::about(run, &heading, step, facts)
     }
 
-    pub fn running(station: &Station, step: &StepInfo, facts: Vec<(&'static str, String)>) -> Self {
-        Self::about(station, "RUNNING", step, [vec![what_it_does(step)], facts].concat())
+    pub fn running(run: &RunHandle, step: &StepInfo, facts: Vec<(&'static str, String)>) -> Self {
+        Self::about(run, "RUNNING", step, [vec![what_it_does(step)], facts].concat())
     }
 
     fn about(
-        station: &Station,
+        run: &RunHandle,
         heading: &str,
         step: &StepInfo,
         mut facts: Vec<(&'static str, String)>,
     ) -> Self {
-        let mut whereabouts = step.place.clone();
-        whereabouts.extend(step.round.map(|round| format!(", round {round}")));
-        whereabouts.extend((step.retry > 0).then(|| format!(", try {}", step.retry + 1)));
-        whereabouts.extend((step.phase == Phase::Teardown).then_some(", in teardown"));
+        let mut location = step.place.clone();
+        location.extend(step_text::notes(step).map(|note| format!(", {note}")));
+        location.extend((step.phase == Phase::Teardown).then_some(", in teardown"));
         let limit = step.limit.filter(|_| step.kind != StepKind::Sleep);
         let limit = limit.and_then(|limit| Duration::try_from_secs_f64(limit).ok());
-        whereabouts.extend(limit.map(|limit| format!(", time limit {}", format_duration(limit))));
-        facts.extend([("host", step.host.clone().unwrap_or_default()), ("at", whereabouts)]);
+        location.extend(limit.map(|limit| format!(", time limit {}", format_duration(limit))));
+        facts.extend([("host", step.host.clone().unwrap_or_default()), ("at", location)]);
         facts.retain(|(_, text)| !text.is_empty());
-        facts.iter_mut().for_each(|(_, text)| *text = station.shown(text));
+        facts.iter_mut().for_each(|(_, text)| *text = run.shown(text));
         let name = step.name.as_deref().unwrap_or_default();
-        Self { heading: station.shown_in_line(format!("{heading}  {}  {name}", step.id)), facts }
+        Self { heading: run.shown_in_line(format!("{heading}  {}  {name}", step.id)), facts }
     }
-}
-
-/// The step in a few words.
-pub fn gist(kind: &str, name: Option<&str>, action: &str) -> String {
-    let first_line = action.lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or_default();
-    match (name, kind) {
-        (Some(name), _) => name.into(),
-        (None, "step") => first_line.into(),
-        (None, _) => format!("{kind} {first_line}"),
-    }
-}
-
-/// Such as `bus.volts = 28.1 V`.
-pub fn reading(seen: &Measurement) -> String {
-    format!("{} = {} {}", seen.variable, seen.value, seen.unit.as_deref().unwrap_or_default())
 }
 
 pub fn choices(question: &Question) -> Vec<Choice> {

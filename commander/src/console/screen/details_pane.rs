@@ -1,12 +1,11 @@
 //! The box that says what is asked, or what is running.
 
 use super::pane::{self, Scroll};
-use super::scene::Scene;
 use super::side_pane::brief;
-use crate::console::card::Card;
-use crate::console::station::Station;
-use crate::engine::Question;
-use crate::record::{Seconds, StepInfo, StepKind};
+use super::snapshot::Snapshot;
+use crate::console::details::StepDetails;
+use crate::console::run_handle::RunHandle;
+use crate::record::{Question, Seconds, StepInfo, StepKind};
 use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::style::{Style, Stylize};
@@ -29,37 +28,39 @@ const HAZARD: border::Set = border::Set {
     horizontal_bottom: "!",
 };
 
-pub struct CardPane {
+/// The laid-out details of the open question or the running step.
+pub struct DetailsPane {
     heading: String,
     lines: Vec<Line<'static>>,
     block: Block<'static>,
 }
 
-impl CardPane {
-    pub fn of(station: &Station, scene: &Scene, width: u16) -> Self {
-        let card = match (&scene.asked, &scene.running) {
+impl DetailsPane {
+    pub fn of(run: &RunHandle, snapshot: &Snapshot, width: u16) -> Self {
+        let details = match (&snapshot.asked, &snapshot.running) {
             (Some((question, preview)), _) => {
-                let mut card = Card::asking(station, question, preview);
-                card.facts.splice(1..1, present_values(station, scene, &preview.step));
-                card
+                let mut details = StepDetails::asking(run, question, preview);
+                details.facts.splice(1..1, present_values(run, snapshot, &preview.step));
+                details
             }
             (None, Some((step, started))) => {
-                let now = present_values(station, scene, step);
-                Card::running(
-                    station,
+                let now = present_values(run, snapshot, step);
+                StepDetails::running(
+                    run,
                     step,
-                    now.into_iter().chain([timing(station, scene, step, *started)]).collect(),
+                    now.into_iter().chain([timing(run, step, *started)]).collect(),
                 )
             }
             (None, None) => {
-                let facts = scene.notice.iter().map(|notice| ("note", station.shown(notice))).collect();
-                Card { heading: "BETWEEN STEPS".into(), facts }
+                let facts = snapshot.notice.iter().map(|notice| ("note", run.shown(notice))).collect();
+                StepDetails { heading: "BETWEEN STEPS".into(), facts }
             }
         };
         let room = usize::from(width).saturating_sub(LABEL_WIDTH + EDGES);
-        let mut lines: Vec<_> = card.facts.iter().flat_map(|(label, text)| fact(label, text, room)).collect();
+        let mut lines: Vec<_> =
+            details.facts.iter().flat_map(|(label, text)| fact(label, text, room)).collect();
         let block = Block::bordered().padding(Padding::horizontal(1));
-        let block = match scene.question() {
+        let block = match snapshot.question() {
             None => block.border_style(Style::new().dim()),
             Some(Question::Before { .. }) => block,
             Some(Question::Manual { .. }) => {
@@ -73,7 +74,7 @@ impl CardPane {
                 block.border_set(HAZARD).border_style(Style::new().red().bold().reversed())
             }
         };
-        Self { heading: pane::fitted(card.heading, room + LABEL_WIDTH - 2), lines, block }
+        Self { heading: pane::fitted(details.heading, room + LABEL_WIDTH - 2), lines, block }
     }
 
     pub fn height(&self) -> u16 {
@@ -108,22 +109,26 @@ fn fact(mut label: &str, text: &str, width: usize) -> Vec<Line<'static>> {
     pane::wrapped(text, width).map(line).collect()
 }
 
-/// Of the variables that a condition reads.
-fn present_values(station: &Station, scene: &Scene, step: &StepInfo) -> Option<(&'static str, String)> {
+/// The present values of the variables that a condition reads.
+fn present_values(run: &RunHandle, snapshot: &Snapshot, step: &StepInfo) -> Option<(&'static str, String)> {
     let told = step.reads.iter().filter_map(|name| {
-        let value = scene.variables.get(name)?;
-        let age = brief(station.clock.elapsed().saturating_sub(value.time));
-        Some(format!("{} = {} ({age} old)", station.shown_in_line(name), station.shown_in_line(&value.bytes)))
+        let value = snapshot.variables.get(name)?;
+        let age = brief(run.clock.elapsed().saturating_sub(value.time));
+        Some(format!("{} = {} ({age} old)", run.shown_in_line(name), run.shown_in_line(&value.bytes)))
     });
     let told = told.collect::<Vec<_>>().join(", ");
     (!step.reads.is_empty()).then(|| ("now", if told.is_empty() { "not set".into() } else { told }))
 }
 
-fn timing(station: &Station, scene: &Scene, step: &StepInfo, started: Seconds) -> (&'static str, String) {
-    let spent = station.clock.now() - started;
+fn timing(run: &RunHandle, step: &StepInfo, started: Seconds) -> (&'static str, String) {
+    let now = run.clock.now();
+    let spent = now - started;
     // A question stops the time limits, but not a sleep.
-    let paused =
-        if step.kind == StepKind::Sleep { 0.0 } else { scene.bearings.time_paused(&step.owner, started) };
+    let paused = if step.kind == StepKind::Sleep {
+        0.0
+    } else {
+        run.state.lock().results.pauses.time_for_operator(&step.owner, started, now)
+    };
     let whole = |seconds: Seconds| humantime::format_duration(Duration::from_secs(seconds as u64));
     let left = step
         .limit

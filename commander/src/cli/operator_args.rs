@@ -1,14 +1,15 @@
 //! The options of `run` and `resume` that put an operator at the run.
 
 use super::outcome::Refusal;
-use crate::console::Seat;
+use crate::console::ConsoleOptions;
 use crate::engine::check_breakpoint;
 use crate::plan::{Case, Plan};
 use crate::process::login_name;
 use clap::builder::NonEmptyStringValueParser;
 
+// The options that put an operator at a run. Clap would print a doc comment here as the help of the command.
 #[derive(Default, clap::Args)]
-pub struct Attending {
+pub struct OperatorArgs {
     /// Pauses before every step, and after one that goes wrong
     #[arg(long, help_heading = "Operator")]
     step: bool,
@@ -30,7 +31,7 @@ pub struct Attending {
     plain: bool,
 }
 
-impl Attending {
+impl OperatorArgs {
     /// Refuses pauses that a run of these cases could not make.
     pub fn check<'a, Cases: Iterator<Item = (&'a str, &'a Case)>>(
         &self,
@@ -48,9 +49,9 @@ impl Attending {
     }
 
     /// `None` if the run is unattended.
-    pub fn seat(&self, verbose: bool) -> Option<Seat> {
+    pub fn console_options(&self, verbose: bool) -> Option<ConsoleOptions> {
         let by_number = || format!("user {}", rustix::process::getuid().as_raw());
-        (self.pauses() || self.attended).then(|| Seat {
+        (self.pauses() || self.attended).then(|| ConsoleOptions {
             operator: self.operator.clone().or_else(login_name).unwrap_or_else(by_number),
             step: self.step,
             breakpoints: self.breakpoints.clone(),

@@ -1,11 +1,12 @@
 //! One moment of the run, copied out of the results so that they are not locked while it is drawn.
 
 use super::tree::{Position, Tree};
-use crate::console::news::Tally;
-use crate::console::station::Station;
-use crate::engine::{Bearings, Preview, Prompt, Question};
+use crate::console::result_lines::Tally;
+use crate::console::run_handle::RunHandle;
+use crate::engine::{DebuggerState, OpenQuestion, Preview};
 use crate::record::{
-    Measurement, Owner, Phase, Results, Seconds, StepInfo, StepKey, StepOutcome, StepResult, Verdict,
+    Measurement, Owner, Phase, Question, Results, Seconds, StepInfo, StepKey, StepOutcome, StepResult,
+    Verdict,
 };
 use variable_service::Scope;
 
@@ -13,7 +14,8 @@ use variable_service::Scope;
 const RECENT_STEPS: usize = 2000;
 const MOST_MEASUREMENTS: usize = 50;
 
-pub struct Scene {
+/// All that one frame shows of the run.
+pub struct Snapshot {
     pub asked: Option<(Question, Preview)>,
     /// The innermost step that began last, and when.
     pub running: Option<(StepInfo, Seconds)>,
@@ -28,17 +30,19 @@ pub struct Scene {
     /// Those that are watching, by name. The failed come first, then those with open instances.
     pub monitors: Vec<(String, StepOutcome)>,
     pub variables: Scope,
-    pub bearings: Bearings,
+    pub debugger: DebuggerState,
     pub tally: Tally,
     pub is_stopping: bool,
 }
 
+/// A measurement with limits, and the step that judged it.
 pub struct Measured {
     pub step: String,
     pub verdict: Verdict,
     pub seen: Measurement,
 }
 
+/// How far the case or step in a row of the tree has come.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Status {
     Ahead,
@@ -46,37 +50,42 @@ pub enum Status {
     Ended(Verdict),
 }
 
-impl Scene {
-    pub fn of(station: &Station, tree: &mut Tree, prompt: Option<&Prompt>, chosen: Option<Position>) -> Self {
-        let asked = prompt.map(|prompt| (prompt.question.clone(), prompt.preview()));
-        let bearings = station.bearings.lock().clone();
-        let results = station.results.lock();
+impl Snapshot {
+    pub fn of(
+        run: &RunHandle,
+        tree: &mut Tree,
+        open: Option<&OpenQuestion>,
+        chosen: Option<Position>,
+    ) -> Self {
+        let asked = open.map(|open| (open.question.clone(), open.preview.clone()));
+        let state = run.state.lock();
+        let (results, debugger) = (&state.results, state.debugger.clone());
         let running = results.foremost_step().map(|step| (step.info.clone(), step.started));
         let focus =
             asked.as_ref().map(|(_, preview)| &preview.step).or(running.as_ref().map(|(step, _)| step));
         let steps = results.running.iter().map(|&key| &results[key].info).chain(focus);
         let under_way: Vec<_> = steps.filter_map(|step| tree.group_of(&step.owner, step.phase)).collect();
-        tree.follow(station, &results, &under_way);
+        tree.follow(run, results, &under_way);
         let focus = focus.or(results.steps.last().map(|step| &step.info));
         let current =
             focus.and_then(|step| Some(tree.position_of(tree.group_of(&step.owner, step.phase)?, &step.id)));
         let in_focus =
-            bearings.scopes.iter().find(|(owner, _)| focus.is_some_and(|step| step.owner == *owner));
-        let variables = prompt.map(|prompt| &prompt.variables).or(in_focus.map(|(_, scope)| scope));
+            debugger.scopes.iter().find(|(owner, _)| focus.is_some_and(|step| step.owner == *owner));
+        let variables = open.map(|open| &open.variables).or(in_focus.map(|(_, scope)| scope));
         let pointed_at = chosen.and_then(|position| tree.step(position)?.key);
         let failed = asked.as_ref().filter(|(question, _)| matches!(question, Question::WentWrong { .. }));
         Self {
-            logged: logged(&results, pointed_at.or(failed.map(|(_, preview)| preview.step.key))).cloned(),
-            measurements: measurements(&results),
-            monitors: monitors(&results),
-            variables: variables.cloned().unwrap_or_else(|| station.variables.root()),
-            notice: standing_notice(&results),
-            tally: Tally::of(&results),
+            logged: logged(results, pointed_at.or(failed.map(|(_, preview)| preview.step.key))).cloned(),
+            measurements: measurements(results),
+            monitors: monitors(results),
+            variables: variables.cloned().unwrap_or_else(|| run.variables.root()),
+            notice: standing_notice(results),
+            tally: Tally::of(results),
             is_stopping: results.stopped.is_some(),
             asked,
             running,
             current,
-            bearings,
+            debugger,
         }
     }
 

@@ -8,6 +8,7 @@ use indexmap::IndexSet;
 use std::fmt::Write as _;
 use std::io::Write;
 
+/// How many cases a run has, how many are decided, and how many of those fail it.
 pub struct Tally {
     pub cases: usize,
     pub decided: usize,
@@ -23,13 +24,13 @@ impl Tally {
 }
 
 /// Turns what has happened since it last looked into lines.
-pub struct News {
+pub struct ResultLines {
     decided: usize,
     notices: usize,
     troubles: usize,
 }
 
-impl News {
+impl ResultLines {
     pub fn from_now(results: &Results) -> Self {
         Self { decided: results.decided.len(), notices: results.notices.len(), troubles: 0 }
     }

@@ -1,0 +1,100 @@
+//! The actions of an operator, which are the same on every front end.
+
+use crate::record::{ActionKind, Question, QuestionId};
+
+/// An action as a front end sends it to the engine.
+#[derive(Clone, Debug)]
+pub struct Submission {
+    /// The name of the person who made it.
+    pub author: String,
+    /// The question that the front end was showing, if any. An answer counts for this question only.
+    pub question: Option<QuestionId>,
+    pub action: Action,
+}
+
+/// Something that an operator asks the engine to do.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Action {
+    Next,
+    Into,
+    Continue,
+    Retry,
+    Skip(Option<String>),
+    Waive(String),
+    Pass(Option<String>),
+    Fail(Option<String>),
+    Yes,
+    No,
+    Set {
+        name: String,
+        value: String,
+    },
+    Break(String),
+    Unbreak(String),
+    Note(String),
+    /// Pause before the next step.
+    Pause,
+    Quit,
+}
+
+impl Submission {
+    /// Whether it may be carried out while this question is open. Only an answer is tied to one question.
+    pub fn is_valid_at(&self, open: Option<(QuestionId, &Question)>) -> bool {
+        let answers = |(id, question)| self.question == Some(id) && self.action.settles(question);
+        self.action.is_aside() || self.action == Action::Quit || open.is_some_and(answers)
+    }
+}
+
+impl Action {
+    /// Whether it is an answer to this question.
+    pub fn settles(&self, question: &Question) -> bool {
+        use Action::{Continue, Fail, Into, Next, No, Pass, Quit, Retry, Skip, Waive, Yes};
+        match (question, self) {
+            (_, Quit)
+            | (Question::Before { .. }, Next | Into | Continue | Skip(_))
+            | (Question::WentWrong { .. }, Next | Continue | Retry | Waive(_))
+            | (Question::Manual { .. }, Fail(_) | Skip(_))
+            | (Question::Confirm { .. }, Yes | No | Skip(_)) => true,
+            // A reading that was never typed cannot have been seen to pass.
+            (Question::Manual { variable, .. }, Pass(value)) => variable.is_none() || value.is_some(),
+            _ => false,
+        }
+    }
+
+    pub fn kind(&self) -> ActionKind {
+        match self {
+            Self::Next => ActionKind::Next,
+            Self::Into => ActionKind::Into,
+            Self::Continue => ActionKind::Continue,
+            Self::Retry => ActionKind::Retry,
+            Self::Skip(_) => ActionKind::Skip,
+            Self::Waive(_) => ActionKind::Waive,
+            Self::Pass(_) => ActionKind::Pass,
+            Self::Fail(_) => ActionKind::Fail,
+            Self::Yes => ActionKind::Yes,
+            Self::No => ActionKind::No,
+            Self::Set { .. } => ActionKind::Set,
+            Self::Break(_) => ActionKind::Break,
+            Self::Unbreak(_) => ActionKind::Unbreak,
+            Self::Note(_) => ActionKind::Note,
+            Self::Pause => ActionKind::Pause,
+            Self::Quit => ActionKind::Quit,
+        }
+    }
+
+    /// Whether it answers no question, and so can be done at any time.
+    pub fn is_aside(&self) -> bool {
+        matches!(self, Self::Set { .. } | Self::Break(_) | Self::Unbreak(_) | Self::Note(_) | Self::Pause)
+    }
+
+    pub fn text(&self) -> Option<String> {
+        match self {
+            Self::Skip(text) | Self::Pass(text) | Self::Fail(text) => text.clone(),
+            Self::Waive(text) | Self::Break(text) | Self::Unbreak(text) | Self::Note(text) => {
+                Some(text.clone())
+            }
+            Self::Set { name, value } => Some(format!("{name} {value}")),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! What the engine sends to the front ends through which people watch and operate a run.
+
+use crate::record::{Entry, Owner, Question, QuestionId, StepInfo};
+use std::sync::mpsc::Sender;
+use variable_service::Scope;
+
+/// Connects an operator's front ends to a run. They answer through the engine's inbox.
+pub struct OperatorChannel {
+    /// The name under which the end of input is recorded.
+    pub operator: String,
+    pub debugger: DebuggerState,
+    pub front_ends: FrontEnds,
+}
+
+/// The channels to any number of front ends. Sending never blocks, so each receiver must keep draining.
+#[derive(Clone)]
+pub struct FrontEnds(pub Vec<Sender<Update>>);
+
+/// One message to a front end. Messages arrive in the order in which things happened.
+#[expect(clippy::large_enum_variant, reason = "nearly every update is an event")]
+pub enum Update {
+    /// An entry that was added to the journal.
+    Event(Entry),
+    Debugger(DebuggerState),
+    /// The question that is now open, if any.
+    Question(Option<OpenQuestion>),
+    /// The run is over, and nothing follows.
+    Ended,
+}
+
+/// Where the run will pause, and which variables are live. None of this is part of the record.
+#[derive(Clone, Default)]
+pub struct DebuggerState {
+    /// Ids of cases and steps.
+    pub breakpoints: Vec<String>,
+    /// The run pauses before the next step that is nested at most this deep.
+    pub pause_depth: Option<usize>,
+    /// The variables of each attempt that was under way when a step was last reached.
+    pub scopes: Vec<(Owner, Scope)>,
+}
+
+/// The question that waits for an answer, with all that a front end needs to show it.
+#[derive(Clone)]
+pub struct OpenQuestion {
+    pub id: QuestionId,
+    /// How many actions, such as notes, were made at this question and left it open. A front end that reads
+    /// a script waits for this to rise before it reads the next line.
+    pub actions_handled: u32,
+    pub question: Question,
+    /// The variables as the step sees them.
+    pub variables: Scope,
+    /// Until the step starts, this follows the variables as they change.
+    pub preview: Preview,
+}
+
+/// The step that a question is about.
+#[derive(Clone)]
+pub struct Preview {
+    /// The step with its values filled in. Its key is valid only once it has started.
+    pub step: StepInfo,
+    /// Why the step would be an `error` if it started now.
+    pub obstacle: Option<String>,
+}
+
+impl FrontEnds {
+    pub fn send(&self, update: impl Fn() -> Update) {
+        // A front end that has gone needs no updates.
+        self.0.iter().for_each(|front_end| _ = front_end.send(update()));
+    }
+}
+
+impl From<StepInfo> for Preview {
+    fn from(step: StepInfo) -> Self {
+        Self { step, obstacle: None }
+    }
+}
+
+impl Preview {
+    /// Whether the parts that depend on variables are the same in both.
+    pub fn shows_the_same_as(&self, other: &Self) -> bool {
+        let [own, others] = [self, other].map(|Self { step, obstacle }| {
+            (&step.action, &step.name, &step.host, &step.reads, step.limit, obstacle)
+        });
+        own == others
+    }
+}

@@ -264,3 +264,14 @@ fn identical_failures_are_told_once_but_other_output_or_later_trouble_is_not_hid
         summary.lines().filter_map(|line| line.strip_prefix("failed ")).map(str::trim).collect();
     assert_eq!((told, field(&summary, "likewise")), (vec!["A", "D", "E"], "B, C"));
 }
+
+#[test]
+fn progress_is_shown_during_a_loop_that_never_waits() {
+    let workspace = Workspace::with_schedule(
+        r#"<case id="FIRST"><step run="true"/></case>
+        <case id="SOAK"><repeat times="100000000"><set variable="x" value="1"/></repeat></case>"#,
+    );
+    let run = workspace.start(&[]);
+    run.await_saying("FIRST");
+    run.end_by(rustix::process::Signal::TERM);
+}

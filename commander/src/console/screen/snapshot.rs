@@ -142,6 +142,8 @@ impl Status {
 fn logged(results: &Results, chosen: Option<StepKey>) -> Option<&StepInfo> {
     let has_logs = |step: &&StepResult| step.info.log.is_some();
     let step = match chosen {
+        // In a long run, the chosen step may have been dropped from memory.
+        Some(key) if results.steps.get(key).is_none() => None,
         Some(key) if results.steps.get(key).is_none() => None,
         Some(key) => results.descend(&[key]).take(RECENT_STEPS).filter(has_logs).last(),
         None => results.running.iter().rev().map(|&key| &results[key]).chain(recent(results)).find(has_logs),

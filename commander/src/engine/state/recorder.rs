@@ -86,7 +86,8 @@ impl Recorder {
     /// Refreshes the subscribers regularly, and never returns.
     pub async fn refresh_subscribers(&self) {
         loop {
-            tokio::time::sleep(REFRESH_SUBSCRIBERS).await;
+            // Steps that never wait use up the task's whole budget, which would starve this timer.
+            tokio::task::coop::unconstrained(tokio::time::sleep(REFRESH_SUBSCRIBERS)).await;
             let results = self.results.lock();
             self.subscribers.borrow_mut().iter_mut().for_each(|subscriber| subscriber.refresh(&results));
         }

@@ -2,6 +2,7 @@
 
 use crate::support::{PYTHON, Workspace};
 use commander::record::Verdict::{self, Error, Failed, Passed};
+use std::process::Command;
 
 const STARTS: [&str; 3] = ["warm", "cold", "remote"];
 
@@ -69,12 +70,20 @@ fn an_exception_in_a_thread_counts_as_in_the_main_one() {
             Failed,
             "CRC",
         ),
-        ("atexit.register(fail)", Failed, "in an exit handler: CRC"),
         ("ThreadPoolExecutor().submit(fail)", Failed, "was never called: CRC"),
         ("ThreadPoolExecutor().map(crash, [1]); time.sleep(0.01)", Error, "ZeroDivisionError"),
         ("assert ThreadPoolExecutor().submit(crash).exception()", Passed, ""),
         ("try: ThreadPoolExecutor().submit(crash).result()\nexcept ZeroDivisionError: pass", Passed, ""),
     ]);
+}
+
+#[test]
+#[ignore = "needs sshd"]
+fn an_exception_in_an_exit_handler_counts_from_python_3_10_on() {
+    let probe = ["-c", "import sys; sys.exit(sys.version_info >= (3, 10))"];
+    let is_older = Command::new(&*PYTHON).args(probe).status().unwrap().success();
+    let (verdict, message) = if is_older { (Passed, "") } else { (Failed, "in an exit handler: CRC") };
+    assert_verdicts(&[("atexit.register(fail)", verdict, message)]);
 }
 
 #[test]

@@ -35,6 +35,7 @@ fn linked_file(browser: &mut Browser, selector: &str) -> String {
 }
 
 #[test]
+#[ignore = "needs Chromium"]
 fn the_page_tells_the_verdict_first_and_opens_down_to_the_evidence() {
     let workspace = Workspace::with_schedule(SCHEDULE);
     workspace.run(&["--skip-tag", "slow", "--label", "release=4.2"]).exits(1);
@@ -67,6 +68,7 @@ fn the_page_tells_the_verdict_first_and_opens_down_to_the_evidence() {
 }
 
 #[test]
+#[ignore = "needs Chromium"]
 fn measurements_variables_and_parallel_work_are_drawn() {
     let meeting =
         r#"<shell env="ID=${case.id}">touch $ID; until test -e P -a -e Q; do sleep 0.01; done</shell>"#;
@@ -90,6 +92,7 @@ fn measurements_variables_and_parallel_work_are_drawn() {
 }
 
 #[test]
+#[ignore = "needs Chromium"]
 fn cases_are_searched_filtered_and_opened_by_keyboard() {
     let workspace = Workspace::with_schedule(SCHEDULE);
     workspace.run(&[]).exits(1);
@@ -113,6 +116,7 @@ fn cases_are_searched_filtered_and_opened_by_keyboard() {
 }
 
 #[test]
+#[ignore = "needs Chromium"]
 fn text_from_the_run_stays_text() {
     let markup = "</script><!--<script><img src=x class=\"planted\">'";
     let workspace = Workspace::with_schedule(
@@ -135,6 +139,7 @@ fn text_from_the_run_stays_text() {
 }
 
 #[test]
+#[ignore = "needs Chromium"]
 fn a_large_run_is_shown_a_page_at_a_time_and_printed_whole() {
     let workspace =
         Workspace::with_schedule(r#"<case id="C" data="rows.csv"><check that="n != 1234"/></case>"#);
@@ -157,6 +162,7 @@ fn a_large_run_is_shown_a_page_at_a_time_and_printed_whole() {
 }
 
 #[test]
+#[ignore = "needs Chromium"]
 fn the_operators_actions_and_a_damaged_trace_are_shown() {
     let workspace = Workspace::with_schedule(r#"<case id="A"><step run="false"/></case>"#);
     workspace.run(&[]).exits(1);
@@ -174,6 +180,7 @@ fn the_operators_actions_and_a_damaged_trace_are_shown() {
 }
 
 #[test]
+#[ignore = "needs Chromium"]
 fn a_duration_reads_the_same_on_the_page_as_on_the_terminal() {
     let workspace = Workspace::with_schedule(r#"<case id="A"><step run="false"/></case>"#);
     workspace.run(&[]).exits(1);
@@ -192,6 +199,7 @@ fn a_duration_reads_the_same_on_the_page_as_on_the_terminal() {
 }
 
 #[test]
+#[ignore = "needs Chromium"]
 fn the_largest_and_smallest_numbers_are_drawn() {
     let reading = |value| {
         format!(r#"<set variable="x" value="{value}"/><check variable="x" min="-1.7e308" max="1.7e308"/>"#)
@@ -209,6 +217,7 @@ fn the_largest_and_smallest_numbers_are_drawn() {
 }
 
 #[test]
+#[ignore = "needs Chromium"]
 fn every_page_fits_a_narrow_window() {
     let workspace = Workspace::with_schedule(
         r#"<case id="TC-01" name="The heater answers its command" verifies="R-1" tags="level-c negative">

@@ -158,6 +158,7 @@ mod tests {
 
     /// Runs itself again on a terminal, where it panics.
     #[test]
+    #[ignore = "needs script, from bsdutils"]
     fn a_panic_on_any_thread_gives_the_terminal_back() {
         if std::env::var_os("PANICKING_TEST").is_some() {
             let screen = Box::leak(Box::new(Screen::new().unwrap()));

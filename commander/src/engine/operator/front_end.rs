@@ -17,7 +17,6 @@ pub struct OperatorChannel {
 pub struct FrontEnds(pub Vec<Sender<Update>>);
 
 /// One message to a front end. Messages arrive in the order in which things happened.
-#[expect(clippy::large_enum_variant, reason = "nearly every update is an event")]
 pub enum Update {
     /// An entry that was added to the journal.
     Event(Entry),

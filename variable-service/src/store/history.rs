@@ -24,6 +24,22 @@ pub struct Write {
     pub from_client: bool,
 }
 
+impl Write {
+    pub(super) fn of(core: &SharedState, mut record: Record, sequence: u64) -> io::Result<Self> {
+        if record.masked.is_some() {
+            core.lock().secret_store.reveal(&mut record)?;
+        }
+        Ok(Self {
+            name: record.name.into_owned(),
+            value: record.value.map(|value| value.into_owned().into()),
+            time: record.time,
+            sequence,
+            writer: (*record.writer).into(),
+            from_client: record.from_client,
+        })
+    }
+}
+
 /// Which writes a reader sees: all of them, or those visible in one scope.
 pub(super) enum Visibility {
     Everyone,
@@ -31,7 +47,7 @@ pub(super) enum Visibility {
 }
 
 impl Visibility {
-    fn sees(&self, record: &Record) -> bool {
+    pub(super) fn sees(&self, record: &Record) -> bool {
         match (self, &record.case) {
             (Self::Everyone, _) | (_, None) => true,
             (Self::Scope(own), Some((case, attempt))) => {
@@ -114,24 +130,14 @@ impl Writes {
         let line = Line::parse(&self.buffer[range.clone()])?;
         self.taken = range.end;
         self.scanned.position += range.len() as u64;
-        let Line::Write(mut record) = line else { return Ok(None) };
+        let Line::Write(record) = line else { return Ok(None) };
         self.scanned.sequence += 1;
         self.scanned.time = record.time;
         if !self.visibility.sees(&record) {
             return Ok(None);
         }
-        if record.masked.is_some() {
-            self.core.lock().secret_store.reveal(&mut record)?;
-        }
         self.returned = self.scanned.clone();
-        Ok(Some(Write {
-            name: record.name.into_owned(),
-            value: record.value.map(|value| value.into_owned().into()),
-            time: record.time,
-            sequence: self.scanned.sequence,
-            writer: (*record.writer).into(),
-            from_client: record.from_client,
-        }))
+        Write::of(&self.core, record, self.scanned.sequence).map(Some)
     }
 
     /// Returns the position just after the last write that was returned.

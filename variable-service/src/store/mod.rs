@@ -1,5 +1,6 @@
 //! The store: who sees which write, and the record of them all.
 
+mod earlier_writes;
 mod history;
 mod listeners;
 mod log;

@@ -1,6 +1,7 @@
 //! The store as one case, or the run outside any case, sees it.
 
-use super::history::{Visibility, Writes};
+use super::earlier_writes;
+use super::history::{Visibility, Write, Writes};
 use super::listeners::Listeners;
 use super::mark::Mark;
 use super::state::{Author, SharedState, State};
@@ -9,6 +10,7 @@ use super::tokens::Grant;
 use crate::LimitError;
 use crate::lock::lock;
 use bytes::Bytes;
+use std::io;
 use std::sync::{Arc, MutexGuard};
 use tokio::task::AbortHandle;
 
@@ -98,6 +100,25 @@ impl Scope {
         let mut state = self.core.lock();
         let values = names.iter().map(|name| state.table.get(name, self.case()).cloned()).collect();
         (values, state.mark())
+    }
+
+    /// The last `most` writes to these names that this scope could see before `end`, the newest first. With
+    /// `start`, only those made after it.
+    pub fn writes_before(
+        &self,
+        names: &[String],
+        start: Option<&Mark>,
+        end: &Mark,
+        most: usize,
+    ) -> io::Result<Vec<Write>> {
+        let visibility = Visibility::Scope(self.grant.case.clone());
+        earlier_writes::read(
+            &self.core,
+            &visibility,
+            names,
+            (start.map_or(0, |mark| mark.position), end),
+            most,
+        )
     }
 
     /// Every write after the mark that this scope can see.

@@ -221,3 +221,33 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn reading_backwards_finds_what_reading_forwards_does() {
+    let service = Service::start();
+    let (own, other) = (service.store.open_case("A", 1), service.store.open_case("B", 1));
+    let start = own.mark();
+    for number in 0..600_usize {
+        // Some values are longer than a block that is read at once.
+        let value = format!("{number}\n").repeat(if number % 97 == 0 { 40_000 } else { number % 50 });
+        let scope = if number % 5 == 0 { &other } else { &own };
+        scope.set(["a", "b", "c"][number % 3], value.into(), "test").unwrap();
+    }
+    let (names, end) = (["a".to_owned(), "b".to_owned()], own.mark());
+    own.set("a", "late".into(), "test").unwrap();
+    let mut writes = own.writes_since(&start);
+    let forwards = iter::from_fn(|| writes.try_next().unwrap());
+    let forwards = forwards.filter(|write| write.name != "c" && write.sequence <= end.sequence());
+    let forwards: Vec<_> = forwards.map(|write| (write.sequence, write.value)).collect();
+    for (from, most) in [(None, 1000), (Some(&start), 1000), (Some(&start), 3)] {
+        let backwards = own.writes_before(&names, from, &end, most).unwrap().into_iter();
+        assert!(
+            backwards.map(|write| (write.sequence, write.value)).eq(forwards
+                .iter()
+                .rev()
+                .take(most)
+                .cloned())
+        );
+    }
+    assert!(own.writes_before(&names, Some(&end), &end, 5).unwrap().is_empty());
+}

@@ -205,6 +205,17 @@ fn a_signal_to_all_the_processes_of_a_step_voids_its_result_and_no_other() {
 }
 
 #[test]
+fn a_step_that_ends_before_slurms_signal_reaches_its_keeper_has_not_passed() {
+    // Slurm sends SIGCONT to every process, and then SIGTERM to one after another, children first.
+    let workspace = Workspace::with_schedule(
+        "<case id='A'><shell>kill -CONT $PPID; { sleep 0.2; kill -TERM $PPID; } &amp;</shell></case>
+         <case id='B'><shell>kill -CONT $PPID</shell></case>",
+    );
+    workspace.run(&[]).exits(1).prints("a signal from outside");
+    assert_eq!(workspace.report().cases(), "A=error B=passed");
+}
+
+#[test]
 fn a_step_cannot_reach_the_users_terminal() {
     let workspace =
         shell_case("", "if stty -echo </dev/tty || read -r </dev/tty || stty -echo; then exit 1; fi");

@@ -17,7 +17,8 @@ const IMPORTED_BY_A_PARSER: [&str; 3] = ["locale", "shutil", "_colorize"];
 /// A module that mentions one of these may change what the imports after it do.
 const CHANGES_TO_IMPORTS: [&str; 2] = ["sys.path", "environ"];
 
-/// In order, with a module that lies beside the script replaced by the imports that open it in turn.
+/// The modules that the script imports first, in order. A module that lies beside the script is replaced by
+/// its own first imports.
 pub fn opening(script: &Path) -> Vec<String> {
     let mut search = Search {
         folder: script.parent().unwrap_or(script),

@@ -46,9 +46,10 @@ const FILE_MODE: u32 = 0o644;
 /// Looking at every file before every step would slow a run of short steps.
 const CHECK_INTERVAL: Duration = Duration::from_secs(1);
 
+/// The folder that holds the Python and shell kits on this machine.
 pub struct Kits {
     folder: PathBuf,
-    /// For this run alone, when somebody else has taken the usual name.
+    /// A folder for this run alone, used when another user has taken the usual name.
     _substitute: Option<TempDir>,
     last_checked: Cell<Instant>,
 }
@@ -127,7 +128,7 @@ fn make_own_folder(folder: &Path) -> bool {
         .is_ok_and(|found| found.is_dir() && found.uid() == user && found.mode() & 0o022 == 0)
 }
 
-/// Each is checked, because temporary folders are cleaned file by file.
+/// Checks each file, because temporary folders are cleaned file by file.
 fn write_missing_files(folder: &Path) -> io::Result<()> {
     for (name, content) in FILES {
         let path = folder.join(name);
@@ -145,7 +146,7 @@ fn private_folder(parent: &Path) -> io::Result<TempDir> {
         .tempdir_in(parent)
 }
 
-/// Another run may be reading it, or writing it too.
+/// Writes the file atomically, since another run may be reading or writing it.
 fn write_whole(path: &Path, content: &[u8]) -> io::Result<()> {
     let folder = path.parent().unwrap_or(path);
     // Python would make its cache as open as the user's umask allows.

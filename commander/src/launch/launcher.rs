@@ -1,15 +1,17 @@
-//! Turns a request into a running step.
+//! What a run needs in order to start steps, and the start of a step on this machine.
 
+use super::case_files::{CaseFiles, unless_abandoned};
 use super::kits::Kits;
 use super::python;
-use super::remote::{Berth, Hosts};
-use super::request::{Program, Request};
-use super::running::{Kind, Running};
+use super::remote::Hosts;
+use super::request::{Invocation, Program, Request};
+use super::running::{Kind, RunningProcess};
 use super::shell::{SCRIPT_PATH, SHELL, SHELL_PREFIX};
-use crate::process::{self, Command, Job, Pool};
+use crate::process::{self, Command, Job, Pool, RunningJob};
 use std::ffi::OsString;
 use std::io;
 use std::path::PathBuf;
+use tokio_util::sync::CancellationToken;
 
 /// Inherited, these would turn checks off unseen: Python's `assert`, or with `noexec` a whole bash script.
 /// A step that wants one has it in its `env`.
@@ -17,6 +19,7 @@ const NOT_INHERITED: [&str; 3] = ["BASHOPTS", "PYTHONOPTIMIZE", "SHELLOPTS"];
 /// An exported function of one of these names would decide scripts' checks. Others, such as `module`, are kept.
 const JUDGING_BUILTINS: [&str; 8] = ["[", "exit", "false", "return", "set", "source", "test", "true"];
 
+/// The keepers, kits and host connections with which one run starts its steps.
 pub struct Launcher {
     pub hosts: Hosts,
     pool: Pool,
@@ -48,12 +51,13 @@ impl Launcher {
         self.lease = Some(path);
     }
 
-    /// May return before the process exists; a failed start then comes from `wait` as `Ending::Broken`.
-    pub async fn start(&self, request: Request) -> Result<Running, String> {
+    /// Starts a step on this machine.
+    pub(super) fn start(&self, request: Request) -> Result<RunningProcess, String> {
         self.kits.restore().map_err(|cause| cause.to_string())?;
         let kind = Kind::of(&request, SCRIPT_PATH.as_ref());
+        let Invocation { program, dir, env, stdin, .. } = request.invocation;
         let mut job = Job {
-            command: self.surroundings(request.dir, request.env),
+            command: self.base_command(dir, env),
             fork_server: None,
             note_variable: None,
             stdout: request.stdout.into(),
@@ -64,7 +68,7 @@ impl Launcher {
             secrets: request.secrets.clone(),
         };
         let mut script_text = None;
-        match request.program {
+        match program {
             Program::Command(arguments) => job.command.arguments = arguments,
             Program::Shell(script) => {
                 // A file, because an argument is limited in size and standard input is the step's.
@@ -79,12 +83,11 @@ impl Launcher {
                     warm.then(|| python::server(&job.command, &self.kits, &script, &preload)).flatten();
             }
         }
-        let process =
-            process::Running::start(&self.pool, job, request.stdin.as_deref(), script_text.as_deref())?;
-        Ok(Running::here(process, kind))
+        let process = RunningJob::start(&self.pool, job, stdin.as_deref(), script_text.as_deref())?;
+        Ok(RunningProcess::local(process, kind))
     }
 
-    fn surroundings(&self, dir: PathBuf, own_env: Vec<(OsString, OsString)>) -> Command {
+    fn base_command(&self, dir: PathBuf, own_env: Vec<(OsString, OsString)>) -> Command {
         let mut env = Vec::with_capacity(own_env.len() + 4);
         env.push(("COMMANDER".into(), self.own_path.clone().into()));
         env.push(("COMMANDER_SHELL_KIT".into(), self.kits.shell().into()));
@@ -94,6 +97,23 @@ impl Launcher {
         let python_path = self.kits.python_path(command.variable("PYTHONPATH"));
         command.env.push(("PYTHONPATH".into(), python_path));
         command
+    }
+
+    /// Gathers the files of an attempt that has ended, and removes their copies. Returns a message for each loss.
+    pub async fn close_case(&self, files: &CaseFiles) -> Vec<String> {
+        if files.has_copies() { Box::pin(files.close(&self.hosts)).await } else { Vec::new() }
+    }
+
+    /// Gathers what detached processes wrote after their attempts had ended. Returns a notice for each place
+    /// where files may be left, by this run or by the killed run that it resumes.
+    pub async fn gather_late_files(&self, abandoned: &CancellationToken) -> Vec<String> {
+        let losses = unless_abandoned(abandoned, self.hosts.bring_back_late_files()).await;
+        let losses = losses.unwrap_or_else(|loss| vec![loss.to_string()]).into_iter();
+        let unfetched = self.hosts.unfetched_of_killed_runs().into_iter();
+        losses
+            .map(|loss| format!("a detached process may have left files, but {loss}"))
+            .chain(unfetched.map(|place| format!("the run that was killed may have left files in {place}")))
+            .collect()
     }
 
     /// Waits until connections and every tree that was dropped are gone. Idle keepers are only told to end.
@@ -106,17 +126,6 @@ impl Launcher {
     pub fn wait_for_keepers(&self) {
         self.pool.wait_for_dismissed();
     }
-}
-
-/// As `Launcher::start`, on a host. `is_result` picks the statuses from 129 to 192 that are no signals.
-pub fn start_remote(
-    berth: Berth,
-    request: &Request,
-    detach: bool,
-    is_result: impl Fn(i64) -> bool + 'static,
-) -> Result<Running, String> {
-    let kind = Kind::of(request, &berth.file("sh"));
-    Ok(Running::on_host(berth.start(request, detach)?, Box::new(is_result), kind))
 }
 
 /// Whether any step still lives of a launcher that was given this [`Launcher::lease`].

@@ -1,19 +1,31 @@
-//! A step becomes a process: directly, from a warm Python, or over SSH.
+//! Performs steps for the engine: as a local process, from a warm Python, or over SSH.
+//!
+//! The engine describes a step as an [`Invocation`] and asks the [`Launcher`] for an [`Executor`], which stands for
+//! the place where the step runs. Starting the step gives an [`Execution`], and that ends in a [`Completion`].
 
+mod case_files;
+mod execution;
+mod executor;
 mod imports;
 mod kits;
 mod launcher;
 mod python;
+mod python_modules;
 mod python_note;
-pub mod remote;
+mod remote;
 mod request;
 mod running;
 mod shell;
 
-pub use crate::process::{Ending, Exit};
+pub use crate::process::Ending;
+pub use case_files::{CaseFiles, ResultFiles};
+pub use execution::{Completion, Execution, Fault};
+pub use executor::Executor;
 pub use kits::Kits;
-pub use launcher::{Launcher, is_leased, start_remote};
+pub use launcher::{Launcher, is_leased};
+pub use python_modules::modules_beside;
 pub use python_note::DriverReport;
-pub use request::{Program, Request};
-pub use running::{Leftovers, Running};
+pub use remote::FetchError;
+pub use request::{Destination, Invocation, Program, Request};
+pub use running::{OrphanProcesses, RunningProcess};
 pub use shell::syntax_errors;

@@ -48,7 +48,8 @@ pub fn prepare_cold(job: &mut Job, kits: &Kits, interpreter: &OsStr, script: &Pa
     job.note_variable = Some("COMMANDER_NOTE".into());
 }
 
-/// Scripts that open with the same imports share a server. `None` leaves the trouble to a cold start.
+/// The fork server for this script. Scripts that open with the same imports share one. `None` if the
+/// interpreter or the script is missing, which a cold start then reports.
 pub fn server(cold: &Command, kits: &Kits, script: &Path, preload: &[String]) -> Option<ForkServer> {
     let interpreter = find_program(cold)?;
     let script = fs::canonicalize(Path::new(&cold.dir).join(script)).ok()?;

@@ -9,8 +9,8 @@ use variable_service::Secrets;
 
 const MESSAGE_LIMIT: usize = 500;
 
-/// What a Python driver tells beside its result. It is empty for any other program.
-#[derive(Debug, Default)]
+/// What a driver reports beside its result. It is empty for a program that reports nothing.
+#[derive(Clone, Debug, Default)]
 pub struct DriverReport {
     /// The text of the assertion or the `sys.exit` that gave the result.
     pub reason: Option<String>,
@@ -19,7 +19,7 @@ pub struct DriverReport {
     pub modules: Vec<(PathBuf, SystemTime)>,
 }
 
-/// Gives the ending that counts in place of the process's own.
+/// Parses the note, and returns the ending that counts in place of the process's own.
 pub fn read(note: &[u8], ending: Ending, interpreter: &OsStr, secrets: &Secrets) -> (Ending, DriverReport) {
     let mut entries = note.split(|&byte| byte == 0);
     let result = secrets.mask(entries.next().unwrap_or_default());

@@ -28,20 +28,20 @@ pub fn not_on_path(command: &Command) -> String {
 
 pub fn unusable_folder(command: &Command) -> Option<String> {
     let dir = Path::new(&command.dir);
-    let trouble = match rustix::fs::access(dir.join("."), Access::EXEC_OK).err()? {
+    let cause = match rustix::fs::access(dir.join("."), Access::EXEC_OK).err()? {
         Errno::NOENT => "it does not exist".into(),
         Errno::NOTDIR => "it is not a folder".into(),
         other => io::Error::from(other).to_string(),
     };
-    Some(format!("cannot run in the folder {}: {trouble}", dir.display()))
+    Some(format!("cannot run in the folder {}: {cause}", dir.display()))
 }
 
 pub fn failed_start(command: &Command, file: &Path, cause: &io::Error) -> String {
     unusable_folder(command)
-        .unwrap_or_else(|| format!("cannot start {}: {}", file.display(), trouble(file, cause)))
+        .unwrap_or_else(|| format!("cannot start {}: {}", file.display(), cause_of_failure(file, cause)))
 }
 
-fn trouble(file: &Path, cause: &io::Error) -> String {
+fn cause_of_failure(file: &Path, cause: &io::Error) -> String {
     let start = start_of(file);
     let is_executable = rustix::fs::access(file, Access::EXEC_OK).is_ok();
     match (Errno::from_io_error(cause), interpreter(&start)) {
@@ -101,11 +101,11 @@ pub fn failed_env_line(command: &Command) -> Option<String> {
     let line = first_line(&start)?;
     let name = OsStr::from_bytes(line.trim_ascii().get(env.len()..)?.trim_ascii());
     let wanted = Command { arguments: vec![name.into()], ..command.clone() };
-    let trouble = match name.as_bytes().first()? {
+    let cause = match name.as_bytes().first()? {
         b'-' => return None,
         _ if line.ends_with(b"\r") => CRLF.into(),
         _ if find_program(&wanted).is_some() => return None,
         _ => format!("its interpreter {} was not found on PATH", name.display()),
     };
-    Some(format!("cannot start {}: {trouble}", file.display()))
+    Some(format!("cannot start {}: {cause}", file.display()))
 }

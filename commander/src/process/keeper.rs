@@ -1,9 +1,9 @@
 //! The hidden mode of this binary in which it starts jobs for the commander, one at a time.
 
-use super::messages::{Gone, Reply};
+use super::messages::{Reply, TreeEnded};
 use super::output::Pipe;
 use super::state::KeeperState;
-use super::watch::Watch;
+use super::supervisor::Supervisor;
 use super::{system, tree};
 use rustix::process::{self, Pid, Signal, WaitOptions};
 use rustix::stdio;
@@ -87,19 +87,19 @@ fn serve(mut state: KeeperState) -> io::Result<()> {
         // Made while the commander is still busy with the last result.
         let pipes = [Pipe::new()?, Pipe::new()?];
         let Some((mut job, inputs)) = state.next_job() else { return Ok(()) };
-        // One that came before the job is none of its business, but a waiting fork would still die of it.
+        // A signal that came before this job must not count against it, but has reached the waiting spares.
         if system::take_requests_to_end() {
-            state.forkers.dismiss_all();
+            state.fork_servers.dismiss_all();
             tree::sweep(&[]);
         }
         match state.start_job(&mut job, &inputs, &pipes)? {
             Ok(main) => {
-                if !Watch::new(&mut state, *job, main, pipes).run() {
+                if !Supervisor::new(&mut state, *job, main, pipes).run() {
                     return Ok(());
                 }
             }
             Err(ending) => {
-                let gone = Gone { remarks: Vec::new(), keeper_is_reusable: true };
+                let gone = TreeEnded { remarks: Vec::new(), keeper_is_reusable: true };
                 state.reply(&Reply { exit: Some(ending.into()), gone: Some(gone) });
             }
         }

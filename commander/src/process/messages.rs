@@ -8,7 +8,8 @@ use std::sync::Arc;
 use std::time::Duration;
 use variable_service::Secrets;
 
-/// Paths are `OsString`s here, because serde refuses a `PathBuf` that is not UTF-8.
+/// A program to start, with its arguments, folder and environment. Paths are `OsString`s, because serde
+/// refuses a `PathBuf` that is not UTF-8.
 #[derive(Serialize, Deserialize, Clone, PartialEq)]
 pub struct Command {
     pub arguments: Vec<OsString>,
@@ -25,7 +26,7 @@ impl Command {
     }
 }
 
-/// A resident process that can stand in for a command by forking itself.
+/// A long-lived process that can stand in for a command by forking itself.
 #[derive(Serialize, Deserialize, Clone)]
 pub struct ForkServer {
     pub command: Command,
@@ -33,6 +34,7 @@ pub struct ForkServer {
     pub tied_to_dir: bool,
 }
 
+/// A command for a keeper to run, and what to do with its output.
 #[derive(Serialize, Deserialize)]
 pub struct Job {
     pub command: Command,
@@ -48,7 +50,7 @@ pub struct Job {
     pub secrets: Arc<Secrets>,
     /// The keeper holds a shared lock on this from its first job on, unless it is detached.
     pub lease: Option<OsString>,
-    /// From SIGTERM to SIGKILL.
+    /// The time from SIGTERM to SIGKILL.
     pub grace: Duration,
 }
 
@@ -63,10 +65,10 @@ pub struct Inputs {
     pub descriptor_3: Option<u64>,
 }
 
-/// An order that comes too late for its job is ignored.
+/// A message from the commander to a keeper. An order that comes too late for its job is ignored.
 #[derive(Serialize, Deserialize)]
 pub enum Order {
-    /// Just before a `Start`, those that this keeper has not been told yet.
+    /// Sent just before a `Start`, with the secrets that this keeper does not have yet.
     AddSecrets(Vec<Vec<u8>>),
     Start(Box<Job>, Inputs),
     Terminate,
@@ -74,21 +76,24 @@ pub enum Order {
     Detach,
 }
 
+/// A message from a keeper about its job.
 #[derive(Serialize, Deserialize)]
 pub struct Reply {
     /// In the first reply about a job, and only there.
     pub exit: Option<Exit>,
     /// In the last reply about a job, and only there.
-    pub gone: Option<Gone>,
+    pub gone: Option<TreeEnded>,
 }
 
+/// A keeper's report that the last process of its job has ended.
 #[derive(Serialize, Deserialize, Default)]
-pub struct Gone {
-    /// What was alive when the order to end it came, and trouble that it had with its logs.
+pub struct TreeEnded {
+    /// The processes that were alive when the job was told to end, and any errors in writing its logs.
     pub remarks: Vec<String>,
     pub keeper_is_reusable: bool,
 }
 
+/// How a process or a step ended.
 #[derive(Serialize, Deserialize, Clone, Debug, PartialEq)]
 pub enum Ending {
     Code(i64),
@@ -97,12 +102,13 @@ pub enum Ending {
     Broken(String),
 }
 
+/// How a job's main process ended, and what it used and printed.
 #[derive(Serialize, Deserialize, Clone, Debug)]
 pub struct Exit {
     pub ending: Ending,
-    /// It had ended before any signal of ours reached it.
-    pub was_unprompted: bool,
-    /// How long its own process ran, measured beside it, so that a commander that was held up does not add to it.
+    /// The process had ended before any signal of ours reached it.
+    pub ended_by_itself: bool,
+    /// How long the main process ran. The keeper measures it, so a suspended commander does not add to it.
     pub lasted: Option<Duration>,
     pub cpu: Duration,
     pub max_rss: u64,
@@ -119,7 +125,7 @@ impl From<Ending> for Exit {
     fn from(ending: Ending) -> Self {
         Self {
             ending,
-            was_unprompted: false,
+            ended_by_itself: false,
             lasted: None,
             cpu: Duration::ZERO,
             max_rss: 0,

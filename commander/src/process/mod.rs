@@ -5,7 +5,7 @@
 //! are the commander's side, `messages` is shared, and the rest runs in a keeper.
 
 mod diagnosis;
-mod forker;
+mod fork_server;
 mod keeper;
 mod lookup;
 mod messages;
@@ -15,10 +15,10 @@ mod running;
 #[allow(unsafe_code)]
 mod spawn;
 mod state;
+mod supervisor;
 #[allow(unsafe_code)]
 mod system;
 mod tree;
-mod watch;
 
 pub use diagnosis::is_script;
 pub use keeper::serve_if_keeper;
@@ -26,5 +26,5 @@ pub use lookup::find_program;
 pub use messages::{Command, Ending, Exit, ForkServer, Job};
 pub use output::Log;
 pub use pool::Pool;
-pub use running::{Leftovers, Running};
+pub use running::{OrphanProcesses, RunningJob};
 pub use system::{is_signal_ignored, login_name, remove_from_environment, suspend};

@@ -13,7 +13,8 @@ const PIECE: usize = 64 * 1024;
 /// The most that an ordinary user may ask for, by default.
 const FLOOD_PIPE: usize = 1024 * 1024;
 
-/// The keeper holds the writing end too, so it is not woken by a hang-up just before each exit.
+/// Both ends of a pipe. The keeper holds the writing end too, so it is not woken by a hang-up just before
+/// each exit.
 pub struct Pipe {
     pub reader: OwnedFd,
     pub writer: OwnedFd,
@@ -29,7 +30,7 @@ impl Pipe {
         rustix::io::ioctl_fionread(&self.reader).unwrap_or(0) as usize
     }
 
-    /// Only for bytes that are known to be waiting.
+    /// Reads bytes that are known to be waiting, and so does not block.
     fn read(&self, count: usize) -> Vec<u8> {
         let mut bytes = Vec::with_capacity(count);
         let _ = rustix::io::read(&self.reader, rustix::buffer::spare_capacity(&mut bytes));
@@ -37,6 +38,7 @@ impl Pipe {
     }
 }
 
+/// A job's standard output or error: the pipe that it writes to, and the log that this is copied to.
 pub struct Stream {
     pub pipe: Pipe,
     pub log: Log,
@@ -70,7 +72,7 @@ impl Stream {
         self.log.flush();
     }
 
-    /// Larger pipes are refused to a user who has too many, which costs only speed.
+    /// Enlarges the pipes for a job that prints a lot. If the system refuses, copying is only slower.
     fn prepare_for_flood(&mut self) {
         self.is_flooded = true;
         if self.log.masker.is_none() {
@@ -106,6 +108,7 @@ impl Stream {
     }
 }
 
+/// A log file that is created when its first byte comes, and in which secrets are masked.
 pub struct Log {
     path: PathBuf,
     file: Option<File>,

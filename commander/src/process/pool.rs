@@ -19,14 +19,15 @@ const RESERVE: usize = 8;
 
 type StartKeeper = fn(UnixStream) -> io::Result<Pid>;
 
+/// The keepers of this commander. It starts one when none is idle.
 #[derive(Clone)]
-pub struct Pool(Rc<RefCell<Keepers>>);
+pub struct Pool(Rc<RefCell<PoolState>>);
 
 #[derive(Default)]
-struct Keepers {
-    /// The one used last is used next, as its caches and fork servers are warm.
-    idle: Vec<Link>,
-    /// Told to end, and not yet seen to have ended.
+struct PoolState {
+    /// The most recently used is taken first, as its caches and fork servers are warm.
+    idle: Vec<KeeperHandle>,
+    /// Keepers that were told to end, and have not been reaped yet.
     leaving: Vec<Pid>,
     detached: Vec<Pid>,
     reserve: Vec<OwnedFd>,
@@ -36,23 +37,24 @@ impl Pool {
     /// Forks the first keeper, so it must be called before any thread is started or much is loaded.
     pub fn new() -> io::Result<Self> {
         tree::require_lists_of_children()?;
-        let mut keepers = Keepers::default();
+        let mut keepers = PoolState::default();
         let first = keepers.start_one(keeper::fork)?;
         keepers.idle.push(first);
         Ok(Self(Rc::new(RefCell::new(keepers))))
     }
 
     /// Finds a keeper that takes the secrets, and then all of these bytes.
-    pub(super) fn send_to_keeper(&self, secrets: &Secrets, parts: &[&[u8]]) -> io::Result<Link> {
+    pub(super) fn send_to_keeper(&self, secrets: &Secrets, parts: &[&[u8]]) -> io::Result<KeeperHandle> {
         loop {
             let idle = self.0.borrow_mut().idle.pop();
             let is_new = idle.is_none();
-            let mut link = idle.map_or_else(|| self.0.borrow_mut().start_one(keeper::spawn), Ok)?;
-            let told = link.tell_new_secrets(secrets);
-            match told.and_then(|()| parts.iter().try_for_each(|part| link.socket.as_ref().write_all(part))) {
-                Ok(()) => return Ok(link),
+            let mut handle = idle.map_or_else(|| self.0.borrow_mut().start_one(keeper::spawn), Ok)?;
+            let told = handle.send_new_secrets(secrets);
+            match told.and_then(|()| parts.iter().try_for_each(|part| handle.socket.as_ref().write_all(part)))
+            {
+                Ok(()) => return Ok(handle),
                 Err(cause) => {
-                    self.dismiss(link);
+                    self.dismiss(handle);
                     if is_new {
                         return Err(cause);
                     }
@@ -61,27 +63,27 @@ impl Pool {
         }
     }
 
-    pub(super) fn take_back(&self, link: Link) {
-        self.0.borrow_mut().idle.push(link);
+    pub(super) fn take_back(&self, handle: KeeperHandle) {
+        self.0.borrow_mut().idle.push(handle);
     }
 
-    /// The keeper ends its tree, if it has one, and then itself.
-    pub(super) fn dismiss(&self, link: Link) {
+    /// Tells the keeper to end its tree, if it has one, and then itself.
+    pub(super) fn dismiss(&self, handle: KeeperHandle) {
         // Closing is not enough while a process that we are starting still has a copy of the socket.
-        let _ = link.socket.shutdown(Shutdown::Both);
-        self.0.borrow_mut().leaving.push(link.process);
+        let _ = handle.socket.shutdown(Shutdown::Both);
+        self.0.borrow_mut().leaving.push(handle.process);
     }
 
-    pub(super) fn let_live(&self, link: Link) {
-        link.order(&Order::Detach);
-        self.0.borrow_mut().detached.push(link.process);
+    pub(super) fn detach(&self, handle: KeeperHandle) {
+        handle.order(&Order::Detach);
+        self.0.borrow_mut().detached.push(handle.process);
     }
 
     /// Waits until every tree that was dropped is gone, and tells the keepers without a job to end.
     pub fn shut_down(&self) {
         self.wait_for_dismissed();
         let idle = std::mem::take(&mut self.0.borrow_mut().idle);
-        idle.into_iter().for_each(|link| self.dismiss(link));
+        idle.into_iter().for_each(|handle| self.dismiss(handle));
     }
 
     pub fn wait_for_dismissed(&self) {
@@ -91,46 +93,46 @@ impl Pool {
     }
 }
 
-impl Keepers {
-    fn start_one(&mut self, start_keeper: StartKeeper) -> io::Result<Link> {
+impl PoolState {
+    fn start_one(&mut self, start_keeper: StartKeeper) -> io::Result<KeeperHandle> {
         for processes in [&mut self.leaving, &mut self.detached] {
             processes.retain(|&process| !system::reap(process, WaitOptions::NOHANG));
         }
-        let link = Link::start(start_keeper).inspect_err(|_| self.reserve.clear())?;
+        let handle = KeeperHandle::start(start_keeper).inspect_err(|_| self.reserve.clear())?;
         if self.reserve.is_empty() {
             // Only if as many again are free, or the reserve would itself be the shortage.
             let copies = (0..2 * RESERVE).map(|_| rustix::io::fcntl_dupfd_cloexec(rustix::stdio::stdin(), 0));
             self.reserve = copies.collect::<Result<_, _>>().unwrap_or_default();
             self.reserve.truncate(RESERVE);
         }
-        Ok(link)
+        Ok(handle)
     }
 }
 
-/// One keeper, as the commander sees it.
-pub(super) struct Link {
-    /// For reading only: a keeper takes an order at once, and a wake-up each time would be wasted.
+/// The commander's connection to one keeper.
+pub(super) struct KeeperHandle {
+    /// Registered for reading only. A keeper takes an order at once, so waiting to write would be wasted.
     readiness: Option<AsyncFd<Rc<UnixStream>>>,
     socket: Rc<UnixStream>,
     process: Pid,
     received: Vec<u8>,
-    secrets_told: usize,
+    secrets_sent: usize,
 }
 
-impl Link {
+impl KeeperHandle {
     fn start(start_keeper: StartKeeper) -> io::Result<Self> {
         let (socket, far_end) = UnixStream::pair()?;
         let process = start_keeper(far_end)?;
-        Ok(Self { readiness: None, socket: Rc::new(socket), process, received: Vec::new(), secrets_told: 0 })
+        Ok(Self { readiness: None, socket: Rc::new(socket), process, received: Vec::new(), secrets_sent: 0 })
     }
 
-    /// Telling all of them for each job would take quadratic time in a run that keeps making new ones.
-    fn tell_new_secrets(&mut self, secrets: &Secrets) -> io::Result<()> {
-        let new: Vec<_> = secrets.values().skip(self.secrets_told).map(|value| value.to_vec()).collect();
+    /// Sends only the new ones, since sending all with each job would take quadratic time.
+    fn send_new_secrets(&mut self, secrets: &Secrets) -> io::Result<()> {
+        let new: Vec<_> = secrets.values().skip(self.secrets_sent).map(|value| value.to_vec()).collect();
         if new.is_empty() {
             return Ok(());
         }
-        self.secrets_told += new.len();
+        self.secrets_sent += new.len();
         self.socket.as_ref().write_all(&messages::frame(&Order::AddSecrets(new))?)
     }
 
@@ -139,7 +141,7 @@ impl Link {
         let _ = messages::frame(order).and_then(|frame| self.socket.as_ref().write_all(&frame));
     }
 
-    /// Cancel-safe.
+    /// Waits for the keeper's next reply. Cancel-safe.
     pub async fn reply(&mut self) -> io::Result<Reply> {
         let readiness = match &mut self.readiness {
             Some(readiness) => readiness,

@@ -1,21 +1,21 @@
-//! The commander's hold on a job, and on what the job leaves running.
+//! The commander's handles to a job, and to the processes that a job leaves running.
 
 use super::messages::{self, Ending, Exit, Inputs, Job, Order};
-use super::pool::{Link, Pool};
+use super::pool::{KeeperHandle, Pool};
 use rustix::io::Errno;
 use std::io;
 
-/// Dropping it ends its tree.
-pub struct Running {
+/// A job that a keeper has been given. Dropping it ends its process tree.
+pub struct RunningJob {
     pool: Pool,
-    /// Until the whole tree is gone.
-    keeper: Option<Link>,
+    /// `None` once the whole tree has ended.
+    keeper: Option<KeeperHandle>,
     exit: Option<Exit>,
     is_ending: bool,
     remarks: Vec<String>,
 }
 
-impl Running {
+impl RunningJob {
     /// Returns before the process exists. If it cannot be started, `wait` says so.
     pub fn start(
         pool: &Pool,
@@ -82,14 +82,14 @@ impl Running {
         }
     }
 
-    /// After `wait`: whatever the job started that outlived it.
-    pub fn into_leftovers(mut self) -> Option<Leftovers> {
+    /// Returns the processes that outlived the job, if any. Call it after `wait`.
+    pub fn into_orphans(mut self) -> Option<OrphanProcesses> {
         self.exit.as_mut()?.kept_stdout = None;
-        self.keeper.is_some().then(|| Leftovers(self))
+        self.keeper.is_some().then(|| OrphanProcesses(self))
     }
 }
 
-impl Drop for Running {
+impl Drop for RunningJob {
     fn drop(&mut self) {
         if let Some(keeper) = self.keeper.take() {
             self.pool.dismiss(keeper);
@@ -106,10 +106,10 @@ fn explain(cause: &io::Error) -> String {
     }
 }
 
-/// Dropping it ends them.
-pub struct Leftovers(Running);
+/// The processes that a job started and that outlived it. Dropping this ends them.
+pub struct OrphanProcesses(RunningJob);
 
-impl Leftovers {
+impl OrphanProcesses {
     /// Sends SIGTERM, and SIGKILL after 5 s or at once. Names what was still alive, as "1234 sleep 100".
     pub async fn end(mut self, at_once: bool) -> Vec<String> {
         self.0.end_by(if at_once { &Order::Kill } else { &Order::Terminate });
@@ -120,7 +120,7 @@ impl Leftovers {
     /// Lets them live on after the commander, with their output still going to the logs.
     pub fn detach(mut self) {
         if let Some(keeper) = self.0.keeper.take() {
-            self.0.pool.let_live(keeper);
+            self.0.pool.detach(keeper);
         }
     }
 }

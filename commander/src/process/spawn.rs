@@ -16,7 +16,7 @@ use std::{env, io, ptr};
 const STACK_BYTES: usize = 64 * 1024;
 
 /// A command whose every string can be passed to a program.
-pub struct Checked<'a> {
+pub struct CheckedCommand<'a> {
     command: &'a Command,
     pub dir: CString,
     pub arguments: Vec<CString>,
@@ -24,7 +24,7 @@ pub struct Checked<'a> {
     pub env: Vec<CString>,
 }
 
-impl<'a> Checked<'a> {
+impl<'a> CheckedCommand<'a> {
     pub fn new(command: &'a Command) -> Result<Self, String> {
         let refusal = |what: &str| format!("{what} holds a NUL byte, which no program can be given");
         let mut env = Vec::with_capacity(command.env.len());
@@ -51,6 +51,7 @@ fn assignment(name: &OsStr, value: &OsStr) -> Result<CString, NulError> {
     CString::new(text)
 }
 
+/// Starts programs, reusing one stack and one copy of the keeper's environment.
 pub struct Spawner {
     own_env: Vec<(OsString, CString)>,
     stack: Box<[MaybeUninit<u128>]>,
@@ -68,7 +69,7 @@ impl Spawner {
     }
 
     /// `descriptors` become 0, 1, 2 and so on. None of them may have one of those numbers now.
-    pub fn spawn(&mut self, checked: &Checked, descriptors: &[BorrowedFd]) -> Result<Pid, String> {
+    pub fn spawn(&mut self, checked: &CheckedCommand, descriptors: &[BorrowedFd]) -> Result<Pid, String> {
         let command = checked.command;
         let file = find_program(command).ok_or_else(|| diagnosis::not_on_path(command))?;
         let explain = |cause: io::Error| diagnosis::failed_start(command, &file, &cause);

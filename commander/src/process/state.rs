@@ -1,9 +1,9 @@
 //! What a keeper holds from one job to the next, and how it takes a job and starts it.
 
-use super::forker::{Forkers, MainProcess, Surroundings};
+use super::fork_server::{ForkServers, MainProcess, ServerContext};
 use super::messages::{self, Ending, Inputs, Job, Order, Reply};
 use super::output::Pipe;
-use super::spawn::{Checked, Spawner};
+use super::spawn::{CheckedCommand, Spawner};
 use super::{diagnosis, system};
 use rustix::fs::MemfdFlags;
 use std::fs::File;
@@ -16,10 +16,11 @@ use variable_service::Secrets;
 
 const NOTE_LIMIT: u64 = 4 * 1024 * 1024;
 
+/// What a keeper holds from one job to the next.
 pub struct KeeperState {
     pub commander: BufReader<UnixStream>,
     pub child_signals: OwnedFd,
-    pub forkers: Forkers,
+    pub fork_servers: ForkServers,
     pub lease: Option<File>,
     secrets: Arc<Secrets>,
     spawner: Spawner,
@@ -34,7 +35,7 @@ impl KeeperState {
         Ok(Self {
             commander,
             child_signals: system::child_signals()?,
-            forkers: Forkers::default(),
+            fork_servers: ForkServers::default(),
             lease: None,
             secrets: Arc::default(),
             spawner: Spawner::new(),
@@ -60,7 +61,7 @@ impl KeeperState {
         }
     }
 
-    /// The outer error is the socket's.
+    /// Receives the job's inputs and starts it. The outer error means that the commander's socket has failed.
     pub fn start_job(
         &mut self,
         job: &mut Job,
@@ -93,24 +94,24 @@ impl KeeperState {
         descriptor_3: Option<&File>,
         [stdout, stderr]: &[Pipe; 2],
     ) -> Result<MainProcess, Ending> {
-        let command = Checked::new(&job.command).map_err(Ending::Broken)?;
+        let command = CheckedCommand::new(&job.command).map_err(Ending::Broken)?;
         let mut descriptors =
             vec![stdin.unwrap_or(&self.empty_input).as_fd(), stdout.writer.as_fd(), stderr.writer.as_fd()];
         descriptors.extend(descriptor_3.map(File::as_fd));
         if let Some(server) = &job.fork_server
             && diagnosis::unusable_folder(&job.command).is_none()
         {
-            let mut surroundings = Surroundings {
+            let mut context = ServerContext {
                 spawner: &mut self.spawner,
                 empty_input: self.empty_input.as_fd(),
                 commander: &self.commander,
             };
-            if let Some(main) = self.forkers.start(server, &command, &descriptors, &mut surroundings)? {
+            if let Some(main) = self.fork_servers.start(server, &command, &descriptors, &mut context)? {
                 return Ok(main);
             }
         }
         let pid = self.spawner.spawn(&command, &descriptors).map_err(Ending::Broken)?;
-        Ok(MainProcess { pid, forker: None })
+        Ok(MainProcess { pid, fork_server: None })
     }
 
     /// A file, unlike a pipe, needs no feeding and so cannot deadlock. The outer error is the socket's.

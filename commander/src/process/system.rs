@@ -1,4 +1,4 @@
-//! System calls in a safe and handy form.
+//! Safe wrappers around system calls.
 
 use super::messages::{Ending, Exit};
 use rustix::event::{PollFd, PollFlags};
@@ -14,6 +14,9 @@ use tokio::io::unix::AsyncFd;
 
 const LAST_SIGNAL: libc::c_long = 64;
 const KERNEL_SIGNAL_SET_BYTES: libc::c_long = 8;
+const REQUESTS_TO_END: [libc::c_int; 4] = [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM];
+/// How long a request to end may take to follow the SIGCONT that announces it.
+const AFTER_SIGCONT: Duration = Duration::from_secs(2);
 
 /// Blocks every signal and gives each its default action, so that a child has only to unblock them.
 pub fn block_and_reset_signals() {
@@ -120,21 +123,44 @@ pub fn child_signals() -> io::Result<OwnedFd> {
     }
 }
 
-/// Whether one of the signals that ask a process to end has come since the last call. They must be blocked.
+/// Whether a signal that asks this process to end has come since the last call. Signals must be blocked.
 pub fn take_requests_to_end() -> bool {
-    // SAFETY: the set is emptied before it is read, and an all-zero time means not to wait.
+    let has_come = take_signals(&REQUESTS_TO_END, Duration::ZERO);
+    if has_come {
+        take_signals(&[libc::SIGCONT], Duration::ZERO);
+    }
+    has_come
+}
+
+/// As [`take_requests_to_end`], but also counts a request that has reached a child and is still on its way here.
+///
+/// Slurm signals the processes of a job one at a time, children first, so a step can end before its keeper is
+/// signalled. But Slurm has sent SIGCONT to all of them before, so after a SIGCONT the request is waited for.
+pub fn was_told_to_end() -> bool {
+    take_requests_to_end()
+        || (take_signals(&[libc::SIGCONT], Duration::ZERO) && take_signals(&REQUESTS_TO_END, AFTER_SIGCONT))
+}
+
+/// Consumes these pending signals, waits up to `limit` if there is none, and returns whether any came.
+fn take_signals(signals: &[libc::c_int], limit: Duration) -> bool {
+    // SAFETY: the set is emptied before it is read, and all zeroes are a valid time.
     unsafe {
-        let (mut set, no_time) = mem::zeroed();
+        let (mut set, mut time): (libc::sigset_t, libc::timespec) = mem::zeroed();
         libc::sigemptyset(&mut set);
-        for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM] {
+        for &signal in signals {
             libc::sigaddset(&mut set, signal);
         }
-        let take_one = || libc::sigtimedwait(&set, ptr::null_mut(), &no_time);
-        std::iter::repeat_with(take_one).take_while(|signal| *signal > 0).count() > 0
+        time.tv_sec = limit.as_secs() as _;
+        let mut has_come = false;
+        while libc::sigtimedwait(&set, ptr::null_mut(), &time) > 0 {
+            (has_come, time.tv_sec) = (true, 0);
+        }
+        has_come
     }
 }
 
-pub enum ChildNews {
+/// What `wait4` has to say about the children of this process.
+pub enum ChildEvent {
     Ended(Pid, Exit),
     Stopped(Pid),
     AllRunning,
@@ -142,7 +168,7 @@ pub enum ChildNews {
 }
 
 /// Reaps one child if one has ended. Does not wait.
-pub fn child_news() -> ChildNews {
+pub fn next_child_event() -> ChildEvent {
     let mut status = 0;
     // SAFETY: zeroes are a valid `rusage`, and both pointers outlive the call.
     let (pid, usage) = unsafe {
@@ -150,14 +176,14 @@ pub fn child_news() -> ChildNews {
         (libc::wait4(-1, &mut status, libc::WNOHANG | libc::WUNTRACED, &mut usage), usage)
     };
     if pid < 0 {
-        return ChildNews::NoChildren;
+        return ChildEvent::NoChildren;
     }
     let microseconds = |time: libc::timeval| time.tv_sec * 1_000_000 + time.tv_usec;
     let cpu = microseconds(usage.ru_utime) + microseconds(usage.ru_stime);
     match Pid::from_raw(pid) {
-        None => ChildNews::AllRunning,
-        Some(pid) if libc::WIFSTOPPED(status) => ChildNews::Stopped(pid),
-        Some(pid) => ChildNews::Ended(pid, exit_from_wait(status, cpu as u64, usage.ru_maxrss as u64)),
+        None => ChildEvent::AllRunning,
+        Some(pid) if libc::WIFSTOPPED(status) => ChildEvent::Stopped(pid),
+        Some(pid) => ChildEvent::Ended(pid, exit_from_wait(status, cpu as u64, usage.ru_maxrss as u64)),
     }
 }
 

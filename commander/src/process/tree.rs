@@ -3,7 +3,7 @@
 //! A process is held by its open folder in `/proc`, which names that one process even after its id has
 //! been given to another. It is signalled through that folder, once its parent is seen to be one of ours.
 
-use super::system::{self, ChildNews};
+use super::system::{self, ChildEvent};
 use rustix::fs::{Dir, Mode, OFlags};
 use rustix::process::{self, Pid, Signal};
 use std::fs::{self, File};
@@ -19,6 +19,7 @@ const DEPTH_LIMIT: usize = 200;
 const OWN_CHILDREN: &str = "/proc/thread-self/children";
 const FOLDER: OFlags = OFlags::DIRECTORY.union(OFlags::CLOEXEC);
 
+/// A descendant of this process, held by its open folder in `/proc`.
 pub struct Process {
     pub pid: Pid,
     folder: OwnedFd,
@@ -31,7 +32,8 @@ struct Status {
 }
 
 impl Process {
-    /// `parent` must be this process, or one that cannot have been reaped.
+    /// Opens the process if it is a child of `parent`, which must be this process or one that cannot have
+    /// been reaped.
     pub fn child_of(parent: Pid, pid: Pid) -> Option<Self> {
         let folder = rustix::fs::open(format!("/proc/{}", pid.as_raw_pid()), FOLDER, Mode::empty()).ok()?;
         let child = Self { pid, folder };
@@ -111,7 +113,7 @@ impl Process {
     }
 }
 
-/// A zombie counts as dead.
+/// Whether the process has ended. A zombie has.
 pub fn is_dead(pid: Pid) -> bool {
     match process::pidfd_open(pid, process::PidfdFlags::empty()) {
         Ok(handle) => {
@@ -165,7 +167,7 @@ pub fn sweep(spared: &[Pid]) {
 
 /// Ends whatever is left below this process, before it exits.
 pub fn sweep_all() {
-    if !matches!(system::child_news(), ChildNews::NoChildren) {
+    if !matches!(system::next_child_event(), ChildEvent::NoChildren) {
         sweep(&[]);
     }
 }

@@ -10,8 +10,7 @@ use super::run::Run;
 use super::services::Services;
 use super::stopwatch::Stopwatch;
 use super::write_index::WriteIndex;
-use crate::launch::Leftovers;
-use crate::launch::remote::Visits;
+use crate::launch::{CaseFiles, OrphanProcesses};
 use crate::record::{Cause, Event, Owner, StepKey, Verdict, join_id};
 use crate::schedule::Step;
 use foldhash::{HashMap, HashSet};
@@ -33,8 +32,7 @@ pub struct Attempt {
     /// After `resume`, the teardown steps that have run already.
     pub settled: HashSet<String>,
     pub services: Services,
-    /// Its case folder on other hosts.
-    pub visits: Visits,
+    pub files: CaseFiles,
     pub began: Mark,
     /// Its steps, outside any `<parallel>`.
     pub branch: Branch<'static>,
@@ -46,7 +44,7 @@ pub struct Attempt {
     /// The steps that went wrong, and that the operator chose to go on after.
     pub waived: RefCell<Vec<StepKey>>,
     write_index: Cell<Option<Rc<RefCell<WriteIndex>>>>,
-    leftovers: RefCell<Vec<Leftovers>>,
+    orphans: RefCell<Vec<OrphanProcesses>>,
     /// Those that may hold a value which only later becomes secret.
     logs: RefCell<Vec<Logs>>,
 }
@@ -54,7 +52,7 @@ pub struct Attempt {
 impl Attempt {
     pub fn of_schedule(run: &Run, position: usize) -> Rc<Self> {
         let (owner, variables) = (Owner::Schedule(position), run.variables.root());
-        let attempt = Self::new(owner, variables, run.case_folders.allot("schedule"), &run.stopping);
+        let attempt = Self::new(run, owner, variables, run.case_folders.allot("schedule"), &run.stopping);
         Self { is_hazardous: !run.plan.schedules[position].uses.is_empty(), ..attempt }.announce(run)
     }
 
@@ -63,7 +61,8 @@ impl Attempt {
         let owner = Owner::Case(id.clone());
         let earlier = run.recorder.results.lock().attempts(&owner).len();
         let variables = run.variables.open_case(id, earlier as u32 + 1);
-        Self { is_hazardous, ..Self::new(owner, variables, run.case_folders.allot(id), outer) }.announce(run)
+        Self { is_hazardous, ..Self::new(run, owner, variables, run.case_folders.allot(id), outer) }
+            .announce(run)
     }
 
     /// The case's last attempt from before `resume`, to finish its teardown.
@@ -72,16 +71,17 @@ impl Attempt {
         let recorded =
             run.recorder.results.lock().attempts(&owner).last().map(|attempt| attempt.folder.clone());
         let folder = run.case_folders.reopen(recorded.unwrap_or_default());
-        let attempt = Self::new(owner, missed.variables, folder, &run.stopping);
+        let attempt = Self::new(run, owner, missed.variables, folder, &run.stopping);
         Self { is_hazardous, settled: missed.settled, ..attempt }.register(run)
     }
 
-    fn new(owner: Owner, variables: Scope, folder: CaseFolder, outer: &Halt) -> Self {
+    fn new(run: &Run, owner: Owner, variables: Scope, folder: CaseFolder, outer: &Halt) -> Self {
         let began = variables.mark();
         Self {
             branch: Branch::default(),
             readings: RefCell::default(),
             began,
+            files: CaseFiles::new(folder.path().into(), run.abandoning.token()),
             owner,
             variables,
             folder,
@@ -90,12 +90,11 @@ impl Attempt {
             is_hazardous: false,
             settled: HashSet::default(),
             services: Services::default(),
-            visits: Visits::default(),
             marks: RefCell::default(),
             known_problem_seen: Cell::new(false),
             waived: RefCell::default(),
             write_index: Cell::default(),
-            leftovers: RefCell::default(),
+            orphans: RefCell::default(),
             logs: RefCell::default(),
         }
     }
@@ -152,7 +151,7 @@ impl Attempt {
         }
     }
 
-    /// Each says why files could not be brought back from a host.
+    /// Records an error for each message about files that could not be gathered.
     pub fn record_losses(&self, run: &Run, losses: Vec<String>) {
         for loss in losses {
             self.record_cause(run, Some(&Cause::new(Verdict::Error, loss)));
@@ -167,8 +166,8 @@ impl Attempt {
     }
 
     /// Keeps what a step left running until this attempt ends.
-    pub fn adopt(&self, leftovers: Leftovers, logs: Logs) {
-        self.leftovers.borrow_mut().push(leftovers);
+    pub fn adopt(&self, orphans: OrphanProcesses, logs: Logs) {
+        self.orphans.borrow_mut().push(orphans);
         self.logs.borrow_mut().push(logs);
     }
 
@@ -183,12 +182,9 @@ impl Attempt {
     /// Ends all that it still has running, and records its verdict.
     pub async fn finish(&self, run: &Run) -> Verdict {
         self.services.stop_all().await;
-        let ending = self.leftovers.take().into_iter().map(|left| left.end(run.abandoning.is_triggered()));
+        let ending = self.orphans.take().into_iter().map(|left| left.end(run.abandoning.is_triggered()));
         let leftovers = join_all(ending).await.concat();
-        if !self.visits.is_empty() {
-            let losses = run.fetching(run.launcher.hosts.leave(&self.visits)).await;
-            self.record_losses(run, losses.unwrap_or_else(|why| vec![why]));
-        }
+        self.record_losses(run, run.launcher.close_case(&self.files).await);
         self.logs.take().iter_mut().for_each(|logs| logs.mask_new_secrets(run));
         if self.owner.case().is_some() {
             self.variables.close();

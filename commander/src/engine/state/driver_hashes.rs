@@ -1,7 +1,7 @@
 //! Records which version of each driver file was run.
 
 use super::recorder::Recorder;
-use crate::launch::{DriverReport, Program};
+use crate::launch::DriverReport;
 use crate::record::{Event, HashedFile};
 use foldhash::HashMap;
 use std::cell::RefCell;
@@ -9,32 +9,11 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::time::SystemTime;
 
-/// A first argument with one of these endings is the driver, and the program only its interpreter.
-const SCRIPT_ENDINGS: [&str; 10] = ["py", "sh", "bash", "js", "tcl", "pl", "rb", "jar", "java", "robot"];
-
 /// Each file's length and time when it was hashed, so that it is read again only after an edit.
 #[derive(Default)]
 pub struct DriverHashes(RefCell<HashMap<OsString, (u64, Option<SystemTime>)>>);
 
 impl DriverHashes {
-    pub fn record(&self, recorder: &Recorder, program: &Program, dir: &Path) {
-        match program {
-            Program::Python { script, .. } => self.record_file(recorder, script),
-            Program::Command(words) => {
-                let mut paths = words.iter().map(Path::new);
-                paths
-                    .next()
-                    .filter(|program| program.is_absolute())
-                    .inspect(|program| self.record_file(recorder, program));
-                let is_script = |path: &&Path| {
-                    SCRIPT_ENDINGS.iter().any(|ending| path.extension().is_some_and(|own| own == *ending))
-                };
-                paths.find(is_script).inspect(|script| self.record_file(recorder, &dir.join(script)));
-            }
-            Program::Shell(_) => {}
-        }
-    }
-
     /// Once the driver has ended. A module that has changed since its import must not get the new hash.
     pub fn record_modules(&self, recorder: &Recorder, report: &DriverReport) {
         for (path, when_imported) in &report.modules {

@@ -6,10 +6,10 @@ use std::rc::Rc;
 use tokio_util::sync::CancellationToken;
 
 #[derive(Clone, Default)]
-pub struct Halt(Rc<Link>);
+pub struct Halt(Rc<HaltState>);
 
 #[derive(Default)]
-struct Link {
+struct HaltState {
     token: CancellationToken,
     cause: OnceCell<Cause>,
     outer: Option<Halt>,
@@ -17,7 +17,7 @@ struct Link {
 
 impl Halt {
     pub fn inner(&self) -> Self {
-        Self(Rc::new(Link {
+        Self(Rc::new(HaltState {
             token: self.0.token.child_token(),
             cause: OnceCell::new(),
             outer: Some(self.clone()),
@@ -30,6 +30,11 @@ impl Halt {
             self.0.cause.get_or_init(|| cause);
             self.0.token.cancel();
         }
+    }
+
+    /// A token that is cancelled when this is triggered.
+    pub fn token(&self) -> CancellationToken {
+        self.0.token.clone()
     }
 
     pub fn is_triggered(&self) -> bool {

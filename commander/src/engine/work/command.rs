@@ -1,17 +1,17 @@
-//! A process step with its driver's defaults laid under it and every value filled in.
+//! A process step with its driver's defaults applied and every value filled in.
 
 use super::judge::{Criteria, OutputCheck};
-use super::remote::{self, Placement};
+use super::placement;
 use crate::engine::state::frame::Frame;
 use crate::engine::state::recorder::seconds;
-use crate::launch;
-use crate::launch::remote::modules_beside;
+use crate::launch::{self, Invocation, modules_beside};
 use crate::record::StepInfo;
 use crate::schedule::{Driver, DriverProgram, OutputTest, Process, Program, Template, quote};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+/// A process step that is ready to start.
 pub struct Command<'a> {
     pub invocation: Invocation,
     pub criteria: Criteria<'a>,
@@ -21,20 +21,10 @@ pub struct Command<'a> {
     pub detach: bool,
 }
 
-/// What is started.
-pub struct Invocation {
-    pub program: launch::Program,
-    /// On a host, relative to the case folder.
-    pub dir: PathBuf,
-    pub env: Vec<(OsString, OsString)>,
-    pub stdin: Option<Vec<u8>>,
-    pub placement: Option<Placement>,
-}
-
 impl<'a> Command<'a> {
     pub fn prepare(frame: &Frame<'a>, process: &'a Process, info: &mut StepInfo) -> Result<Self, String> {
         let driver = driver(frame, &process.program)?;
-        let destination = remote::destination(frame, process, driver)?;
+        let destination = placement::destination(frame, process, driver)?;
         info.host = destination.as_ref().map(|destination| destination.name.clone());
         // A step's paths name what is on its host, so none of them starts from this file's folder.
         let base = if destination.is_some() { Path::new("") } else { frame.here };
@@ -42,7 +32,7 @@ impl<'a> Command<'a> {
         // A driver's own paths are relative to its file.
         let of_driver = driver.map(|driver| (driver, at_driver(frame, driver)));
         let mut env = Vec::with_capacity(process.env.len() + 8);
-        // What a Python has buffered is lost if it is killed, whichever kind of step has started it.
+        // Python loses its buffered output if it is killed, and any kind of step may start a Python.
         env.push(("PYTHONUNBUFFERED".into(), "1".into()));
         let mut limit = frame.optional(&process.timeout)?;
         if let Some((driver, frame)) = &of_driver {
@@ -56,8 +46,8 @@ impl<'a> Command<'a> {
             None => base.to_owned(),
         };
         let stdin = process.stdin.as_ref().map(|text| frame.fill(text)).transpose()?;
-        let mut invocation = Invocation { program, dir, env, stdin, placement: None };
-        info.action = invocation.describe(frame);
+        let invocation = Invocation { program, dir, env, stdin, host: destination, driver_files };
+        info.action = describe(frame, &invocation.program);
         (info.driver, info.limit) = (driver.map(|driver| driver.name.clone()), Some(seconds(limit)));
         let outputs = process.outputs.iter().map(|test| match test {
             OutputTest::Contains(written) => match frame.fill(written)? {
@@ -77,27 +67,22 @@ impl<'a> Command<'a> {
         let (capture, detach) = (frame.optional_text(&process.capture)?, frame.optional(&process.detach)?);
         let results = process.results.as_ref().map(|path| frame.word(path)).transpose()?;
         let results = results.map(|path| beside(base, &path));
-        let (expect, detach) = (criteria.expect.clone(), detach.unwrap_or(false));
-        invocation.placement =
-            destination.map(|destination| Placement { destination, driver_files, expect, detach });
-        Ok(Self { invocation, criteria, limit, capture, results, detach })
+        Ok(Self { invocation, criteria, limit, capture, results, detach: detach.unwrap_or(false) })
     }
 }
 
-impl Invocation {
-    /// As one would type it in a shell. The environment is left out, because it is never recorded.
-    fn describe(&self, frame: &Frame) -> String {
-        let line = |words: &mut dyn Iterator<Item = &OsStr>| {
-            let words = words.map(|word| quote(&frame.shown(word.as_encoded_bytes())).into_owned());
-            words.collect::<Vec<_>>().join(" ")
-        };
-        match &self.program {
-            launch::Program::Command(words) => line(&mut words.iter().map(OsString::as_os_str)),
-            launch::Program::Shell(script) => script.trim().to_owned(),
-            launch::Program::Python { script, args, interpreter, .. } => {
-                let start = [interpreter.as_deref().unwrap_or("python3".as_ref()), script.as_os_str()];
-                line(&mut start.into_iter().chain(args.iter().map(OsString::as_os_str)))
-            }
+/// The command as one would type it in a shell. The environment is left out, because it is never recorded.
+fn describe(frame: &Frame, program: &launch::Program) -> String {
+    let line = |words: &mut dyn Iterator<Item = &OsStr>| {
+        let words = words.map(|word| quote(&frame.shown(word.as_encoded_bytes())).into_owned());
+        words.collect::<Vec<_>>().join(" ")
+    };
+    match program {
+        launch::Program::Command(words) => line(&mut words.iter().map(OsString::as_os_str)),
+        launch::Program::Shell(script) => script.trim().to_owned(),
+        launch::Program::Python { script, args, interpreter, .. } => {
+            let start = [interpreter.as_deref().unwrap_or("python3".as_ref()), script.as_os_str()];
+            line(&mut start.into_iter().chain(args.iter().map(OsString::as_os_str)))
         }
     }
 }
@@ -118,7 +103,7 @@ fn driver<'a>(frame: &Frame<'a>, written: &Program) -> Result<Option<&'a Driver>
         .ok_or_else(|| format!("there is no driver named {name}"))
 }
 
-/// Also gives the files to be copied, if it is to run on a host.
+/// Returns the program, and the driver's files that a host would need.
 fn program<'a>(
     frame: &Frame<'a>,
     process: &Process,

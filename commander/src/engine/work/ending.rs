@@ -1,11 +1,11 @@
-//! Waits for a process to end, or ends it, and decides whether it ended in time.
+//! Waits for a step to end, or ends it, and decides whether it ended in time.
 //!
-//! The commander may hear of an end long after it came, as when it was suspended. So a process is judged
+//! The commander may hear of an end long after it came, as when it was suspended. So a step is judged
 //! by how long it ran, and not by whether its end or its timer was noticed first.
 
 use crate::engine::state::frame::Frame;
 use crate::engine::state::run::Run;
-use crate::launch::{Exit, Running};
+use crate::launch::{Completion, Execution, Fault};
 use crate::record::{StepOutcome, Verdict};
 use humantime::format_duration;
 use std::time::{Duration, Instant};
@@ -16,19 +16,19 @@ const LATE: Duration = Duration::from_millis(250);
 /// what a step that finished in time has left running for later steps.
 const CATCHING_UP: Duration = Duration::from_secs(1);
 
-/// Also gives the step's outcome if that is decided by a time limit or a halt, and not by its exit.
+/// Also gives the step's outcome if that is decided by a time limit or a halt, and not by its result.
 pub async fn await_end(
     frame: &Frame<'_>,
-    running: &mut Running,
+    running: &mut impl Execution,
     limit: Duration,
-) -> (Exit, Option<StepOutcome>) {
+) -> (Completion, Option<StepOutcome>) {
     let stopwatch = &frame.attempt.stopwatch;
     let (start, started) = (stopwatch.elapsed(), Instant::now());
     let own_timeout =
         || StepOutcome::because(Verdict::Timeout, format!("still running after {}", format_duration(limit)));
-    let (mut exit, mut interruption) = tokio::select! {
+    let (mut completion, mut interruption) = tokio::select! {
         biased;
-        exit = running.wait() => (Some(exit), None),
+        completion = running.wait() => (Some(completion), None),
         cause = frame.halt.triggered() => (None, Some(StepOutcome::from(cause))),
         () = stopwatch.after(limit) => (None, Some(own_timeout())),
     };
@@ -40,28 +40,29 @@ pub async fn await_end(
     let allowed = case_timeout.map_or(limit, |(left, _)| left).saturating_add(paused);
     let is_timeout = interruption.as_ref().is_some_and(|outcome| outcome.verdict == Verdict::Timeout);
     if is_timeout && started.elapsed() > allowed.saturating_add(LATE) {
-        exit = tokio::time::timeout(CATCHING_UP, running.wait()).await.ok();
+        completion = tokio::time::timeout(CATCHING_UP, running.wait()).await.ok();
     }
-    let is_overdue = |exit: &Exit| exit.lasted.is_some_and(|lasted| lasted > allowed);
-    let exit = match exit {
-        Some(exit) if !is_overdue(&exit) => return (exit, None),
-        _ => end_tree(frame.run, running).await,
+    let is_overdue = |completion: &Completion| completion.lasted.is_some_and(|lasted| lasted > allowed);
+    let completion = match completion {
+        Some(completion) if !is_overdue(&completion) => return (completion, None),
+        _ => end_execution(frame.run, running).await,
     };
     if is_timeout || interruption.is_none() {
-        let ended_in_time = exit.was_unprompted && exit.lasted.is_some() && !is_overdue(&exit);
+        let ended_in_time =
+            completion.ended_by_itself && completion.lasted.is_some() && !is_overdue(&completion);
         // A broken script that hangs is no more an answer than one that ends.
-        let is_judged_by_exit = ended_in_time || running.is_broken_script();
+        let is_judged_by_result = ended_in_time || completion.fault == Some(Fault::BrokenScript);
         interruption =
-            (!is_judged_by_exit).then(|| case_timeout.map_or_else(own_timeout, |(_, cause)| cause.into()));
+            (!is_judged_by_result).then(|| case_timeout.map_or_else(own_timeout, |(_, cause)| cause.into()));
     }
-    (exit, interruption)
+    (completion, interruption)
 }
 
-/// Gives the tree its grace period, unless the run is being abandoned.
-pub async fn end_tree(run: &Run, running: &mut Running) -> Exit {
+/// Ends the step, and gives it its grace period unless the run is being abandoned.
+pub async fn end_execution(run: &Run, running: &mut impl Execution) -> Completion {
     running.terminate();
-    if let Ok(exit) = run.abandoning.unless_triggered(running.wait()).await {
-        return exit;
+    if let Ok(completion) = run.abandoning.unless_triggered(running.wait()).await {
+        return completion;
     }
     running.kill();
     running.wait().await

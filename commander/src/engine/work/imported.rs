@@ -1,9 +1,10 @@
 //! `results=`: takes the tests in the JUnit files that a step wrote into its outcome.
 
+use super::placement::with_loss;
 use crate::engine::state::frame::Frame;
 use crate::input::junit::{self, FileVersion, Listing, Location, ReadError};
 use crate::input::{Input, counted, masked_file};
-use crate::launch::remote::Results;
+use crate::launch::{Fault, FetchError, ResultFiles};
 use crate::record::{ImportedTest, StepInfo, StepOutcome, Verdict};
 use foldhash::HashSet;
 use std::cmp::Reverse;
@@ -20,13 +21,16 @@ const COPIES: &str = "results";
 const CLOCK_TICK: Duration = Duration::from_millis(20);
 /// How long a report is waited for after its step has ended. bats leaves its own to a process that outlives it.
 const LATE_REPORT: Duration = Duration::from_secs(2);
-/// In bytes. The copy of the file has the rest.
+/// The most bytes of a test's message that the journal keeps. The copy of the file has the rest.
 const LONGEST_MESSAGE: usize = 1000;
 const LONGEST_DETAILS: usize = 8000;
 const MOST_NAMED: usize = 3;
 
 /// The JUnit files that a step is to write.
-pub struct Awaited(Arc<Search>);
+pub struct ExpectedResults {
+    files: ResultFiles,
+    search: Arc<Search>,
+}
 
 struct Search {
     location: Location,
@@ -42,14 +46,15 @@ struct OwnFiles {
 }
 
 /// All the tests that could be read, and the first reason why there are not more.
-pub struct Import {
+struct Import {
     tests: Vec<ImportedTest>,
-    trouble: Option<String>,
+    error: Option<String>,
 }
 
-impl Awaited {
+impl ExpectedResults {
     /// Notes what is there before the step starts.
-    pub async fn at(path: PathBuf) -> Self {
+    pub async fn before_step(files: ResultFiles) -> Self {
+        let path = files.path().to_owned();
         let search = tokio::task::spawn_blocking(|| {
             let location = Location::new(path);
             let before = location.list(&|_, _| false).files.into_iter().map(|(_, version)| version).collect();
@@ -60,49 +65,55 @@ impl Awaited {
         if ages.min().is_some_and(|age| age < CLOCK_TICK) {
             tokio::time::sleep(CLOCK_TICK).await;
         }
-        Self(Arc::new(search))
+        Self { files, search: Arc::new(search) }
     }
 
+    /// Adds the tests in the files to the outcome of the step, which has ended with this `fault`, if any.
     pub async fn judge(
-        self,
+        mut self,
         frame: &Frame<'_>,
         step: &StepInfo,
         outcome: StepOutcome,
-        has_leftovers: bool,
+        fault: Option<Fault>,
+        has_orphans: bool,
     ) -> StepOutcome {
-        let import = self.import(frame, step, has_leftovers && has_result(&outcome), None).await;
-        import.unwrap_or_else(Import::failed).weigh(outcome)
+        let may_be_late = (has_orphans || self.files.may_lag()) && has_result(&outcome);
+        match self.import(frame, step, may_be_late).await {
+            Ok(import) => {
+                let outcome = import.apply_to(outcome);
+                StepOutcome {
+                    message: outcome.message.map(|text| self.files.with_original_paths(text)),
+                    ..outcome
+                }
+            }
+            Err(loss) => with_loss(outcome, fault, &loss),
+        }
     }
 
-    /// Reads the files. If they `may_be_late` and are not whole, it does so again for a while.
-    /// `Err` is a failure to fetch them.
-    pub async fn import(
-        self,
+    /// Reads the files. If they `may_be_late` and are not whole, it reads them again for a while.
+    async fn import(
+        &mut self,
         frame: &Frame<'_>,
         step: &StepInfo,
         may_be_late: bool,
-        mut on_host: Option<&mut Results>,
-    ) -> Result<Import, String> {
+    ) -> Result<Import, FetchError> {
         let case_folder = frame.attempt.folder.path();
-        let searched_case_folder = on_host.as_ref().map_or(case_folder, |results| &results.case_folder);
         let own = OwnFiles {
             run_folder: frame.run.folder.path().into(),
-            copies: searched_case_folder.join(COPIES),
+            copies: self.files.case_folder().join(COPIES),
         };
         let (began, mut pause) = (Instant::now(), CLOCK_TICK);
         loop {
-            if let Some(results) = &mut on_host {
-                frame.run.fetching(results.bring_back()).await.flatten()?;
-            }
-            let (search, own, copies) = (self.0.clone(), own.clone(), case_folder.join(COPIES));
+            self.files.refresh().await?;
+            let (search, own, copies) = (self.search.clone(), own.clone(), case_folder.join(COPIES));
             let (number, secrets) = (step.key.0, frame.run.variables.secrets());
             // A large file must not keep other cases, timeouts and signals waiting.
             let import =
                 tokio::task::spawn_blocking(move || search.import(&own, &copies, number, &secrets)).await;
             let import = import.unwrap_or_else(|cause| Import::failed(cause.to_string()));
-            let may_mend = may_be_late && import.trouble.is_some();
+            let may_improve = may_be_late && import.error.is_some();
             let left = LATE_REPORT.saturating_sub(began.elapsed());
-            if !may_mend
+            if !may_improve
                 || left.is_zero()
                 || frame.halt.unless_triggered(tokio::time::sleep(pause.min(left))).await.is_err()
             {
@@ -113,8 +124,9 @@ impl Awaited {
     }
 }
 
-/// Only then do missing results change the step's verdict, and so are worth waiting for.
-pub fn has_result(outcome: &StepOutcome) -> bool {
+/// Whether the step ran to a result. Only then do missing files change its verdict, and so are worth waiting
+/// for.
+fn has_result(outcome: &StepOutcome) -> bool {
     matches!(outcome.verdict, Verdict::Passed | Verdict::Failed)
 }
 
@@ -123,7 +135,7 @@ impl Search {
         let Listing { mut files, unreadable } = own.list_others(&self.location);
         let cannot =
             |path: &Path, why: String| format!("cannot take in its results {}: {why}", path.display());
-        let mut trouble = unreadable.map(|(path, cause)| cannot(&path, cause.to_string()));
+        let mut error = unreadable.map(|(path, cause)| cannot(&path, cause.to_string()));
         let (is_missing, mut seen) = (files.is_empty(), HashSet::default());
         files.retain(|(_, file)| !self.before.contains(file) && seen.insert(file.identity));
         let (mut reports, mut foreign) = (Vec::new(), None);
@@ -135,7 +147,7 @@ impl Search {
                 Err(why @ ReadError::Foreign { .. }) => {
                     foreign = foreign.or(Some(cannot(path, why.to_string())))
                 }
-                Err(ReadError::Broken(why)) => trouble = trouble.or(Some(cannot(path, why))),
+                Err(ReadError::Broken(why)) => error = error.or(Some(cannot(path, why))),
             }
         }
         let foreign = foreign.filter(|_| reports.is_empty());
@@ -147,7 +159,7 @@ impl Search {
         };
         let lack =
             tests.is_empty().then(|| format!("its results {} are {lack}", self.location.path.display()));
-        Import { tests, trouble: trouble.or(foreign).or(lack) }
+        Import { tests, error: error.or(foreign).or(lack) }
     }
 }
 
@@ -191,7 +203,8 @@ fn without_repeats(reports: Vec<Vec<ImportedTest>>) -> Vec<ImportedTest> {
         .collect()
 }
 
-/// The copy comes first, because a file that cannot be understood is evidence too.
+/// Copies the file and then parses it. The copy comes first, because a file that cannot be parsed is evidence
+/// too.
 fn read(file: &Path, copy: &Path, secrets: &Secrets) -> Result<Vec<ImportedTest>, ReadError> {
     let input = Input::read(file).map_err(|cause| ReadError::Broken(cause.to_string()))?;
     let kept = copy.parent().map_or(Ok(()), fs::create_dir_all);
@@ -205,7 +218,8 @@ fn read(file: &Path, copy: &Path, secrets: &Secrets) -> Result<Vec<ImportedTest>
     Ok(tests)
 }
 
-/// Keeps both ends, since the cause may be at either. Half a secret could not be masked later.
+/// Cuts the middle out of a long text, since the cause may be at either end. It masks first, because half a
+/// secret could not be masked later.
 fn shorten(text: &mut Option<String>, limit: usize, secrets: &Secrets) {
     let Some(long) = text.as_deref().map(|text| secrets.mask_text(text)).filter(|text| text.len() > limit)
     else {
@@ -217,15 +231,16 @@ fn shorten(text: &mut Option<String>, limit: usize, secrets: &Secrets) {
 
 impl Import {
     fn failed(why: String) -> Self {
-        Self { tests: Vec::new(), trouble: Some(why) }
+        Self { tests: Vec::new(), error: Some(why) }
     }
 
-    /// The tests can only make an outcome worse. One that did not come to a result of its own stays as it is.
-    pub fn weigh(self, mut outcome: StepOutcome) -> StepOutcome {
-        let Self { tests, trouble } = self;
+    /// Adds the tests to the outcome, which they can only make worse. A step that did not run to a result
+    /// keeps its verdict.
+    fn apply_to(self, mut outcome: StepOutcome) -> StepOutcome {
+        let Self { tests, error } = self;
         let failed: Vec<&ImportedTest> = tests.iter().filter(|test| test.verdict.is_fault()).collect();
-        let finding = match (outcome.verdict, trouble) {
-            (Verdict::Passed | Verdict::Failed, Some(trouble)) => Some((Verdict::Error, trouble)),
+        let finding = match (outcome.verdict, error) {
+            (Verdict::Passed | Verdict::Failed, Some(error)) => Some((Verdict::Error, error)),
             (Verdict::Passed | Verdict::Failed | Verdict::Skipped, _) if !failed.is_empty() => {
                 Some((Verdict::Failed, describe(&failed, tests.len())))
             }

@@ -1,37 +1,38 @@
-//! Compares how a process ended, and what it printed, with what its step expects.
+//! Compares how a step ended, and what it printed, with what its step expects.
 
-use super::output::Printed;
+use super::output::CapturedOutput;
 use crate::engine::state::recorder::seconds;
-use crate::launch::{Ending, Exit};
+use crate::launch::{Completion, Ending};
 use crate::record::{ProcessOutcome, Skip, StepOutcome, Verdict};
 use crate::schedule::{Code, CodeVerdict, Expect, Pattern, breakage, signal_name};
 use std::borrow::Cow;
 
+/// What a step's result and output must be for it to pass.
 pub struct Criteria<'a> {
     /// As written on the step.
     pub expect: Option<Expect>,
     /// The driver's named results.
     pub codes: Cow<'a, [Code]>,
     pub outputs: Vec<OutputCheck>,
-    /// A shell gives 128 + N for a command that signal N killed.
+    /// The step is a `<shell>` script, which ends with 128 + N when signal N kills its command.
     pub is_shell: bool,
 }
 
+/// An `<output>` with its values filled in.
 pub enum OutputCheck {
     Contains(Vec<u8>),
     Matches(Pattern),
 }
 
 impl Criteria<'_> {
-    /// For a service, which outlives the step that started it.
+    /// Copies the borrowed codes, for a service, which outlives the step that started it.
     pub fn into_owned(self) -> Criteria<'static> {
         Criteria { codes: Cow::Owned(self.codes.into_owned()), ..self }
     }
 
-    /// `reason` is the driver's own account of its result.
-    pub fn judge(&self, ending: &Ending, reason: Option<&str>, printed: &Printed) -> StepOutcome {
-        let mut outcome = self.judge_ending(ending);
-        if let Some((message, reason)) = outcome.message.as_mut().zip(reason) {
+    pub fn judge(&self, completion: &Completion, printed: &CapturedOutput) -> StepOutcome {
+        let mut outcome = self.judge_ending(&completion.ending);
+        if let Some((message, reason)) = outcome.message.as_mut().zip(completion.report.reason.as_ref()) {
             *message = format!("{reason} ({message})");
         }
         if outcome.verdict == Verdict::Passed {
@@ -57,7 +58,7 @@ impl Criteria<'_> {
     }
 
     /// The outcome if the output is not as expected.
-    fn judge_output(&self, printed: &Printed) -> Option<StepOutcome> {
+    fn judge_output(&self, printed: &CapturedOutput) -> Option<StepOutcome> {
         let mut missing = Vec::new();
         for check in &self.outputs {
             let (found, expected) = match check {
@@ -131,7 +132,7 @@ impl Criteria<'_> {
         StepOutcome { expected: Some(expected), actual: Some(actual), ..outcome }
     }
 
-    /// In `expect`, or in a `<code>` that gives a verdict.
+    /// Whether `nonzero` stands in `expect`, or in a `<code>` that gives a verdict.
     fn mentions_nonzero(&self) -> bool {
         let deciding = self.codes.iter().filter(|named| named.verdict.is_some()).map(|named| &named.value);
         self.expect.iter().chain(deciding).any(Expect::has_nonzero)
@@ -143,12 +144,12 @@ impl Criteria<'_> {
     }
 }
 
-pub fn usage(exit: &Exit) -> ProcessOutcome {
-    let (code, signal) = match exit.ending {
+pub fn usage(completion: &Completion) -> ProcessOutcome {
+    let (code, signal) = match completion.ending {
         Ending::Code(code) => (Some(code), None),
         Ending::Signal(number) => (None, Some(signal_name(number))),
         Ending::Broken(_) => (None, None),
     };
-    let Exit { cpu, max_rss, stdout_bytes, stderr_bytes, .. } = *exit;
+    let Completion { cpu, max_rss, stdout_bytes, stderr_bytes, .. } = *completion;
     ProcessOutcome { code, signal, cpu: seconds(cpu), max_rss, stdout_bytes, stderr_bytes }
 }

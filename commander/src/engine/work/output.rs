@@ -2,7 +2,7 @@
 
 use crate::engine::state::logs::Logs;
 use crate::engine::state::run::Run;
-use crate::launch::Exit;
+use crate::launch::Completion;
 use crate::record::{StepInfo, Stream};
 use regex::bytes::Regex;
 use std::fs::File;
@@ -16,16 +16,16 @@ const WINDOW: usize = 4 * OVERLAP;
 const MARGIN: usize = 4;
 
 /// A step's standard output: as it was printed if that fits in memory, otherwise as it was logged.
-pub struct Printed<'a> {
+pub struct CapturedOutput<'a> {
     kept: Option<Vec<u8>>,
     length: u64,
     logs: &'a Logs,
 }
 
-impl<'a> Printed<'a> {
-    pub fn new(logs: &'a Logs, exit: &mut Exit) -> Self {
-        let kept = exit.kept_stdout.take().or_else(|| (exit.stdout_bytes == 0).then(Vec::new));
-        Self { kept, length: exit.stdout_bytes, logs }
+impl<'a> CapturedOutput<'a> {
+    pub fn new(logs: &'a Logs, completion: &mut Completion) -> Self {
+        let kept = completion.kept_stdout.take().or_else(|| (completion.stdout_bytes == 0).then(Vec::new));
+        Self { kept, length: completion.stdout_bytes, logs }
     }
 
     pub fn into_kept(self) -> Option<Vec<u8>> {
@@ -51,7 +51,7 @@ impl<'a> Printed<'a> {
         }
     }
 
-    /// Short output as it is; longer output by its length, since reports quote its end anyway.
+    /// Quotes short output, and gives only the length of longer output, since reports quote its end anyway.
     pub fn summary(&self) -> String {
         match self.kept.as_deref().map(<[u8]>::trim_ascii) {
             Some([]) => "no output".into(),

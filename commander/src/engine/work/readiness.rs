@@ -5,20 +5,17 @@ use super::wait::Search;
 use super::watcher::Watch;
 use crate::engine::state::frame::Frame;
 use crate::engine::state::logs::Logs;
-use crate::launch::remote::Visit;
+use crate::launch::Executor;
 use crate::record::{StepOutcome, Verdict};
 use crate::schedule::{Pattern, Ready, ReadySign};
 use humantime::format_duration;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::time::Duration;
-use tokio::net::TcpStream;
 use variable_service::Mark;
 
-/// Ports and logs send no word when they change.
-const LOOK_EVERY: Duration = Duration::from_millis(5);
-/// Each refusal is a line in the host's system log.
-const ASK_HOST_EVERY: Duration = Duration::from_millis(100);
+/// How often the logs are searched for a sign.
+const POLL_INTERVAL: Duration = Duration::from_millis(5);
 
+/// A `<ready>` with its values filled in.
 pub struct Readiness {
     sign: Sign,
     pub limit: Duration,
@@ -50,20 +47,16 @@ impl Sign {
         frame: &Frame<'_>,
         began: &Mark,
         logs: &Logs,
-        visit: Option<&Visit>,
+        executor: &Executor<'_>,
     ) -> std::io::Result<()> {
         match self {
             // A value left by an earlier start of the service says nothing of this one.
             Self::Variable(watch) => Search::since(frame, watch, began).until_satisfied().await?,
-            Self::Port(port) => {
-                while !accepts_connections(visit, *port).await? {
-                    tokio::time::sleep(if visit.is_some() { ASK_HOST_EVERY } else { LOOK_EVERY }).await;
-                }
-            }
+            Self::Port(port) => executor.await_open_port(*port).await?,
             Self::Output(pattern) => {
                 let (mut stdout, mut stderr) = (GrowingLog::new(&logs.stdout), GrowingLog::new(&logs.stderr));
                 while !stdout.matches(pattern.regex())? && !stderr.matches(pattern.regex())? {
-                    tokio::time::sleep(LOOK_EVERY).await;
+                    tokio::time::sleep(POLL_INTERVAL).await;
                 }
             }
         }
@@ -84,12 +77,12 @@ pub async fn until_ready(
     signs: &[Readiness],
     began: &Mark,
     logs: &Logs,
-    visit: Option<&Visit>,
+    executor: &Executor<'_>,
 ) -> Result<(), StepOutcome> {
     let waits = signs.iter().map(|Readiness { sign, limit }| async move {
         let failure = tokio::select! {
             biased;
-            seen = sign.appears(frame, began, logs, visit) => match seen {
+            seen = sign.appears(frame, began, logs, executor) => match seen {
                 Ok(()) => return Ok(()),
                 Err(cause) => StepOutcome::because(Verdict::Error, format!("cannot see whether it is ready: {cause}")),
             },
@@ -103,28 +96,13 @@ pub async fn until_ready(
 }
 
 /// A port that the service is to open, and that is open already.
-pub async fn port_in_use(signs: &[Readiness], visit: Option<&Visit>) -> Option<u16> {
+pub async fn port_in_use(signs: &[Readiness], executor: &Executor<'_>) -> Option<u16> {
     for readiness in signs {
         if let Sign::Port(port) = readiness.sign
-            && accepts_connections(visit, port).await.unwrap_or(false)
+            && executor.is_port_open(port).await.unwrap_or(false)
         {
             return Some(port);
         }
     }
     None
-}
-
-/// On the service's own host.
-async fn accepts_connections(visit: Option<&Visit>, port: u16) -> std::io::Result<bool> {
-    if let Some(visit) = visit {
-        return visit.accepts_connections(port).await;
-    }
-    for address in [IpAddr::from(Ipv4Addr::LOCALHOST), Ipv6Addr::LOCALHOST.into()] {
-        // A connection to a closed port in the ephemeral range can meet itself.
-        let connection = TcpStream::connect((address, port)).await;
-        if connection.is_ok_and(|stream| stream.local_addr().is_ok_and(|own| own.port() != port)) {
-            return Ok(true);
-        }
-    }
-    Ok(false)
 }

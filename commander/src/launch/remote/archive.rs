@@ -7,7 +7,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 use tar::{Archive, Builder, Header, HeaderMode};
 
-/// Of a file on this machine. It differs after any change to the file.
+/// Identifies the state of a local file. It differs after any change to the file.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Version {
     Folder,
@@ -31,7 +31,7 @@ impl Version {
     }
 }
 
-/// An absolute path as a name in an archive.
+/// Turns an absolute path into a name in an archive.
 pub fn relative(path: &Path) -> PathBuf {
     path_clean::clean(path).components().filter(|part| *part != Component::RootDir).collect()
 }
@@ -51,7 +51,7 @@ pub fn pack_drivers(sink: impl Write, files: &[PathBuf]) -> io::Result<()> {
     pack(sink, files, |archive, file| append(archive, file, &file.metadata()?, &relative(file)))
 }
 
-/// One that has vanished meanwhile is left out.
+/// Packs these files of the folder. A file that has vanished meanwhile is left out.
 pub fn pack_from(sink: impl Write, folder: &Path, names: &[PathBuf]) -> io::Result<()> {
     pack(sink, names, |archive, name| {
         let path = folder.join(name);
@@ -86,7 +86,7 @@ fn append(archive: &mut Builder<impl Write>, path: &Path, found: &Metadata, name
     }
 }
 
-/// Nothing in the archive can reach outside the folder.
+/// Unpacks into the folder. No entry can write outside it.
 pub fn unpack(source: impl Read, folder: &Path) -> io::Result<()> {
     let mut archive = Archive::new(source);
     // A file bears the time at which it came, since the host's clock may be anywhere.

@@ -1,213 +1,181 @@
-//! One master `ssh`. It runs under a keeper, so that it ends with the commander however that ends.
+//! The connection to one host, and the sessions on it.
 
-use super::mux::REMOTE_COMMAND;
-use super::script::{self, Script};
-use crate::process::{Command, Ending, Job, Pool, Running};
-use std::cell::OnceCell;
-use std::ffi::{OsStr, OsString};
-use std::fs::{self, File, Permissions};
-use std::io::{self, Seek, SeekFrom};
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use super::master::{Disconnection, Master, MasterContext};
+use super::mux::Control;
+use super::script;
+use crate::launch::request::Destination;
+use std::cell::RefCell;
+use std::io::{self, PipeReader, PipeWriter};
+use std::net::SocketAddr;
+use std::os::fd::{AsFd, BorrowedFd};
+use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Duration;
-use tempfile::TempDir;
+use tokio::sync::Mutex;
 use tokio::task::JoinHandle;
-use tokio_util::sync::CancellationToken;
+use tokio::time::timeout;
 
-/// Of two settings `ssh` takes the first, so these stand before the user's, and `DEFAULTS` after them.
-/// At `LogLevel=INFO`, its last lines say why it ended.
-const REQUIRED: &[&str] =
-    &["BatchMode=yes", "ControlMaster=yes", "ControlPersist=no", "RemoteCommand=none", "LogLevel=INFO"];
-/// These would undo a setting of ours, wherever it stands.
-const IGNORED_OPTIONS: &[&str] = &["-f", "-M", "-N", "-n", "-q"];
-/// A silent link is given up after five intervals.
-const DEFAULTS: &[&str] = &["ConnectTimeout=15", "ServerAliveInterval=3", "ServerAliveCountMax=4"];
-/// For what `ConnectTimeout` does not cover, such as a login script that never ends.
-const LOGIN_LIMIT: Duration = Duration::from_secs(60);
-/// Once the commander is gone, how long the host has to end its steps and hang up.
-const HANGING_UP_LIMIT: Duration = Job::USUAL_GRACE.saturating_mul(2);
-/// A log sends no word when it grows.
-const LOOK_EVERY: Duration = Duration::from_millis(2);
-/// A socket's whole path must fit in 108 bytes.
-const LONGEST_TEMPORARY_FOLDER: usize = 50;
-const LINES_QUOTED: usize = 3;
+/// The sessions that one master is asked for. `sshd` allows ten by default, and one holds the connection. A
+/// lower limit shows as a refused session.
+const SESSIONS: usize = 9;
+/// How long after a session breaks it may take to learn that its `ssh` has ended.
+const DISCONNECTION_DELAY: Duration = Duration::from_secs(2);
 
-#[derive(Clone, PartialEq)]
-pub struct Destination {
-    pub name: String,
-    pub address: OsString,
-    pub options: Vec<OsString>,
-    /// Paths among the options are relative to this.
-    pub folder: PathBuf,
+/// The connection to a host. It has more masters as more sessions are needed, and is lost when any of them
+/// ends.
+pub struct Connection {
+    pub destination: Destination,
+    /// The name of the run's folder on the host.
+    folder_name: String,
+    context: MasterContext,
+    disconnection: Rc<Disconnection>,
+    /// The control socket of each master; never empty. Each open session holds a reference, so the count
+    /// tells how many there are.
+    sockets: RefCell<Vec<Rc<PathBuf>>>,
+    watchers: RefCell<Vec<JoinHandle<()>>>,
+    connecting: Mutex<()>,
 }
 
-/// The end of all connections to a host, which comes as soon as one of them ends.
-#[derive(Default)]
-pub struct Disconnection {
-    announced: CancellationToken,
-    why: OnceCell<String>,
+/// An `sh` on the host that is waiting for its script.
+pub struct Session {
+    pub stdin: PipeWriter,
+    pub stdout: PipeReader,
+    pub handle: SessionHandle,
 }
 
-impl Disconnection {
-    /// The first reason stands.
-    pub fn announce(&self, why: String) {
-        self.why.get_or_init(|| why);
-        self.announced.cancel();
-    }
-
-    pub fn why(&self) -> Option<&String> {
-        self.why.get()
-    }
-
-    pub async fn wait(&self) -> String {
-        self.announced.cancelled().await;
-        self.why().cloned().unwrap_or_default()
-    }
+/// Keeps a session open until it is dropped.
+pub struct SessionHandle {
+    pub control: Control,
+    _socket: Rc<PathBuf>,
 }
 
-/// Where masters run.
-#[derive(Clone)]
-pub struct Keepers {
-    pub pool: Pool,
-    /// A master's keeper holds a lease on it until the host has ended the steps there.
-    pub run_folder: PathBuf,
-}
-
-pub struct Master {
-    process: Running,
-    folder: TempDir,
-}
-
-impl Master {
-    /// Also gives the path of the site's folder on the host, which the first connection makes.
+impl Connection {
+    /// Connects, and also returns the path of the folder that the host has made for the run.
     pub async fn connect(
-        keepers: &Keepers,
+        context: &MasterContext,
         destination: &Destination,
-        site: &str,
-        is_first: bool,
     ) -> Result<(Self, PathBuf), String> {
-        let refuse = |why: String| format!("cannot connect to {}: {why}", destination.name);
-        if destination.address.as_bytes().starts_with(b"-") {
-            return Err(refuse(format!("its address {} begins with -", destination.address.display())));
-        }
-        let folder = private_folder().map_err(|cause| refuse(format!("no temporary folder: {cause}")))?;
-        let hold =
-            Script::of(script::HOLD).call("hold", [site, if is_first { "first" } else { "further" }])?;
-        let job = job(destination, folder.path(), &keepers.run_folder, is_first);
-        let process = Running::start(&keepers.pool, job, Some(&hold.finish()), None).map_err(refuse)?;
-        let mut master = Self { process, folder };
-        let greeting = master.folder.path().join("stdout");
-        let root = tokio::select! {
-            root = until_held(&greeting) => Ok(root),
-            why = master.end() => Err(why),
-            () = tokio::time::sleep(LOGIN_LIMIT) => {
-                Err(format!("its shell did not answer within {}", humantime::format_duration(LOGIN_LIMIT)))
-            }
+        let folder_name = format!("commander-{}", script::unique());
+        let (master, root) = Master::connect(context, destination, &folder_name, true).await?;
+        let connection = Self {
+            destination: destination.clone(),
+            folder_name,
+            context: context.clone(),
+            disconnection: Rc::default(),
+            sockets: RefCell::default(),
+            watchers: RefCell::default(),
+            connecting: Mutex::default(),
         };
-        Ok((master, root.map_err(refuse)?))
+        connection.adopt(Rc::new(master.socket()), master);
+        Ok((connection, root))
     }
 
-    pub fn socket(&self) -> PathBuf {
-        self.folder.path().join("socket")
+    pub fn host(&self) -> &str {
+        &self.destination.name
     }
 
-    /// The standard error of the master that has this socket.
-    pub fn log_from_now_on(socket: &Path) -> io::Result<File> {
-        let mut log = File::open(socket.with_file_name("stderr"))?;
-        log.seek(SeekFrom::End(0)).map(|_| log)
+    pub fn is_lost(&self) -> bool {
+        self.disconnection.why().is_some()
     }
 
-    /// Keeps the connection until a disconnection, and announces one if the connection ends first.
-    pub fn watch(mut self, host: String, disconnection: Rc<Disconnection>) -> JoinHandle<()> {
-        tokio::task::spawn_local(async move {
-            tokio::select! {
-                why = self.end() => disconnection.announce(format!("the connection to {host} was lost: {why}")),
-                _ = disconnection.wait() => {}
+    /// Gives a port of the host's loopback that leads to this address here.
+    pub async fn tunnel(&self, target: SocketAddr) -> Result<u32, String> {
+        let port = self.blame_disconnection(Control::tunnel(&self.first_socket(), target).await).await?;
+        port.ok_or_else(|| "its sshd refuses to forward a port; see AllowTcpForwarding".into())
+    }
+
+    /// Whether the port is open on the host's loopback. After a lost connection it is `false`, and the
+    /// service reports the loss.
+    pub async fn accepts_connections(&self, port: u16) -> io::Result<bool> {
+        let socket = self.first_socket();
+        // A closed port and a forbidden one get the same reply, and differ only in what `ssh` logs.
+        let Ok(mut log) = Master::log_from_now_on(&socket) else { return Ok(false) };
+        let is_open = Control::probe(&socket, port).await.unwrap_or(false);
+        if !is_open
+            && io::read_to_string(&mut log).is_ok_and(|text| text.contains("administratively prohibited"))
+        {
+            let why = format!(
+                "{} forbids connecting to port {port}; see AllowTcpForwarding and PermitOpen",
+                self.host()
+            );
+            return Err(io::Error::other(why));
+        }
+        Ok(is_open)
+    }
+
+    /// Opens a session on a master that has room, or else on a new master.
+    pub async fn open_session(&self, stderr: BorrowedFd<'_>) -> Result<Session, String> {
+        if let Some(session) = self.session_on_existing_master(stderr).await? {
+            return Ok(session);
+        }
+        let _turn = self.connecting.lock().await;
+        if let Some(session) = self.session_on_existing_master(stderr).await? {
+            return Ok(session);
+        }
+        let (master, _) = Master::connect(&self.context, &self.destination, &self.folder_name, false).await?;
+        let socket = Rc::new(master.socket());
+        // No other task knows this master yet, so a refusal cannot mean that it is full.
+        let session = session_on(&socket, stderr).await;
+        self.adopt(socket, master);
+        let refusal =
+            || format!("{} allows one session a connection; MaxSessions must be 2 or more", self.host());
+        self.blame_disconnection(session).await?.ok_or_else(refusal)
+    }
+
+    /// Blames an error on the loss of the connection, if that was its cause.
+    pub async fn blame_disconnection<T>(&self, result: io::Result<T>) -> Result<T, String> {
+        match result {
+            Ok(value) => Ok(value),
+            Err(cause) => Err(self.loss().await.unwrap_or_else(|| cause.to_string())),
+        }
+    }
+
+    /// Called after a session broke. Returns why the connection was lost, if it was.
+    pub async fn loss(&self) -> Option<String> {
+        timeout(DISCONNECTION_DELAY, self.disconnection.wait()).await.ok()
+    }
+
+    pub async fn close(&self) {
+        self.disconnection.announce("the run has ended".into());
+        futures_util::future::join_all(self.watchers.take()).await;
+    }
+
+    async fn session_on_existing_master(&self, stderr: BorrowedFd<'_>) -> Result<Option<Session>, String> {
+        if let Some(why) = self.disconnection.why() {
+            return Err(why.clone());
+        }
+        let count = self.sockets.borrow().len();
+        for position in 0..count {
+            let socket = self.sockets.borrow()[position].clone();
+            // The list and this loop hold a count too.
+            if Rc::strong_count(&socket) - 2 < SESSIONS
+                && let Some(session) = self.blame_disconnection(session_on(&socket, stderr).await).await?
+            {
+                return Ok(Some(session));
             }
-            self.process.kill();
-            self.process.wait().await;
-        })
+        }
+        Ok(None)
     }
 
-    /// Waits until `ssh` has ended, and gives its last words.
-    async fn end(&mut self) -> String {
-        if let Ending::Broken(why) = self.process.wait().await.ending {
-            return why;
-        }
-        if let Some(refusal) = announced(&self.folder.path().join("stdout"), "refusing ") {
-            return refusal.display().to_string();
-        }
-        let said = fs::read(self.folder.path().join("stderr")).unwrap_or_default();
-        let said = String::from_utf8_lossy(&said);
-        // A refused session or a closed port is an answer to one of our questions, and no trouble.
-        let lines = said.lines().filter(|line| !line.trim().is_empty() && !line.contains(": open failed: "));
-        match lines.collect::<Vec<_>>().rchunks(LINES_QUOTED).next() {
-            Some(last) => last.join(" "),
-            None => "ssh ended".into(),
-        }
+    fn adopt(&self, socket: Rc<PathBuf>, master: Master) {
+        self.sockets.borrow_mut().push(socket);
+        self.watchers.borrow_mut().push(master.watch(self.host().into(), self.disconnection.clone()));
+    }
+
+    fn first_socket(&self) -> PathBuf {
+        self.sockets.borrow()[0].to_path_buf()
     }
 }
 
-impl Drop for Master {
-    /// `ssh` ignores SIGTERM; see `connect.sh`.
+impl Drop for Connection {
     fn drop(&mut self) {
-        self.process.kill();
+        self.disconnection.announce("it is no longer needed".into());
     }
 }
 
-fn job(destination: &Destination, folder: &Path, run_folder: &Path, is_first: bool) -> Job {
-    let settings = |all: &'static [&str]| all.iter().map(|setting| OsString::from(format!("-o{setting}")));
-    let mut arguments: Vec<OsString> = ["sh", "-c", script::CONNECT, "connect"].map(OsString::from).into();
-    arguments.push(folder.into());
-    arguments.extend(settings(REQUIRED));
-    // The user's own forwardings can be set up only once.
-    arguments.extend(settings(if is_first { &[] } else { &["ClearAllForwardings=yes"] }));
-    let is_ignored = |option: &OsString| IGNORED_OPTIONS.iter().any(|ignored| option == ignored);
-    arguments.extend(destination.options.iter().filter(|option| !is_ignored(option)).cloned());
-    arguments.extend(settings(DEFAULTS));
-    arguments.extend(["-T".into(), "-S".into(), folder.join("socket").into(), "--".into()]);
-    arguments.extend([destination.address.clone(), REMOTE_COMMAND.into()]);
-    // `BatchMode` does not reach the `ssh` for a jump host. That has no terminal, and must open no dialogue.
-    let env = vec![("SSH_ASKPASS_REQUIRE".into(), "never".into())];
-    Job {
-        command: Command { arguments, dir: destination.folder.clone().into(), env },
-        fork_server: None,
-        note_variable: None,
-        stdout: "/dev/null".into(),
-        stderr: "/dev/null".into(),
-        keep_stdout: 0,
-        secrets: Default::default(),
-        lease: Some(run_folder.into()),
-        grace: HANGING_UP_LIMIT,
-    }
-}
-
-async fn until_held(greeting: &Path) -> PathBuf {
-    loop {
-        if let Some(root) = announced(greeting, "holding /") {
-            return Path::new("/").join(root);
-        }
-        tokio::time::sleep(LOOK_EVERY).await;
-    }
-}
-
-/// The rest of the line of `hold.sh` that opens so, among whatever a login script has printed.
-fn announced(greeting: &Path, opening: &str) -> Option<OsString> {
-    let said = fs::read(greeting).ok()?;
-    let mut lines = said.split_inclusive(|&byte| byte == b'\n');
-    let rest = lines.find_map(|line| line.strip_prefix(opening.as_bytes())?.strip_suffix(b"\n"))?;
-    Some(OsStr::from_bytes(rest).into())
-}
-
-/// Its path is short, and holds nothing that `ssh` would expand.
-pub fn private_folder() -> io::Result<TempDir> {
-    let usual = std::path::absolute(std::env::temp_dir())?;
-    let name = usual.as_os_str().as_bytes();
-    let fits = name.len() <= LONGEST_TEMPORARY_FOLDER && !name.iter().any(|byte| b"%$".contains(byte));
-    tempfile::Builder::new()
-        .prefix("commander-ssh-")
-        .permissions(Permissions::from_mode(0o700))
-        .tempdir_in(if fits { &usual } else { Path::new("/tmp") })
+async fn session_on(socket: &Rc<PathBuf>, stderr: BorrowedFd<'_>) -> io::Result<Option<Session>> {
+    let ((far_stdin, stdin), (stdout, far_stdout)) = (io::pipe()?, io::pipe()?);
+    let control = Control::open_session(socket, [far_stdin.as_fd(), far_stdout.as_fd(), stderr]).await?;
+    let handle = control.map(|control| SessionHandle { control, _socket: socket.clone() });
+    Ok(handle.map(|handle| Session { stdin, stdout, handle }))
 }

@@ -1,10 +1,11 @@
-//! All the hosts of a run, as the engine uses them.
+//! All the hosts of a run.
 
-use super::berth::Berth;
-use super::connection::{Destination, Keepers};
-use super::host::{Contact, Host};
-use super::receipt::Receipt;
-use super::visit::{Visit, Visits};
+use super::case_dir::{RemoteCaseDir, RemoteCaseDirs};
+use super::host::{ConnectionState, Host};
+use super::master::MasterContext;
+use super::run_dir_record::RunDirRecord;
+use super::step_channel::StepChannel;
+use crate::launch::request::Destination;
 use crate::process::Pool;
 use futures_util::future::join_all;
 use std::cell::{OnceCell, RefCell};
@@ -12,17 +13,18 @@ use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+/// The hosts that a run has connected to.
 pub struct Hosts {
-    keepers: Keepers,
+    context: MasterContext,
     known: RefCell<Vec<Rc<Host>>>,
-    /// Those that were in the run folder before this commander connected to any host.
-    earlier_receipts: OnceCell<Vec<Receipt>>,
-    /// Of attempts that are over, but left a detached process that may still write files.
-    lingering: Visits,
+    /// The records that were in the run folder before this process connected to any host.
+    earlier_records: OnceCell<Vec<RunDirRecord>>,
+    /// The folders of finished attempts in which a detached process may still write files.
+    with_detached: RemoteCaseDirs,
 }
 
 /// What a step needs on a host.
-pub struct Needs<'a> {
+pub struct HostRequest<'a> {
     pub destination: &'a Destination,
     pub variable_service: SocketAddr,
     pub case_folder: &'a Path,
@@ -31,46 +33,53 @@ pub struct Needs<'a> {
 
 impl Hosts {
     pub fn new(pool: Pool) -> Self {
-        let (run_folder, known, earlier_receipts, lingering) = Default::default();
-        Self { keepers: Keepers { pool, run_folder }, known, earlier_receipts, lingering }
+        let (run_folder, known, earlier_records, with_detached) = Default::default();
+        Self { context: MasterContext { pool, run_folder }, known, earlier_records, with_detached }
     }
 
     /// Keeps the run folder locked for as long as any step lives on a host that can be reached.
     pub fn lease(&mut self, run_folder: &Path) {
-        self.keepers.run_folder = run_folder.into();
+        self.context.run_folder = run_folder.into();
     }
 
     /// Connects, copies files and opens a session. Nothing of the step has run if this fails.
-    pub async fn prepare(&self, needs: &Needs<'_>, visits: &Visits) -> Result<Berth, String> {
-        let host = self.find(needs.destination).unwrap_or_else(|| self.add(needs));
-        let open = |site| Berth::open(visits.at(&site, needs.case_folder), needs.driver_files);
-        let site = host.reach().await?;
-        match open(site.clone()).await {
-            // The link may have been dead for a while, with no step there to notice.
-            Err(_) if site.link.is_lost() => open(host.reach().await?).await,
-            berth => berth,
+    pub async fn prepare(
+        &self,
+        request: &HostRequest<'_>,
+        case_dirs: &RemoteCaseDirs,
+    ) -> Result<StepChannel, String> {
+        let host = self.find(request.destination).unwrap_or_else(|| self.add(request));
+        let open =
+            |run_dir| StepChannel::open(case_dirs.at(&run_dir, request.case_folder), request.driver_files);
+        let run_dir = host.connect().await?;
+        match open(run_dir.clone()).await {
+            // The connection may have been dead for a while, with no step there to notice.
+            Err(_) if run_dir.connection.is_lost() => open(host.connect().await?).await,
+            channel => channel,
         }
     }
 
-    /// Ends an attempt's visits, and says what could not be brought back.
-    pub async fn leave(&self, visits: &Visits) -> Vec<String> {
-        let mut losses = visits.bring_back().await;
-        visits.move_occupied_to(&self.lingering);
-        losses.extend(self.clear_away(visits).await);
+    /// Fetches and removes the folders of an attempt that has ended. Returns a message for each loss.
+    pub async fn leave(&self, case_dirs: &RemoteCaseDirs) -> Vec<String> {
+        let mut losses = case_dirs.fetch().await;
+        case_dirs.move_busy_to(&self.with_detached);
+        losses.extend(self.remove_all(case_dirs).await);
         losses
     }
 
-    /// What detached processes have written since their attempts ended.
+    /// Fetches what detached processes have written since their attempts ended. Returns a message for each
+    /// loss.
     pub async fn bring_back_late_files(&self) -> Vec<String> {
-        let mut losses = self.lingering.bring_back().await;
-        losses.extend(self.clear_away(&self.lingering).await);
+        let mut losses = self.with_detached.fetch().await;
+        losses.extend(self.remove_all(&self.with_detached).await);
         losses
     }
 
-    /// As `host:path`. They are fetched only if a step connects to their host again.
+    /// The folders that a killed run left on hosts, as `host:path`. They are fetched only if a step connects
+    /// to their host again.
     pub fn unfetched_of_killed_runs(&self) -> Vec<String> {
-        let unfetched = self.earlier_receipts().iter().filter(|receipt| receipt.is_outstanding());
-        unfetched.map(|receipt| format!("{}:{}", receipt.host, receipt.folder.display())).collect()
+        let unfetched = self.earlier_records().iter().filter(|record| record.is_outstanding());
+        unfetched.map(|record| format!("{}:{}", record.host, record.folder.display())).collect()
     }
 
     /// Removes this run's folder from each host, and disconnects.
@@ -78,50 +87,51 @@ impl Hosts {
         join_all(self.known.take().iter().map(|host| host.close())).await;
     }
 
-    /// Says which case folders had to be left on their hosts.
-    async fn clear_away(&self, visits: &Visits) -> Vec<String> {
+    /// Removes the folders, and returns a message for each that had to be left on its host.
+    async fn remove_all(&self, case_dirs: &RemoteCaseDirs) -> Vec<String> {
         let mut left = Vec::new();
-        for visit in visits.clear_away().await {
-            if !self.is_salvaged(&visit).await {
+        for case_dir in case_dirs.remove_all().await {
+            if !self.is_recovered(&case_dir).await {
                 left.push(format!(
                     "any files not brought back are left in {}:{}",
-                    visit.host(),
-                    visit.there.display()
+                    case_dir.host(),
+                    case_dir.there.display()
                 ));
             }
         }
         left
     }
 
-    /// Connecting again fetches the files of a link that was lost.
-    async fn is_salvaged(&self, Visit { site, .. }: &Visit) -> bool {
-        if site.link.is_lost()
-            && site.receipt.is_outstanding()
-            && let Some(host) = self.find(&site.link.destination)
+    /// If the connection was lost, connects again, which fetches the files. Returns whether they are now
+    /// here.
+    async fn is_recovered(&self, RemoteCaseDir { run_dir, .. }: &RemoteCaseDir) -> bool {
+        if run_dir.connection.is_lost()
+            && run_dir.record.is_outstanding()
+            && let Some(host) = self.find(&run_dir.connection.destination)
         {
-            let _ = host.reach().await;
+            let _ = host.connect().await;
         }
-        !site.receipt.is_outstanding()
+        !run_dir.record.is_outstanding()
     }
 
     fn find(&self, destination: &Destination) -> Option<Rc<Host>> {
         self.known.borrow().iter().find(|host| host.destination == *destination).cloned()
     }
 
-    fn add(&self, needs: &Needs) -> Rc<Host> {
-        let earlier = self.earlier_receipts().iter().filter(|receipt| receipt.is_for(needs.destination));
+    fn add(&self, request: &HostRequest) -> Rc<Host> {
+        let earlier = self.earlier_records().iter().filter(|record| record.is_for(request.destination));
         let host = Rc::new(Host {
-            destination: needs.destination.clone(),
-            keepers: self.keepers.clone(),
-            variable_service: needs.variable_service,
-            cases: needs.case_folder.parent().unwrap_or(needs.case_folder).into(),
-            contact: Contact::after(earlier.cloned().collect()).into(),
+            destination: request.destination.clone(),
+            context: self.context.clone(),
+            variable_service: request.variable_service,
+            cases: request.case_folder.parent().unwrap_or(request.case_folder).into(),
+            state: ConnectionState::after(earlier.cloned().collect()).into(),
         });
         self.known.borrow_mut().push(host.clone());
         host
     }
 
-    fn earlier_receipts(&self) -> &[Receipt] {
-        self.earlier_receipts.get_or_init(|| Receipt::read_all(&self.keepers.run_folder))
+    fn earlier_records(&self) -> &[RunDirRecord] {
+        self.earlier_records.get_or_init(|| RunDirRecord::read_all(&self.context.run_folder))
     }
 }

@@ -1,34 +1,27 @@
 //! Runs steps on other hosts, through the system's OpenSSH client and the scripts in `drivers/remote`.
 //!
-//! | Word | Means |
-//! |---|---|
-//! | link | The master connections to a host. When one is lost, the next step makes a new link and site. |
-//! | site | This run's private folder on a host. |
-//! | visit | One attempt's case folder in a site. |
-//! | berth | A session of `sh` that is open for one step, and reads all that it needs from standard input. |
-//! | errand | A session that does our own work, such as copying files. |
+//! A run has one `Connection` to each host and one `RemoteRunDir` there, which holds a `RemoteCaseDir` for each
+//! attempt. Each step gets an SSH session of its own, and so does each `HelperCommand` that copies files. When a
+//! connection is lost, the next step makes a new connection and a new folder.
 
 mod archive;
-mod berth;
+mod case_dir;
 mod connection;
-mod errand;
-mod heard;
+mod helper_command;
 mod host;
 mod hosts;
-mod link;
+mod master;
 mod mirror;
-mod modules;
 mod mux;
-mod receipt;
 mod reports;
+mod run_dir;
+mod run_dir_record;
 mod script;
-mod site;
+mod status;
 mod step;
-mod visit;
+mod step_channel;
 
-pub use berth::Berth;
-pub use connection::Destination;
-pub use hosts::{Hosts, Needs};
-pub use modules::modules_beside;
-pub use step::Running;
-pub use visit::{Results, Visit, Visits};
+pub use case_dir::{FetchError, FetchedResults, RemoteCaseDir, RemoteCaseDirs};
+pub use hosts::{HostRequest, Hosts};
+pub use step::RemoteProcess;
+pub use step_channel::StepChannel;

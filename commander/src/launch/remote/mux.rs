@@ -40,7 +40,7 @@ static VARIABLES: LazyLock<Message> = LazyLock::new(|| {
     })
 });
 
-/// One request's conversation with the master. Dropping it closes the session that it opened.
+/// A connection to a master's control socket, for one request. Dropping it closes the session that it opened.
 pub struct Control(UnixStream);
 
 impl Control {
@@ -115,7 +115,7 @@ impl Control {
         Ok(())
     }
 
-    /// All that we need of any reply is the numbers that it opens with.
+    /// Reads a reply as 32-bit numbers, since only its leading numbers are ever needed.
     async fn receive(&mut self) -> io::Result<Vec<u32>> {
         let mut body = vec![0; self.0.read_u32().await? as usize];
         self.0.read_exact(&mut body).await?;
@@ -127,7 +127,7 @@ impl Control {
 struct Message(Vec<u8>);
 
 impl Message {
-    /// Each request has a conversation of its own, so all can bear the same id.
+    /// Each request has a control connection of its own, so all can have the same id.
     fn request(kind: u32) -> Self {
         Self::default().numbers(&[kind, 0])
     }

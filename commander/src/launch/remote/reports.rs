@@ -8,10 +8,11 @@ use tokio::net::unix::pipe;
 
 const PIECE: usize = 64 * 1024;
 
+/// One output stream of a remote step, with the reports that have come on it so far.
 pub struct Stream {
     pipe: pipe::Receiver,
     buffer: Vec<u8>,
-    sieve: Sieve,
+    splitter: ReportSplitter,
     pub log: Log,
     /// The last of what came before the step began, from a login script or a shell that could not start.
     pub preamble: Vec<u8>,
@@ -26,7 +27,7 @@ impl Stream {
         Ok(Self {
             pipe: pipe::Receiver::from_owned_fd(pipe.into())?,
             buffer: Vec::with_capacity(PIECE),
-            sieve: Sieve::new(mark),
+            splitter: ReportSplitter::new(mark),
             log,
             preamble: Vec::new(),
             has_begun: false,
@@ -41,7 +42,7 @@ impl Stream {
         self.buffer.clear();
         self.is_closed = !self.pipe.read_buf(&mut self.buffer).await.is_ok_and(|count| count > 0);
         let mut reports = Vec::new();
-        for piece in self.sieve.sift(&self.buffer) {
+        for piece in self.splitter.split(&self.buffer) {
             match piece {
                 Piece::Output(output) if self.has_begun => self.log.take(&output),
                 Piece::Output(output) => self.preamble = output,
@@ -62,18 +63,20 @@ enum Piece {
     Report(Vec<u8>),
 }
 
-struct Sieve {
-    /// It begins with a control character, so ordinary output is never held back.
+/// Separates reports from ordinary output.
+struct ReportSplitter {
+    /// The text that starts a report. It begins with a control character, so ordinary output is never held
+    /// back.
     opening: Vec<u8>,
     held: Vec<u8>,
 }
 
-impl Sieve {
+impl ReportSplitter {
     fn new(mark: &str) -> Self {
         Self { opening: format!("\x1e{mark} ").into(), held: Vec::new() }
     }
 
-    fn sift(&mut self, bytes: &[u8]) -> Vec<Piece> {
+    fn split(&mut self, bytes: &[u8]) -> Vec<Piece> {
         self.held.extend_from_slice(bytes);
         let (mut pieces, mut rest) = (Vec::new(), &self.held[..]);
         loop {
@@ -101,8 +104,8 @@ mod tests {
         let stream =
             b"a\x1e\x1ema\n\x1e\x1emark begun\nno line end\x1emar\x1emark ended 0 \n\x1emark gone\nlate";
         for size in 1..=stream.len() {
-            let (mut sieve, mut seen) = (Sieve::new("mark"), Vec::new());
-            for piece in stream.chunks(size).flat_map(|chunk| sieve.sift(chunk)) {
+            let (mut splitter, mut seen) = (ReportSplitter::new("mark"), Vec::new());
+            for piece in stream.chunks(size).flat_map(|chunk| splitter.split(chunk)) {
                 match piece {
                     Piece::Output(bytes) => seen.extend(bytes),
                     Piece::Report(words) => seen.extend([b"<", &words[..], b">"].concat()),

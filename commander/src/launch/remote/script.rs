@@ -12,7 +12,7 @@ pub const HOLD: &str = joined!("common.sh" "tree.sh" "hold.sh");
 pub const STEP: &str = joined!("common.sh" "tree.sh" "step.sh");
 pub const FILES: &str = joined!("common.sh" "tree.sh" "files.sh");
 
-/// The whole is one compound command, so that a script that is cut short does not run at all.
+/// A shell script for a host. It is one compound command, so a script that is cut short does not run at all.
 pub struct Script(Vec<u8>);
 
 impl Script {
@@ -53,7 +53,7 @@ impl Script {
     }
 }
 
-/// Text that nothing on a host holds by chance.
+/// Returns a random text that nothing on a host holds by chance.
 pub fn unique() -> String {
     format!("{:024x}", rand::random::<u128>() >> 32)
 }

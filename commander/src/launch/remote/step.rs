@@ -1,10 +1,10 @@
-//! Follows one step on a host: keeps its output, hears the reports of `step.sh`, and gives it orders.
+//! Follows one step on a host: keeps its output, reads the reports of `step.sh`, and gives it orders.
 
-use super::heard::Heard;
-use super::link::{Session, SessionHandle};
+use super::case_dir::RemoteCaseDir;
+use super::connection::{Session, SessionHandle};
 use super::reports::Stream;
-use super::visit::Visit;
-use crate::launch::Request;
+use super::status::StepStatus;
+use crate::launch::request::Request;
 use crate::process::{Ending, Exit, Job, Log};
 use bytes::{Buf, BytesMut};
 use std::io::{self, PipeReader};
@@ -28,20 +28,21 @@ enum Order {
 #[derive(Default)]
 struct Progress {
     exit: Option<Exit>,
-    /// Once the whole tree is gone: what was alive when the order to end it came.
+    /// Set once the whole tree has ended, to the processes that were alive when it was told to end.
     gone: Option<Vec<String>>,
 }
 
-/// Dropping it ends its tree.
-pub struct Running {
+/// A step that is running on a host. Dropping it ends its process tree.
+pub struct RemoteProcess {
     orders: mpsc::UnboundedSender<Order>,
     progress: watch::Receiver<Progress>,
     is_ending: bool,
+    case_dir: Rc<RemoteCaseDir>,
 }
 
-impl Running {
+impl RemoteProcess {
     pub(super) fn start(
-        visit: Rc<Visit>,
+        case_dir: Rc<RemoteCaseDir>,
         session: Session,
         stderr: PipeReader,
         mark: &str,
@@ -49,25 +50,25 @@ impl Running {
         request: &Request,
     ) -> io::Result<Self> {
         let Session { stdin, stdout, handle } = session;
-        let ((orders, inbox), (news, progress)) =
+        let ((orders, inbox), (publisher, progress)) =
             (mpsc::unbounded_channel(), watch::channel(Progress::default()));
         let log = |path: &std::path::Path, keep| Log::new(path.into(), &request.secrets, keep);
         let stdin = pipe::Sender::from_owned_fd(stdin.into())?;
-        let follower = Follower {
+        let tracker = StepTracker {
             stdout: Stream::new(stdout, mark, log(&request.stdout, request.keep_stdout))?,
             stderr: Stream::new(stderr, mark, log(&request.stderr, 0))?,
-            visit,
+            case_dir: case_dir.clone(),
             mark: mark.into(),
             secrets: request.secrets.clone(),
-            news,
+            progress: publisher,
             orders: BytesMut::new(),
-            heard: Heard::default(),
+            status: StepStatus::default(),
             phase: Phase::Running,
             give_up_at: None,
         };
-        follower.visit.note_step_started();
-        tokio::task::spawn_local(follower.follow(stdin, script, inbox, handle));
-        Ok(Self { orders, progress, is_ending: false })
+        tracker.case_dir.note_step_started();
+        tokio::task::spawn_local(tracker.run(stdin, script, inbox, handle));
+        Ok(Self { orders, progress, is_ending: false, case_dir })
     }
 
     pub async fn wait(&mut self) -> Exit {
@@ -84,7 +85,11 @@ impl Running {
             self.orders.send(Order::End { grace: if at_once { Duration::ZERO } else { Job::USUAL_GRACE } });
     }
 
-    pub fn has_leftovers(&self) -> bool {
+    pub fn has_lost_connection(&self) -> bool {
+        self.case_dir.run_dir.connection.is_lost()
+    }
+
+    pub fn has_orphans(&self) -> bool {
         self.progress.borrow().gone.is_none()
     }
 
@@ -111,35 +116,36 @@ enum Phase {
     Over,
 }
 
-struct Follower {
-    visit: Rc<Visit>,
+/// The task that reads a remote step's output and reports, and sends it orders.
+struct StepTracker {
+    case_dir: Rc<RemoteCaseDir>,
     mark: String,
     secrets: Arc<Secrets>,
     stdout: Stream,
     stderr: Stream,
-    news: watch::Sender<Progress>,
-    /// Not yet sent. They wait for `begun`, since until then the shell may read beyond its script.
+    progress: watch::Sender<Progress>,
+    /// Unsent orders. They wait for `begun`, since until then the shell may read beyond its script.
     orders: BytesMut,
-    heard: Heard,
+    status: StepStatus,
     phase: Phase,
     give_up_at: Option<Instant>,
 }
 
-impl Follower {
-    async fn follow(
+impl StepTracker {
+    async fn run(
         mut self,
         mut stdin: pipe::Sender,
         script: Vec<u8>,
         mut inbox: mpsc::UnboundedReceiver<Order>,
         _handle: SessionHandle,
     ) {
-        let (site, mut script) = (self.visit.site.clone(), &script[..]);
+        let (run_dir, mut script) = (self.case_dir.run_dir.clone(), &script[..]);
         let why = loop {
             let unsent = if self.stdout.has_begun { &self.orders[..] } else { script };
             let takes_orders = !matches!(self.phase, Phase::Detached | Phase::Over);
             tokio::select! {
                 reports = self.stdout.next(), if !self.stdout.is_closed => {
-                    reports.iter().for_each(|report| self.heard.take(report, self.visit.host(), &self.secrets));
+                    reports.iter().for_each(|report| self.status.apply(report, self.case_dir.host(), &self.secrets));
                 }
                 _ = self.stderr.next(), if !self.stderr.is_closed => {}
                 sent = stdin.write(unsent), if !unsent.is_empty() => {
@@ -148,11 +154,11 @@ impl Follower {
                     if self.stdout.has_begun { self.orders.advance(count) } else { script.advance(count) }
                 }
                 order = inbox.recv(), if takes_orders => match order {
-                    Some(order) => self.obey(order),
+                    Some(order) => self.handle_order(order),
                     None => break "it was given up".into(),
                 },
                 () = sleep_until(self.give_up_at.unwrap_or_else(Instant::now)), if self.give_up_at.is_some() => {
-                    break format!("{} did not confirm that its processes have ended", self.visit.host());
+                    break format!("{} did not confirm that its processes have ended", self.case_dir.host());
                 }
             }
             self.advance();
@@ -160,19 +166,19 @@ impl Follower {
                 if matches!(self.phase, Phase::Over | Phase::Detached) {
                     break String::new();
                 }
-                if let Some(why) = site.link.loss().await {
+                if let Some(why) = run_dir.connection.loss().await {
                     break why;
                 }
                 if self.stdout.has_begun {
-                    site.end_orphans(&self.mark).await;
+                    run_dir.end_orphans(&self.mark).await;
                 }
-                break self.last_words();
+                break self.why_session_closed();
             }
         };
-        self.break_off(why);
+        self.give_up(why);
     }
 
-    fn obey(&mut self, order: Order) {
+    fn handle_order(&mut self, order: Order) {
         match order {
             Order::Detach => self.enter(Phase::Detached, "leave\n"),
             Order::End { grace } => {
@@ -192,12 +198,12 @@ impl Follower {
         if !(self.stdout.has_ended && self.stderr.has_ended) {
             return;
         }
-        match (&self.phase, self.heard.is_alone) {
+        match (&self.phase, self.status.is_alone) {
             (Phase::Running, None) => self.enter(Phase::Looking, "look\n"),
-            (Phase::Running | Phase::Looking, Some(true)) => self.finish(self.heard.has_files),
+            (Phase::Running | Phase::Looking, Some(true)) => self.finish(self.status.has_files),
             (Phase::Looking, Some(false)) => {
                 self.phase = Phase::Lingering;
-                self.tell_exit(self.heard.ending(self.visit.host()));
+                self.publish_exit(self.status.ending(self.case_dir.host()));
             }
             (Phase::Ending, _) if self.stdout.is_gone && self.stderr.is_gone => self.finish(true),
             _ => {}
@@ -207,20 +213,20 @@ impl Follower {
     fn finish(&mut self, may_have_left_files: bool) {
         self.enter(Phase::Over, "leave\n");
         self.give_up_at = Some(Instant::now() + CONFIRMATION_LIMIT);
-        self.tell_gone(self.heard.ending(self.visit.host()), may_have_left_files);
+        self.publish_tree_ended(self.status.ending(self.case_dir.host()), may_have_left_files);
     }
 
-    fn break_off(mut self, why: String) {
+    fn give_up(mut self, why: String) {
         if self.phase != Phase::Over {
-            if self.news.borrow().exit.is_some() {
-                self.heard.left.push(why.clone());
+            if self.progress.borrow().exit.is_some() {
+                self.status.left.push(why.clone());
             }
-            self.tell_gone(Ending::Broken(why), true);
+            self.publish_tree_ended(Ending::Broken(why), true);
         }
     }
 
-    fn last_words(&self) -> String {
-        let host = self.visit.host();
+    fn why_session_closed(&self) -> String {
+        let host = self.case_dir.host();
         match self.stdout.has_begun {
             true => format!("the shell that watched over it on {host} died, so its result is unknown"),
             false => format!(
@@ -230,31 +236,31 @@ impl Follower {
         }
     }
 
-    fn tell_exit(&mut self, ending: Ending) {
+    fn publish_exit(&mut self, ending: Ending) {
         let (stdout, stderr) = (&mut self.stdout.log, &mut self.stderr.log);
         stdout.flush();
         stderr.flush();
         let log_error = stdout.error.clone().or(stderr.error.clone());
-        if self.news.borrow().exit.is_some() {
-            return self.heard.left.extend(log_error);
+        if self.progress.borrow().exit.is_some() {
+            return self.status.left.extend(log_error);
         }
         let exit = Exit {
-            was_unprompted: !self.heard.was_prompted,
-            lasted: self.heard.lasted,
-            cpu: self.heard.cpu,
+            ended_by_itself: !self.status.was_signalled,
+            lasted: self.status.lasted,
+            cpu: self.status.cpu,
             stdout_bytes: stdout.bytes,
             stderr_bytes: stderr.bytes,
             kept_stdout: stdout.kept.take(),
             log_error,
-            note: std::mem::take(&mut self.heard.note),
+            note: std::mem::take(&mut self.status.note),
             ..ending.into()
         };
-        self.news.send_modify(|progress| progress.exit = Some(exit));
+        self.progress.send_modify(|progress| progress.exit = Some(exit));
     }
 
-    fn tell_gone(&mut self, ending: Ending, may_have_left_files: bool) {
-        self.tell_exit(ending);
-        self.visit.note_step_gone(may_have_left_files);
-        self.news.send_modify(|progress| progress.gone = Some(std::mem::take(&mut self.heard.left)));
+    fn publish_tree_ended(&mut self, ending: Ending, may_have_left_files: bool) {
+        self.publish_exit(ending);
+        self.case_dir.note_step_gone(may_have_left_files);
+        self.progress.send_modify(|progress| progress.gone = Some(std::mem::take(&mut self.status.left)));
     }
 }

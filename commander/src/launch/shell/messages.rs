@@ -72,7 +72,7 @@ const MISTAKE_PHRASES: &[&str] = &[
 /// Tells bash's messages about one script from all else that the script and its programs print.
 pub struct Messages<'a> {
     script: &'a str,
-    /// How the names end of the script and of the files that it sources.
+    /// The last part of the name of the script, and of each file that it sources.
     file_names: Vec<&'a str>,
 }
 
@@ -94,12 +94,14 @@ impl<'a> Messages<'a> {
         }
     }
 
-    /// A message may follow output that had no line end. One that is indented is a quotation.
+    /// Searches standard error. A message may follow output that had no line end, but an indented one is a
+    /// quotation.
     pub fn first_complaint_in_stderr(&self, log: &Path, length: u64) -> io::Result<Option<String>> {
         self.first_complaint(log, length, |before| !before.starts_with([' ', '\t']))
     }
 
-    /// Standard output often quotes logs and reports, so only a path may come before the file's name.
+    /// Searches standard output, which often quotes logs and reports, so only a path may come before the
+    /// file's name.
     pub fn first_complaint_in_stdout(&self, log: &Path, length: u64) -> io::Result<Option<String>> {
         self.first_complaint(log, length, |before| !before.contains([' ', '\t', '>', '"', ':']))
     }

@@ -34,7 +34,8 @@ fn may_hide_an_error_in_brackets(script: &str) -> bool {
     script.contains("[[") && (script.contains("exec") || script.match_indices("]]").any(lacks_operand))
 }
 
-/// Bash would take the rest of the script for its text, and only warn. This spares most scripts the question.
+/// Bash would take the rest of the script for its text, and only warn.
+/// This cheap test saves asking bash about most scripts.
 fn may_leave_a_here_document_open(script: &str) -> bool {
     let is_shift = |at: usize| {
         let line = script[..at].rsplit('\n').next().unwrap_or_default();

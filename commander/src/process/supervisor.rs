@@ -1,11 +1,11 @@
 //! Follows one job in a keeper, from its start until the last of its tree is gone.
 
 use super::diagnosis;
-use super::forker::MainProcess;
-use super::messages::{self, Ending, Exit, Gone, Job, Order, Reply};
+use super::fork_server::MainProcess;
+use super::messages::{self, Ending, Exit, Job, Order, Reply, TreeEnded};
 use super::output::{Pipe, Stream};
 use super::state::KeeperState;
-use super::system::{self, ChildNews};
+use super::system::{self, ChildEvent};
 use super::tree::{self, Process};
 use rustix::process::{Pid, Signal};
 use std::collections::HashSet;
@@ -28,19 +28,22 @@ enum Phase {
 
 struct Stop {
     kill_at: Instant,
-    /// Each gets one SIGTERM, and what it starts in order to clean up gets none.
-    asked: HashSet<Pid>,
+    /// The processes that were sent SIGTERM. Each gets it once, and what it starts in order to clean up gets
+    /// none.
+    terminated: HashSet<Pid>,
 }
 
 #[derive(PartialEq)]
 enum Commander {
     Listening,
-    /// It wants no more to do with the job, and may go.
+    /// The commander has let the job go on alone, and may exit.
     Detached,
     Gone,
 }
 
-pub struct Watch<'a> {
+/// Runs in a keeper for one job: copies its output, carries out the commander's orders, and reaps its
+/// processes.
+pub struct Supervisor<'a> {
     state: &'a mut KeeperState,
     job: Job,
     stdout: Stream,
@@ -51,13 +54,14 @@ pub struct Watch<'a> {
     stop: Option<Stop>,
     has_children: bool,
     /// The main process was already dead when the first order came.
-    has_ended_unprompted: bool,
-    /// Its fork servers have had the signal too, and are of no more use.
+    was_dead_before_order: bool,
+    /// A signal from outside told the keeper to end. Its fork servers got it too, so the keeper is not
+    /// reused.
     was_told_to_end: bool,
     remarks: Vec<String>,
 }
 
-impl<'a> Watch<'a> {
+impl<'a> Supervisor<'a> {
     pub fn new(
         state: &'a mut KeeperState,
         mut job: Job,
@@ -79,13 +83,13 @@ impl<'a> Watch<'a> {
             commander: Commander::Listening,
             stop: None,
             has_children: true,
-            has_ended_unprompted: false,
+            was_dead_before_order: false,
             was_told_to_end: false,
             remarks: Vec::new(),
         }
     }
 
-    /// Says whether the keeper is fit for another job.
+    /// Returns when the whole tree has ended, and says whether the keeper can take another job.
     pub fn run(mut self) -> bool {
         loop {
             let tree_has_changed = self.wait();
@@ -109,17 +113,17 @@ impl<'a> Watch<'a> {
     /// Deals with the next events, and says whether a process may have ended.
     fn wait(&mut self) -> bool {
         let has_order = self.commander == Commander::Listening && !self.state.commander.buffer().is_empty();
-        let forker = self.main().and_then(|main| main.forker);
+        let fork_server = self.main().and_then(|main| main.fork_server);
         let descriptors = [
             (self.commander == Commander::Listening).then(|| self.state.commander.get_ref().as_fd()),
             Some(self.state.child_signals.as_fd()),
             Some(self.stdout.pipe.reader.as_fd()),
             Some(self.stderr.pipe.reader.as_fd()),
-            forker.and_then(|forker| self.state.forkers.socket(forker)),
+            fork_server.and_then(|fork_server| self.state.fork_servers.socket(fork_server)),
         ];
         let limit =
             if has_order { Some(Duration::ZERO) } else { self.stop.as_ref().map(|_| SEARCH_INTERVAL) };
-        let [order, child, stdout, stderr, forker_news] = system::readable(descriptors, limit);
+        let [order, child, stdout, stderr, server_is_readable] = system::readable(descriptors, limit);
         if stdout {
             self.stdout.pump();
         }
@@ -127,33 +131,33 @@ impl<'a> Watch<'a> {
             self.stderr.pump();
         }
         if order || has_order {
-            self.has_ended_unprompted |=
+            self.was_dead_before_order |=
                 self.stop.is_none() && self.main().is_none_or(|main| tree::is_dead(main.pid));
-            self.obey();
+            self.handle_order();
         }
         // Before reaping, since zombies lead to the groups of those that they left.
         self.signal_tree();
-        if forker_news {
-            self.hear_forker();
+        if server_is_readable {
+            self.read_fork_server();
         }
         if child {
             self.reap();
         }
-        child || forker_news
+        child || server_is_readable
     }
 
     fn main(&self) -> Option<MainProcess> {
         if let Phase::Running(main) = self.phase { Some(main) } else { None }
     }
 
-    fn obey(&mut self) {
+    fn handle_order(&mut self) {
         match messages::read(&mut self.state.commander) {
             Ok(Order::Terminate) => self.stop_after(self.job.grace),
             Ok(Order::Kill) => self.stop_after(Duration::ZERO),
             Ok(Order::Detach) => {
                 self.commander = Commander::Detached;
                 self.state.lease = None;
-                self.state.forkers.dismiss_all();
+                self.state.fork_servers.dismiss_all();
             }
             Ok(Order::AddSecrets(_) | Order::Start(..)) | Err(_) => {
                 self.commander = Commander::Gone;
@@ -167,14 +171,14 @@ impl<'a> Watch<'a> {
         if self.stop.is_none() && matches!(self.phase, Phase::Reported) {
             self.remarks = self.names();
         }
-        let stop = self.stop.get_or_insert_with(|| Stop { kill_at, asked: HashSet::new() });
+        let stop = self.stop.get_or_insert_with(|| Stop { kill_at, terminated: HashSet::new() });
         stop.kill_at = stop.kill_at.min(kill_at);
     }
 
     /// The processes from which all that is left of the job descends.
     fn roots(&self) -> impl Iterator<Item = Process> + use<> {
-        let forked = self.main().and_then(|main| Process::child_of(main.forker?, main.pid));
-        forked.into_iter().chain(tree::open_own(tree::own_children(&self.state.forkers.pids())))
+        let forked = self.main().and_then(|main| Process::child_of(main.fork_server?, main.pid));
+        forked.into_iter().chain(tree::open_own(tree::own_children(&self.state.fork_servers.pids())))
     }
 
     fn names(&self) -> Vec<String> {
@@ -201,9 +205,9 @@ impl<'a> Watch<'a> {
         for root in self.roots() {
             if Instant::now() >= stop.kill_at {
                 root.kill_tree();
-            } else if !stop.asked.contains(&root.pid) {
+            } else if !stop.terminated.contains(&root.pid) {
                 root.walk(&mut |process| {
-                    if stop.asked.insert(process.pid) {
+                    if stop.terminated.insert(process.pid) {
                         process.signal(Signal::TERM);
                         process.signal(Signal::CONT);
                     }
@@ -213,9 +217,9 @@ impl<'a> Watch<'a> {
         self.stop = Some(stop);
     }
 
-    fn hear_forker(&mut self) {
-        if let Some(MainProcess { pid, forker: Some(forker) }) = self.main()
-            && let Some(exit) = self.state.forkers.exit_of(forker, pid)
+    fn read_fork_server(&mut self) {
+        if let Some(MainProcess { pid, fork_server: Some(fork_server) }) = self.main()
+            && let Some(exit) = self.state.fork_servers.exit_of(fork_server, pid)
         {
             self.note_exit(exit);
         }
@@ -228,11 +232,11 @@ impl<'a> Watch<'a> {
     fn reap(&mut self) {
         let _ = rustix::io::read(&self.state.child_signals, &mut [0; size_of::<libc::signalfd_siginfo>()]);
         self.has_children = loop {
-            match system::child_news() {
-                ChildNews::Ended(pid, exit) => self.note_end(pid, exit),
-                ChildNews::Stopped(pid) => self.state.forkers.resume(pid),
-                ChildNews::AllRunning => break true,
-                ChildNews::NoChildren => break false,
+            match system::next_child_event() {
+                ChildEvent::Ended(pid, exit) => self.note_end(pid, exit),
+                ChildEvent::Stopped(pid) => self.state.fork_servers.resume(pid),
+                ChildEvent::AllRunning => break true,
+                ChildEvent::NoChildren => break false,
             }
         };
     }
@@ -240,24 +244,24 @@ impl<'a> Watch<'a> {
     fn note_end(&mut self, pid: Pid, exit: Exit) {
         if self.main().is_some_and(|main| main.pid == pid) {
             self.note_exit(exit);
-        } else if self.main().is_some_and(|main| main.forker == Some(pid)) {
-            self.hear_forker();
+        } else if self.main().is_some_and(|main| main.fork_server == Some(pid)) {
+            self.read_fork_server();
             // Its child is ours now, unless it was reaped and its result went with the server.
             if let Some(main) = self.main() {
                 self.phase = match tree::own_children(&[]).contains(&main.pid) {
-                    true => Phase::Running(MainProcess { forker: None, ..main }),
+                    true => Phase::Running(MainProcess { fork_server: None, ..main }),
                     false => Phase::Ended(
                         Ending::Broken("the warm interpreter died with the result".into()).into(),
                     ),
                 };
             }
         }
-        self.state.forkers.forget(pid);
+        self.state.fork_servers.forget(pid);
     }
 
     fn tree_is_gone(&self) -> bool {
-        let residents = self.state.forkers.pids();
-        if residents.is_empty() { !self.has_children } else { tree::own_children(&residents).is_empty() }
+        let servers = self.state.fork_servers.pids();
+        if servers.is_empty() { !self.has_children } else { tree::own_children(&servers).is_empty() }
     }
 
     /// Drains the pipes, and gives the job's exit if that has not been reported yet.
@@ -274,13 +278,13 @@ impl<'a> Watch<'a> {
         {
             exit.ending = Ending::Broken(cause);
         }
-        let was_unprompted = self.stop.is_none() || self.has_ended_unprompted;
+        let ended_by_itself = self.stop.is_none() || self.was_dead_before_order;
         // Slurm and systemd signal every process of a job, and a driver may answer by ending with 0.
-        if was_unprompted && matches!(exit.ending, Ending::Code(_)) && system::take_requests_to_end() {
+        if ended_by_itself && matches!(exit.ending, Ending::Code(_)) && system::was_told_to_end() {
             (exit.ending, self.was_told_to_end) = (Ending::Broken(CUT_SHORT.into()), true);
         }
         Some(Exit {
-            was_unprompted,
+            ended_by_itself,
             stdout_bytes: self.stdout.log.bytes,
             stderr_bytes: self.stderr.log.bytes,
             kept_stdout: self.stdout.log.kept.take(),
@@ -304,7 +308,8 @@ impl<'a> Watch<'a> {
         let has_grown = self.stdout.log.bytes.min(self.job.keep_stdout as u64) > KEPT_OUTPUT_LIMIT;
         let keeper_is_reusable =
             tree_is_gone && !has_grown && !self.was_told_to_end && self.commander == Commander::Listening;
-        self.state.reply(&Reply { exit, gone: Some(Gone { remarks: self.remarks, keeper_is_reusable }) });
+        self.state
+            .reply(&Reply { exit, gone: Some(TreeEnded { remarks: self.remarks, keeper_is_reusable }) });
         keeper_is_reusable
     }
 }

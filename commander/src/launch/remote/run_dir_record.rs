@@ -1,14 +1,15 @@
-//! The file in the run folder that says where the run has a folder on a host, for as long as it has.
+//! The file in the run folder that says where the run has a folder on a host, while that folder exists.
 //!
-//! By it the files of a killed run are found, by `resume` or by a person.
+//! `resume`, or a person, uses it to find the files of a killed run.
 
-use super::connection::Destination;
+use crate::launch::request::Destination;
 use serde::{Deserialize, Serialize};
 use std::fs;
 use std::path::{Path, PathBuf};
 
+/// The host and the path of a run's remote folder, as stored in the local run folder.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Receipt {
+pub struct RunDirRecord {
     pub host: String,
     address: String,
     pub folder: PathBuf,
@@ -16,17 +17,17 @@ pub struct Receipt {
     file: PathBuf,
 }
 
-impl Receipt {
-    /// Teardown has to run even where nothing can be written any more, so a failure is passed over.
+impl RunDirRecord {
+    /// Writes the record. A failure is ignored, because teardown has to run even on a full disk.
     pub fn write(run_folder: &Path, destination: &Destination, folder: &Path) -> Self {
-        let receipt = Self {
+        let record = Self {
             host: destination.name.clone(),
             address: destination.address.to_string_lossy().into(),
             folder: folder.into(),
             file: run_folder.join(file_name(folder)),
         };
-        let _ = serde_json::to_string_pretty(&receipt).map(|text| fs::write(&receipt.file, text + "\n"));
-        receipt
+        let _ = serde_json::to_string_pretty(&record).map(|text| fs::write(&record.file, text + "\n"));
+        record
     }
 
     pub fn read_all(run_folder: &Path) -> Vec<Self> {
@@ -34,11 +35,12 @@ impl Receipt {
         files.filter_map(Self::read).collect()
     }
 
-    /// Its folder will be removed, so one that was edited to name any other is not taken.
+    /// The folder that a record names will be removed, so a record is refused unless that folder matches the
+    /// record's file name.
     fn read(file: PathBuf) -> Option<Self> {
         let name = file.file_name()?.to_str().filter(|name| name.starts_with("on-host.commander-"))?;
-        let receipt: Self = serde_json::from_slice(&fs::read(&file).ok()?).ok()?;
-        (file_name(&receipt.folder) == name).then_some(Self { file, ..receipt })
+        let record: Self = serde_json::from_slice(&fs::read(&file).ok()?).ok()?;
+        (file_name(&record.folder) == name).then_some(Self { file, ..record })
     }
 
     pub fn is_for(&self, destination: &Destination) -> bool {
@@ -49,7 +51,7 @@ impl Receipt {
         self.file.exists()
     }
 
-    /// Once the folder is gone from the host.
+    /// Deletes the record, once the folder is gone from the host.
     pub fn discard(&self) {
         let _ = fs::remove_file(&self.file);
     }

@@ -13,7 +13,7 @@ static IMPORT: LazyLock<Regex> = LazyLock::new(|| {
         .expect("a valid pattern")
 });
 
-/// The script first, then the modules and whole packages that it and they name.
+/// Returns the script, and then the modules and whole packages beside it that it imports, directly or not.
 pub fn modules_beside(script: &Path) -> Vec<PathBuf> {
     let folder = script.parent().unwrap_or(script);
     let (mut files, mut next) = (vec![script.to_owned()], 0);

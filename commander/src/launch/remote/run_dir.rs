@@ -1,10 +1,11 @@
 //! This run's folder on a host, with its copies of the kits and drivers.
 
 use super::archive::{self, Version};
-use super::connection::{Destination, Keepers};
-use super::errand::Errand;
-use super::link::Link;
-use super::receipt::Receipt;
+use super::connection::Connection;
+use super::helper_command::HelperCommand;
+use super::master::MasterContext;
+use super::run_dir_record::RunDirRecord;
+use crate::launch::request::Destination;
 use foldhash::HashMap;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
@@ -13,14 +14,15 @@ use tokio::sync::Mutex;
 
 const KITS: &str = "kits";
 /// After this the host is left to clear up by itself, as it does when the connection ends.
-const CLEARING_LIMIT: Duration = Duration::from_secs(5);
+const REMOVAL_LIMIT: Duration = Duration::from_secs(5);
 /// Longer than from SIGTERM to SIGKILL.
 const ORPHANS_LIMIT: Duration = Duration::from_secs(10);
 
-pub struct Site {
-    pub link: Link,
+/// This run's private folder on a host, and the connection that it belongs to.
+pub struct RemoteRunDir {
+    pub connection: Connection,
     pub root: PathBuf,
-    pub receipt: Receipt,
+    pub record: RunDirRecord,
     /// The variable service's address on this machine.
     pub service_here: String,
     /// The address on the host that leads to it.
@@ -28,21 +30,22 @@ pub struct Site {
     drivers: Mutex<HashMap<PathBuf, Version>>,
 }
 
-impl Site {
+impl RemoteRunDir {
     pub async fn open(
-        keepers: &Keepers,
+        context: &MasterContext,
         destination: &Destination,
         service: SocketAddr,
     ) -> Result<Self, String> {
-        let ((link, root), host) = (Link::connect(keepers, destination).await?, &destination.name);
-        let port = link.tunnel(service).await;
+        let ((connection, root), host) =
+            (Connection::connect(context, destination).await?, &destination.name);
+        let port = connection.tunnel(service).await;
         let port = port.map_err(|why| format!("cannot tunnel the variable service to {host}: {why}"))?;
         let (service_here, service_there) = (service.to_string(), format!("127.0.0.1:{port}"));
-        let errand = Errand::new("receive", [root.join(KITS)]);
-        let copied = errand.run(&link, |stdin, _| archive::pack_kits(stdin)).await;
+        let helper = HelperCommand::new("receive", [root.join(KITS)]);
+        let copied = helper.run(&connection, |stdin, _| archive::pack_kits(stdin)).await;
         copied.map_err(|why| format!("cannot copy the kits to {host}: {why}"))?;
-        let receipt = Receipt::write(&keepers.run_folder, destination, &root);
-        Ok(Self { link, root, receipt, service_here, service_there, drivers: Mutex::default() })
+        let record = RunDirRecord::write(&context.run_folder, destination, &root);
+        Ok(Self { connection, root, record, service_here, service_there, drivers: Mutex::default() })
     }
 
     pub fn kits(&self) -> PathBuf {
@@ -54,7 +57,7 @@ impl Site {
         self.root.join("drivers").join(archive::relative(file))
     }
 
-    /// Copies those that are new or were edited.
+    /// Copies the files that are not yet on the host, or were edited since.
     pub async fn copy_drivers(&self, files: &[PathBuf]) -> Result<(), String> {
         let mut copied = self.drivers.lock().await;
         let mut due = Vec::new();
@@ -68,29 +71,31 @@ impl Site {
         }
         if !due.is_empty() {
             let files: Vec<PathBuf> = due.iter().map(|(file, _)| file.clone()).collect();
-            let errand = Errand::new("receive", [self.root.join("drivers")]);
-            let sent = errand.run(&self.link, move |stdin, _| archive::pack_drivers(stdin, &files)).await;
-            sent.map_err(|why| format!("cannot copy the driver to {}: {why}", self.link.host()))?;
+            let helper = HelperCommand::new("receive", [self.root.join("drivers")]);
+            let sent =
+                helper.run(&self.connection, move |stdin, _| archive::pack_drivers(stdin, &files)).await;
+            sent.map_err(|why| format!("cannot copy the driver to {}: {why}", self.connection.host()))?;
             copied.extend(due);
         }
         Ok(())
     }
 
-    /// Says whether it is gone.
+    /// Removes a folder from the host, and returns whether it is gone.
     pub async fn remove(&self, folder: &Path) -> bool {
-        Errand::new("remove", [folder]).finish_within(CLEARING_LIMIT, &self.link).await
+        HelperCommand::new("remove", [folder]).finish_within(REMOVAL_LIMIT, &self.connection).await
     }
 
     /// Ends what is left of a step whose shell has died.
     pub async fn end_orphans(&self, mark: &str) {
-        Errand::new("end_orphans", [mark]).finish_within(ORPHANS_LIMIT, &self.link).await;
+        HelperCommand::new("end_orphans", [mark]).finish_within(ORPHANS_LIMIT, &self.connection).await;
     }
 
-    /// Case folders that were not brought back stay on the host, and then so does the receipt here.
+    /// Removes the folder and disconnects. Case folders that were not fetched stay on the host, and then the
+    /// local record stays too.
     pub async fn close(&self) {
-        if Errand::new("clear_up", [&self.root]).finish_within(CLEARING_LIMIT, &self.link).await {
-            self.receipt.discard();
+        if HelperCommand::new("clear_up", [&self.root]).finish_within(REMOVAL_LIMIT, &self.connection).await {
+            self.record.discard();
         }
-        self.link.close().await;
+        self.connection.close().await;
     }
 }

@@ -1,4 +1,4 @@
-//! A keeper's fork servers: resident children that have a copy of themselves waiting for the next job.
+//! A keeper's fork servers: long-lived children that keep a copy of themselves (a spare) waiting for the next job.
 //!
 //! A server has a packet socket as descriptor 3. On it, it sends `spare PID` with a stream socket to
 //! that child, and `ended PID STATUS MICROSECONDS KIBIBYTES` from `wait4`. A spare is sent the job's
@@ -7,7 +7,7 @@
 
 use super::messages::{Ending, Exit, ForkServer};
 use super::output::Pipe;
-use super::spawn::{Checked, Spawner};
+use super::spawn::{CheckedCommand, Spawner};
 use super::system;
 use super::tree::{self, Process};
 use rustix::io::Errno;
@@ -21,47 +21,48 @@ use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 
-/// The one used longest ago makes room for a new one.
+/// At this limit, the least recently used server is ended to make room for a new one.
 const SERVER_LIMIT: usize = 16;
 
-/// A job's own process.
+/// The process that a job started, as opposed to that process's descendants.
 #[derive(Clone, Copy)]
 pub struct MainProcess {
     pub pid: Pid,
     /// Its parent, if that is a fork server and not the keeper.
-    pub forker: Option<Pid>,
+    pub fork_server: Option<Pid>,
 }
 
 /// What it takes to start a server, and to notice an order while waiting for one.
-pub struct Surroundings<'a> {
+pub struct ServerContext<'a> {
     pub spawner: &'a mut Spawner,
     pub empty_input: BorrowedFd<'a>,
     pub commander: &'a BufReader<UnixStream>,
 }
 
+/// The fork servers that one keeper has started.
 #[derive(Default)]
-pub struct Forkers {
-    /// The one used last is last. None has been reaped, so their ids are safe to signal.
-    running: Vec<Forker>,
+pub struct ForkServers {
+    /// The most recently used is last. None has been reaped, so their ids are safe to signal.
+    running: Vec<RunningServer>,
     /// Servers that printed something or ended as they started.
-    unfit: Vec<ForkServer>,
+    unusable: Vec<ForkServer>,
 }
 
-impl Forkers {
+impl ForkServers {
     /// `None` means that the command has to be started in the ordinary way.
     pub fn start(
         &mut self,
         server: &ForkServer,
-        command: &Checked,
+        command: &CheckedCommand,
         descriptors: &[BorrowedFd],
-        surroundings: &mut Surroundings,
+        context: &mut ServerContext,
     ) -> Result<Option<MainProcess>, Ending> {
-        if self.unfit.iter().any(|unfit| unfit.serves_as(server)) {
+        if self.unusable.iter().any(|unusable| unusable.serves_as(server)) {
             return Ok(None);
         }
-        if let Some(index) = self.running.iter().position(|forker| forker.server.serves_as(server)) {
+        if let Some(index) = self.running.iter().position(|running| running.server.serves_as(server)) {
             let used_before = self.running.remove(index);
-            if let Some(main) = self.hand_over(used_before, command, descriptors, surroundings)? {
+            if let Some(main) = self.hand_over(used_before, command, descriptors, context)? {
                 return Ok(Some(main));
             }
         }
@@ -69,12 +70,12 @@ impl Forkers {
             self.running.remove(0);
             tree::sweep(&self.pids());
         }
-        let main = match Forker::start(server, surroundings) {
-            Some(new) => self.hand_over(new, command, descriptors, surroundings)?,
+        let main = match RunningServer::start(server, context) {
+            Some(new) => self.hand_over(new, command, descriptors, context)?,
             None => None,
         };
         if main.is_none() {
-            self.unfit.push(server.clone());
+            self.unusable.push(server.clone());
         }
         Ok(main)
     }
@@ -82,44 +83,44 @@ impl Forkers {
     /// Keeps the server if it takes the job, and otherwise ends it.
     fn hand_over(
         &mut self,
-        mut forker: Forker,
-        command: &Checked,
+        mut running: RunningServer,
+        command: &CheckedCommand,
         descriptors: &[BorrowedFd],
-        surroundings: &Surroundings,
+        context: &ServerContext,
     ) -> Result<Option<MainProcess>, Ending> {
-        let taken = forker.next_spare(surroundings.commander).map(|spare| {
+        let taken = running.next_spare(context.commander).map(|spare| {
             let (pid, socket) = spare?;
             // Behind a wrapper that does not `exec`, a job could not be told from the server.
-            if !forker.has_served {
-                Process::child_of(forker.pid, pid)?;
+            if !running.has_served {
+                Process::child_of(running.pid, pid)?;
             }
-            forker.has_served = true;
-            send_job(socket, command, &forker.env, descriptors).ok()?;
-            Some(MainProcess { pid, forker: Some(forker.pid) })
+            running.has_served = true;
+            send_job(socket, command, &running.env, descriptors).ok()?;
+            Some(MainProcess { pid, fork_server: Some(running.pid) })
         });
         match taken {
-            Ok(Some(_)) => self.running.push(forker),
+            Ok(Some(_)) => self.running.push(running),
             _ => tree::sweep(&self.pids()),
         }
         taken
     }
 
     pub fn pids(&self) -> Vec<Pid> {
-        self.running.iter().map(|forker| forker.pid).collect()
+        self.running.iter().map(|running| running.pid).collect()
     }
 
-    /// The socket on which a server has more to say, if it may have.
+    /// The socket of this server, unless the server has closed it.
     pub fn socket(&self, pid: Pid) -> Option<BorrowedFd<'_>> {
         self.running
             .iter()
-            .find(|forker| forker.pid == pid && !forker.has_hung_up)
-            .map(|forker| forker.socket.as_fd())
+            .find(|running| running.pid == pid && !running.has_hung_up)
+            .map(|running| running.socket.as_fd())
     }
 
     pub fn exit_of(&mut self, server: Pid, child: Pid) -> Option<Exit> {
-        let forker = self.running.iter_mut().find(|forker| forker.pid == server)?;
-        forker.listen();
-        forker.ended.take_if(|(pid, _)| *pid == child).map(|(_, exit)| exit)
+        let running = self.running.iter_mut().find(|running| running.pid == server)?;
+        running.read_messages();
+        running.ended.take_if(|(pid, _)| *pid == child).map(|(_, exit)| exit)
     }
 
     pub fn resume(&self, stopped: Pid) {
@@ -129,10 +130,10 @@ impl Forkers {
     }
 
     pub fn forget(&mut self, reaped: Pid) {
-        self.running.retain(|forker| forker.pid != reaped);
+        self.running.retain(|running| running.pid != reaped);
     }
 
-    /// Their spares, and then they, end on finding their sockets closed.
+    /// Closes their sockets, at which the spares and then the servers end.
     pub fn dismiss_all(&mut self) {
         self.running.clear();
     }
@@ -147,7 +148,8 @@ impl ForkServer {
     }
 }
 
-struct Forker {
+/// A fork server that has been started, with the spares that it has announced.
+struct RunningServer {
     server: ForkServer,
     /// Not sent again with a job, which would undo what a wrapper around the server made of it.
     env: Vec<CString>,
@@ -161,8 +163,8 @@ struct Forker {
     has_hung_up: bool,
 }
 
-impl Forker {
-    fn start(server: &ForkServer, surroundings: &mut Surroundings) -> Option<Self> {
+impl RunningServer {
+    fn start(server: &ForkServer, context: &mut ServerContext) -> Option<Self> {
         let (socket, far_end) = net::socketpair(
             net::AddressFamily::UNIX,
             net::SocketType::SEQPACKET,
@@ -172,9 +174,9 @@ impl Forker {
         .ok()?;
         let output = Pipe::new().ok()?;
         let descriptors =
-            [surroundings.empty_input, output.writer.as_fd(), output.writer.as_fd(), far_end.as_fd()];
-        let command = Checked::new(&server.command).ok()?;
-        let pid = surroundings.spawner.spawn(&command, &descriptors).ok()?;
+            [context.empty_input, output.writer.as_fd(), output.writer.as_fd(), far_end.as_fd()];
+        let command = CheckedCommand::new(&server.command).ok()?;
+        let pid = context.spawner.spawn(&command, &descriptors).ok()?;
         let spares = VecDeque::new();
         Some(Self {
             server: server.clone(),
@@ -192,7 +194,7 @@ impl Forker {
     /// `None` if the server is of no use. An order that comes meanwhile ends the job unstarted.
     fn next_spare(&mut self, commander: &BufReader<UnixStream>) -> Result<Option<(Pid, OwnedFd)>, Ending> {
         loop {
-            self.listen();
+            self.read_messages();
             if self.has_hung_up || self.output.waiting_bytes() > 0 {
                 return Ok(None);
             }
@@ -206,8 +208,8 @@ impl Forker {
         }
     }
 
-    /// Takes in all that the server has said.
-    fn listen(&mut self) {
+    /// Reads every message that the server has sent so far.
+    fn read_messages(&mut self) {
         while !self.has_hung_up {
             let mut text = [0; 128];
             let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
@@ -222,11 +224,11 @@ impl Forker {
                 RecvAncillaryMessage::ScmRights(mut descriptors) => descriptors.next(),
                 _ => None,
             });
-            self.has_hung_up = self.understand(&text[..length], socket).is_none();
+            self.has_hung_up = self.parse_message(&text[..length], socket).is_none();
         }
     }
 
-    fn understand(&mut self, text: &[u8], socket: Option<OwnedFd>) -> Option<()> {
+    fn parse_message(&mut self, text: &[u8], socket: Option<OwnedFd>) -> Option<()> {
         match str::from_utf8(text).ok()?.split(' ').collect::<Vec<_>>()[..] {
             ["spare", pid] => self.spares.push_back((tree::parse_pid(pid)?, socket?)),
             ["ended", pid, status, cpu, memory] => {
@@ -242,7 +244,7 @@ impl Forker {
 
 fn send_job(
     socket: OwnedFd,
-    command: &Checked,
+    command: &CheckedCommand,
     known: &[CString],
     descriptors: &[BorrowedFd],
 ) -> io::Result<()> {

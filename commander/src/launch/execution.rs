@@ -1,0 +1,67 @@
+//! A step that is under way, and what comes back from it, whatever performs it.
+
+use super::python_note::DriverReport;
+use crate::process::{Ending, Exit};
+use std::time::Duration;
+
+/// A step that has started. Dropping it ends whatever it still has running.
+pub trait Execution {
+    /// Waits until the step has ended and all that it wrote is in its logs. After `terminate` or `kill`, it also
+    /// waits for everything that those end. Cancel-safe, and may be called again.
+    async fn wait(&mut self) -> Completion;
+
+    /// Asks the step to end, and ends it by force after the grace period.
+    fn terminate(&mut self);
+
+    /// Ends the step by force, at once.
+    fn kill(&mut self);
+}
+
+/// What came back from a step: its result, and what it used and printed. The engine makes a verdict of it.
+#[derive(Clone, Debug)]
+pub struct Completion {
+    /// The step's result. It can differ from the exit status of a process, as when a script is found to be broken.
+    pub ending: Ending,
+    /// Why the ending is `Broken`, for the causes that the engine treats in their own way.
+    pub fault: Option<Fault>,
+    pub report: DriverReport,
+    /// The step had ended before it was told to.
+    pub ended_by_itself: bool,
+    /// How long the step ran, if that was measured in a way that a suspended commander does not add to.
+    pub lasted: Option<Duration>,
+    pub cpu: Duration,
+    pub max_rss: u64,
+    pub stdout_bytes: u64,
+    pub stderr_bytes: u64,
+    /// Its standard output, unmasked. `None` if it was not asked for, or was longer than asked for.
+    pub kept_stdout: Option<Vec<u8>>,
+    /// Why some of its output is missing from the logs.
+    pub log_error: Option<String>,
+}
+
+/// A cause for which a step has no result.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fault {
+    /// A `<shell>` script has a syntax error, or bash complained of it.
+    BrokenScript,
+    /// The connection to the step's host was lost.
+    ConnectionLost,
+}
+
+impl From<Exit> for Completion {
+    fn from(exit: Exit) -> Self {
+        Self {
+            ending: exit.ending,
+            fault: None,
+            report: DriverReport::default(),
+            ended_by_itself: exit.ended_by_itself,
+            lasted: exit.lasted,
+            cpu: exit.cpu,
+            max_rss: exit.max_rss,
+            stdout_bytes: exit.stdout_bytes,
+            stderr_bytes: exit.stderr_bytes,
+            kept_stdout: exit.kept_stdout,
+            log_error: exit.log_error,
+        }
+    }
+}

@@ -35,6 +35,7 @@ fn files_holding(text: &str, folder: &Path) -> String {
 }
 
 #[test]
+#[ignore = "needs Slurm"]
 fn the_tasks_of_one_array_make_one_run() {
     let workspace = Workspace::with_schedule(&format!(
         r#"<variable name="station"/>
@@ -64,6 +65,7 @@ fn the_tasks_of_one_array_make_one_run() {
 }
 
 #[test]
+#[ignore = "needs Slurm"]
 fn cases_are_shown_as_they_end_and_a_run_that_passes_exits_with_0() {
     let waiting = r#"<case id="LAST"><shell>until [ -e go ]; do sleep 0.05; done</shell></case>"#;
     let workspace = Workspace::with_schedule(&(case_with("FIRST", "", "passed") + waiting));
@@ -74,6 +76,7 @@ fn cases_are_shown_as_they_end_and_a_run_that_passes_exits_with_0() {
 }
 
 #[test]
+#[ignore = "needs Slurm"]
 fn ctrl_c_lets_teardowns_run_for_longer_than_slurm_would() {
     let (workspace, live, job) = paused("sleep 3");
     assert!(
@@ -92,6 +95,7 @@ fn ctrl_c_lets_teardowns_run_for_longer_than_slurm_would() {
 }
 
 #[test]
+#[ignore = "needs Slurm"]
 fn sigquit_cuts_the_teardowns_short() {
     let (workspace, mut live, _) = paused("sleep 100");
     live.signal(Signal::TERM);
@@ -102,6 +106,7 @@ fn sigquit_cuts_the_teardowns_short() {
 }
 
 #[test]
+#[ignore = "needs Slurm"]
 fn ctrl_c_takes_waiting_tasks_out_of_the_queue() {
     let workspace = pausing("true");
     let (live, job) = workspace.submit(&["--slurm", "2", "--sbatch-arg=--hold"]);
@@ -112,6 +117,7 @@ fn ctrl_c_takes_waiting_tasks_out_of_the_queue() {
 }
 
 #[test]
+#[ignore = "needs Slurm"]
 fn the_tasks_stop_in_good_order_when_the_commander_is_killed() {
     let (workspace, live, job) = paused("true");
     live.end_by(Signal::KILL);
@@ -122,6 +128,7 @@ fn the_tasks_stop_in_good_order_when_the_commander_is_killed() {
 }
 
 #[test]
+#[ignore = "needs Slurm"]
 fn the_cases_of_tasks_that_die_or_never_start_are_picked_up_by_rerun_failed() {
     let dying = r#"<case id="B"><shell>[ -e go ] || { echo B >>trail; sleep 100; }</shell></case>"#;
     let others = ["C", "D", "E"].map(|id| case_with(id, "", "passed")).concat();
@@ -145,6 +152,7 @@ fn the_cases_of_tasks_that_die_or_never_start_are_picked_up_by_rerun_failed() {
 }
 
 #[test]
+#[ignore = "needs Slurm"]
 fn a_task_that_slurm_itself_cancels_does_not_pass_and_leaves_the_others_alone() {
     let (workspace, live, job) = paused("true");
     slurm::ask("scancel", &[&format!("{job}_1")]);
@@ -156,6 +164,7 @@ fn a_task_that_slurm_itself_cancels_does_not_pass_and_leaves_the_others_alone() 
 }
 
 #[test]
+#[ignore = "needs Slurm"]
 fn a_teardown_that_answers_slurms_signal_with_0_has_not_passed() {
     let workspace = pausing("trap 'exit 0' TERM; echo polite >>trail; sleep 600 &amp; wait");
     workspace.write("go", "");
@@ -167,6 +176,7 @@ fn a_teardown_that_answers_slurms_signal_with_0_has_not_passed() {
 }
 
 #[test]
+#[ignore = "needs Slurm"]
 fn a_schedule_that_changes_while_the_job_waits_is_not_run() {
     let workspace = pausing("true");
     let (live, job) = workspace.submit(&["--slurm", "1", "--sbatch-arg=--hold"]);
@@ -177,6 +187,7 @@ fn a_schedule_that_changes_while_the_job_waits_is_not_run() {
 }
 
 #[test]
+#[ignore = "needs Slurm"]
 fn a_secret_reaches_the_steps_and_nothing_that_slurm_or_the_run_keeps() {
     let workspace = Workspace::with_schedule(
         r#"<variable name="password" secret="true"/><variable name="address"/>
@@ -198,6 +209,7 @@ fn a_secret_reaches_the_steps_and_nothing_that_slurm_or_the_run_keeps() {
 }
 
 #[test]
+#[ignore = "needs Slurm"]
 fn a_job_that_is_not_taken_leaves_nothing_and_latest_where_it_was() {
     let workspace = Workspace::with_schedule(&case_with("A", "", "passed"));
     workspace.commander(&["run", "schedule.xml"]).exits(0);
@@ -213,6 +225,7 @@ fn a_job_that_is_not_taken_leaves_nothing_and_latest_where_it_was() {
 }
 
 #[test]
+#[ignore = "needs Slurm"]
 fn no_more_tasks_run_at_once_than_asked() {
     let case = |id| {
         format!(
@@ -227,6 +240,7 @@ fn no_more_tasks_run_at_once_than_asked() {
 }
 
 #[test]
+#[ignore = "needs Slurm"]
 fn shards_are_listed_by_number_and_a_driver_that_changes_between_them_fails_the_run() {
     let cases = ["A", "B"].map(|id| format!(r#"<case id="{id}"><step run="sh probe.sh"/></case>"#));
     let workspace = Workspace::with_schedule(&cases.concat()).file("probe.sh", "echo old");
@@ -241,6 +255,7 @@ fn shards_are_listed_by_number_and_a_driver_that_changes_between_them_fails_the_
 }
 
 #[test]
+#[ignore = "needs Slurm"]
 fn a_teardown_that_slurm_kills_is_named_and_resume_finishes_it() {
     let workspace = pausing("trap '' TERM; echo deaf >>trail; until [ -e go ]; do sleep 0.05; done");
     let (live, job) = workspace.submit(&["--slurm", "1"]);
@@ -255,6 +270,7 @@ fn a_teardown_that_slurm_kills_is_named_and_resume_finishes_it() {
 }
 
 #[test]
+#[ignore = "needs Slurm"]
 fn standing_defaults_for_sbatch_change_neither_a_tasks_environment_nor_its_fate() {
     let workspace = Workspace::with_schedule(
         r#"<case id="A"><shell>
@@ -269,6 +285,7 @@ fn standing_defaults_for_sbatch_change_neither_a_tasks_environment_nor_its_fate(
 }
 
 #[test]
+#[ignore = "needs Slurm"]
 fn more_shards_than_an_array_may_have_are_refused_by_the_name_of_the_limit() {
     let workspace = Workspace::with_schedule(&case_with("A", "", "passed"));
     Live::start(workspace.on_slurm(&["--slurm", "101", "--out", "out"]))

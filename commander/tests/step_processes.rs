@@ -198,6 +198,7 @@ fn each_cause_of_a_failed_start_is_named() {
 }
 
 #[test]
+#[ignore = "needs a C compiler"]
 fn a_kernel_that_lists_no_children_is_refused_before_any_step() {
     let hide_children = r#"
         #include <errno.h>

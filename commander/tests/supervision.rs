@@ -216,6 +216,7 @@ fn a_step_that_ends_before_slurms_signal_reaches_its_keeper_has_not_passed() {
 }
 
 #[test]
+#[ignore = "needs script, from bsdutils"]
 fn a_step_cannot_reach_the_users_terminal() {
     let workspace =
         shell_case("", "if stty -echo </dev/tty || read -r </dev/tty || stty -echo; then exit 1; fi");
@@ -227,6 +228,7 @@ fn a_step_cannot_reach_the_users_terminal() {
 }
 
 #[test]
+#[ignore = "needs faketime"]
 fn setting_the_clock_back_or_forward_changes_no_limit_or_duration() {
     let folders = fs::read_dir("/usr/lib").unwrap().map(|entry| entry.unwrap().path());
     let library = folders.map(|folder| folder.join("faketime/libfaketime.so.1")).find(|file| file.exists());

@@ -2,6 +2,7 @@
 
 use super::content::{self, without_line_end};
 use super::grounds::holds_already;
+use super::pattern::matches_value;
 use super::{EvaluationError, Expression, Names, Number};
 use regex::bytes::Regex;
 use std::fmt;
@@ -34,12 +35,9 @@ impl Condition {
             return Err(EvaluationError::SetToFalse(name.clone()));
         }
         let line = without_line_end(&value);
-        let is_match = |pattern: &Regex| {
-            pattern.is_match(line) || (line.len() < value.len() && pattern.is_match(&value))
-        };
         let is_within = |number| min.is_none_or(|min| min <= number) && max.is_none_or(|max| number <= max);
         Ok(equals.as_ref().is_none_or(|wanted| without_line_end(wanted) == line)
-            && matches.as_ref().is_none_or(is_match)
+            && matches.as_ref().is_none_or(|pattern| matches_value(pattern, &value))
             && (!has_limits || content::number(&value).is_some_and(is_within)))
     }
 

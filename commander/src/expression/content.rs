@@ -26,6 +26,14 @@ impl Content {
             .unwrap_or_else(|| Self::Text(text.slice_ref(without_line_end(text))))
     }
 
+    /// Reads each text in a list as what it spells, since `==` can find `'1'` in one list equal to `1` in another.
+    #[inline]
+    pub(super) fn with_items_read(self) -> Self {
+        let Self::List(items) = self else { return self };
+        let read = |item| if let Self::Text(text) = &item { Self::of(text) } else { item };
+        Self::List(items.into_iter().map(read).map(Self::with_items_read).collect())
+    }
+
     /// Whether it is NaN, or has one anywhere inside it.
     pub fn has_nan(&self) -> bool {
         match self {

@@ -1,7 +1,8 @@
 //! Reaches into a JSON text without building its tree, so numbers keep the digits that were written.
 
-use crate::input::json::{Member, pick, text};
+use crate::input::json::{Member, pick, reader, take_value, text};
 use bytes::Bytes;
+use std::cell::Cell;
 
 /// A value begins as an object or a list but is not valid JSON, so nobody can say which fields it has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,11 +15,60 @@ pub fn field(document: &Bytes, path: &str) -> Result<Option<Bytes>, DamagedJson>
         let Some(child) = child(found, segment)? else { return Ok(None) };
         found = child;
     }
+    unquoted(document, found).map(Some)
+}
+
+/// Like [`field`], but for one key, which may hold dots.
+pub(super) fn member(document: &Bytes, key: &[u8]) -> Result<Option<Bytes>, DamagedJson> {
+    child(document, key)?.map(|found| unquoted(document, found)).transpose()
+}
+
+/// The first `most` items of an array, or `None` if the document is no valid array.
+pub(super) fn items(document: &Bytes, most: usize) -> Option<Vec<Bytes>> {
+    let (mut reader, mut items) = (reader(document), Vec::new());
+    let mut next = reader.next_array().ok()?;
+    while next.is_some() {
+        let item = take_value(&mut reader).ok()?;
+        if items.len() < most {
+            items.push(unquoted(document, item).ok()?);
+        }
+        next = reader.array_step().ok()?;
+    }
+    reader.finish().ok().map(|()| items)
+}
+
+/// The number of items in an array, or of members in an object.
+pub(super) fn length(container: &[u8]) -> Result<usize, DamagedJson> {
+    let count = Cell::new(0);
+    let counted = pick::<0>(container, |_| {
+        count.set(count.get() + 1);
+        None
+    });
+    counted.map(|[]| count.get()).ok_or(DamagedJson)
+}
+
+pub(super) fn begins_list(text: &[u8]) -> bool {
+    text.trim_ascii_start().starts_with(b"[")
+}
+
+/// Whether the text begins as a list or an object does, valid or not.
+pub fn begins_container(text: &[u8]) -> bool {
+    matches!(text.trim_ascii_start(), [b'[' | b'{', ..])
+}
+
+/// Whether the text is one JSON value other than a string, and so can stand in a list as it is.
+pub(super) fn is_unquoted_value(text: &[u8]) -> bool {
+    let mut reader = reader(text);
+    !text.trim_ascii_start().starts_with(b"\"") && reader.next_skip().and_then(|()| reader.finish()).is_ok()
+}
+
+/// `found` is a value within the document.
+fn unquoted(document: &Bytes, found: &[u8]) -> Result<Bytes, DamagedJson> {
     let mut unescaped = Vec::new();
     let length = text(found, &mut unescaped).ok_or(DamagedJson)?.len();
     let quote = usize::from(length < found.len());
     let is_verbatim = unescaped.is_empty();
-    Ok(Some(if is_verbatim { document.slice_ref(&found[quote..][..length]) } else { unescaped.into() }))
+    Ok(if is_verbatim { document.slice_ref(&found[quote..][..length]) } else { unescaped.into() })
 }
 
 fn child<'a>(container: &'a [u8], segment: &[u8]) -> Result<Option<&'a [u8]>, DamagedJson> {

@@ -1,6 +1,6 @@
 //! Finds the value of a dotted name among variables.
 
-use super::{Reading, Value, json};
+use super::{Reading, TIME_SUFFIX, Value, json};
 use bytes::Bytes;
 
 /// Variables, by their exact names.
@@ -31,7 +31,8 @@ pub(super) fn read(names: &dyn Names, name: &str) -> Reading {
     Ok(found.map(Value::Stored))
 }
 
-/// `a.b.c`, `a.b`, `a`.
-pub(super) fn prefixes(name: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(name), |name| name.rsplit_once('.').map(|(prefix, _)| prefix))
+/// The variables that a dotted name could mean, longest first: `a.b.c`, `a.b`, `a`.
+pub fn prefixes(name: &str) -> impl Iterator<Item = &str> {
+    let has_path = !name.ends_with(TIME_SUFFIX);
+    std::iter::successors(Some(name), move |name| Some(name.rsplit_once('.').filter(|_| has_path)?.0))
 }

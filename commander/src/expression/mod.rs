@@ -4,27 +4,34 @@ mod condition;
 mod content;
 mod error;
 mod evaluate;
+mod explain;
+mod function;
 mod grounds;
 pub mod json;
+mod list;
 mod lookup;
 mod number;
 mod operator;
 mod parse;
 mod parsed;
+mod pattern;
 mod token;
 mod tree;
+mod types;
 mod value;
 
 pub use condition::{Condition, describe_tests};
 pub use content::Content;
 pub use error::{EvaluationError, SyntaxError};
 pub use evaluate::{Reader, Reading, compare};
+pub use function::Function;
 pub use grounds::{Age, rests_on_old_values};
-pub use lookup::{Names, look_up};
+pub use lookup::{Names, look_up, prefixes};
 pub use number::Number;
-pub use operator::{Arithmetic, Relation};
+pub use operator::{Arithmetic, BitOperator, Relation};
 pub use parsed::Expression;
-pub use tree::{Kind, Name, Node};
+pub use pattern::compile_pattern;
+pub use tree::{Choice, Kind, Name, Node, TIME_SUFFIX};
 pub use value::{Incomparable, Value};
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! Numbers: their spellings, exact comparison, and decimal arithmetic that never wraps.
 
-use super::{Arithmetic, EvaluationError};
+use super::{Arithmetic, BitOperator, EvaluationError};
 use bigdecimal::num_bigint::BigInt;
 use bigdecimal::{BigDecimal, ToPrimitive};
 use std::cmp::Ordering;
@@ -20,6 +20,20 @@ const RESULT_DIGITS: u64 = 34;
 const LONGEST_SPELLING: usize = 2000;
 /// What SCPI instruments send in place of NaN: 9.91E37.
 const SCPI_NAN: Number = Number::whole(991 * 10_i128.pow(35));
+
+/// The most decimal places that `round` can be asked for.
+pub(super) const MOST_PLACES: u32 = RESULT_DIGITS as u32;
+/// The number of the highest bit. The one above it is the sign.
+const HIGHEST_BIT: u32 = 126;
+
+/// Which way a number goes when it loses decimal places.
+#[derive(Clone, Copy)]
+pub(super) enum Rounding {
+    Down,
+    Up,
+    /// A half goes away from zero.
+    Nearest,
+}
 
 /// A decimal number within the range of a double: `digits` times ten to the power of `exponent`.
 ///
@@ -93,6 +107,7 @@ impl Number {
         }
         let wholes = self.as_whole().zip(other.as_whole());
         let whole = wholes.and_then(|(left, right)| match operator {
+            Arithmetic::Bits(_) => None,
             Arithmetic::Add => left.checked_add(right),
             Arithmetic::Subtract => left.checked_sub(right),
             Arithmetic::Multiply => left.checked_mul(right),
@@ -102,12 +117,12 @@ impl Number {
         if let Some(whole) = whole {
             return Ok(Self::whole(whole));
         }
-        let (left, right) = (self.as_decimal(), other.as_decimal());
         let exact = match operator {
-            Arithmetic::Add => left + right,
-            Arithmetic::Subtract => left - right,
-            Arithmetic::Multiply => left * right,
-            Arithmetic::Remainder => left % right,
+            Arithmetic::Add => self.as_decimal() + other.as_decimal(),
+            Arithmetic::Subtract => self.as_decimal() - other.as_decimal(),
+            Arithmetic::Multiply => self.as_decimal() * other.as_decimal(),
+            Arithmetic::Remainder => self.as_decimal() % other.as_decimal(),
+            Arithmetic::Bits(operator) => return self.apply_to_bits(operator, other).map(Self::whole),
             Arithmetic::Divide => return Self::rounded(&self.over(other), KEPT_DIGITS),
         };
         let result = Self::rounded(&exact, RESULT_DIGITS)?;
@@ -117,6 +132,53 @@ impl Number {
         } else {
             Ok(result)
         }
+    }
+
+    fn apply_to_bits(self, operator: BitOperator, other: Self) -> Result<i128, EvaluationError> {
+        let whole =
+            |number: Self| number.as_whole().ok_or_else(|| EvaluationError::NotWhole(number.to_string()));
+        let (left, right) = (whole(self)?, whole(other)?);
+        let places = || {
+            let places = u32::try_from(right).ok().filter(|&places| places <= HIGHEST_BIT);
+            places.ok_or_else(|| EvaluationError::BadCount(right.to_string(), "bits", HIGHEST_BIT))
+        };
+        match operator {
+            BitOperator::And => Ok(left & right),
+            BitOperator::Or => Ok(left | right),
+            BitOperator::Xor => Ok(left ^ right),
+            BitOperator::ShiftLeft => left.checked_mul(1 << places()?).ok_or(EvaluationError::Overflow),
+            BitOperator::ShiftRight => Ok(left >> places()?),
+        }
+    }
+
+    /// The number with at most this many decimal places.
+    pub(super) fn to_places(self, places: u32, rounding: Rounding) -> Self {
+        let exponent = -(places as i32);
+        if self.exponent >= exponent {
+            return self;
+        }
+        // A unit that overflows is more than twice any digits, so that all of them are the rest.
+        let unit = 10_i128.checked_pow(self.exponent.abs_diff(exponent));
+        let (kept, rest) = unit.map_or((0, self.digits), |unit| (self.digits / unit, self.digits % unit));
+        let goes_away_from_zero = match rounding {
+            Rounding::Down => rest < 0,
+            Rounding::Up => rest > 0,
+            Rounding::Nearest => unit.is_some_and(|unit| rest.abs() >= unit / 2),
+        };
+        Self::scaled(kept + if goes_away_from_zero { rest.signum() } else { 0 }, exponent)
+    }
+
+    /// `None` for a negative number.
+    pub(super) fn sqrt(self) -> Option<Self> {
+        // The digits are lengthened until their whole root has more digits than are kept, and the exponent halves.
+        let places = 2 * KEPT_DIGITS as i32 + self.exponent.rem_euclid(2);
+        let digits = BigInt::from(u128::try_from(self.digits).ok()?) * BigInt::from(10).pow(places as u32);
+        Self::rounded(&BigDecimal::new(digits.sqrt(), ((places - self.exponent) / 2).into()), RESULT_DIGITS)
+            .ok()
+    }
+
+    pub fn abs(self) -> Option<Self> {
+        Some(Self { digits: self.digits.checked_abs()?, ..self })
     }
 
     /// `BigDecimal`'s own division works out a hundred digits one by one, which is too slow for monitors.

@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+/// An operator that makes a number from two numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Arithmetic {
     Add,
@@ -9,8 +10,20 @@ pub enum Arithmetic {
     Multiply,
     Divide,
     Remainder,
+    Bits(BitOperator),
 }
 
+/// An operator on the bits of whole numbers. A negative number has those of its two's complement.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BitOperator {
+    And,
+    Or,
+    Xor,
+    ShiftLeft,
+    ShiftRight,
+}
+
+/// An operator that compares two values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Relation {
     Equal,

@@ -2,7 +2,8 @@
 
 use super::lookup::{self, Names};
 use super::token::Dialect;
-use super::{EvaluationError, Kind, Name, Node, SyntaxError, Value, parse};
+use super::{EvaluationError, Kind, Name, Node, SyntaxError, Value, parse, types};
+use bytes::Bytes;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
@@ -26,7 +27,7 @@ impl Expression {
     /// Like [`parse`](Self::parse), but refuses what can never be true or false, such as `x + 1`.
     pub fn parse_condition(text: &str) -> Result<Self, SyntaxError> {
         let expression = Self::parse(text)?;
-        parse::require_truth(expression.root(), text)?;
+        types::require_truth(expression.root(), text)?;
         Ok(expression)
     }
 
@@ -44,13 +45,22 @@ impl Expression {
         self.root().evaluate(&|name: &Name| lookup::read(names, &name.text))
     }
 
+    /// The items of the list that it gives, each as a variable would store it.
+    pub fn evaluate_list(&self, names: &dyn Names) -> Result<Vec<Bytes>, EvaluationError> {
+        self.evaluate(names)?.to_list(self.root().name())
+    }
+
     pub fn holds(&self, names: &dyn Names) -> Result<bool, EvaluationError> {
         self.root().holds(&|name: &Name| lookup::read(names, &name.text))
     }
 
     /// Whether values for the variables that are still unset could make it true.
     pub fn could_hold(&self, names: &dyn Names) -> bool {
-        let is_awaited = |name: &str| lookup::prefixes(name).all(|prefix| names.value(prefix).is_none());
+        // A field or an item that is missing from a value is not awaited, since that value has come.
+        let is_awaited = |name: &str| {
+            self.names().iter().any(|own| *own.text == *name)
+                && lookup::prefixes(name).all(|prefix| names.value(prefix).is_none())
+        };
         self.root().could_be(true, &|name: &Name| lookup::read(names, &name.text), &is_awaited)
     }
 
@@ -58,7 +68,9 @@ impl Expression {
     pub fn asks_if_defined(&self, variable: &str) -> bool {
         let mut asks = false;
         self.root().walk(&mut |node| {
-            asks |= matches!(&node.kind, Kind::Defined(name) if lookup::prefixes(&name.text).any(|it| it == variable));
+            if matches!(&node.kind, Kind::Call(function, _) if function.asks_if_set()) {
+                node.for_each_name(&mut |name| asks |= lookup::prefixes(&name.text).any(|it| it == variable));
+            }
         });
         asks
     }
@@ -69,7 +81,7 @@ impl Expression {
         self.candidates().filter(|name| seen.insert(*name)).map(str::to_owned).collect()
     }
 
-    /// The same, with repeats.
+    /// Every variable that it could read, with repeats.
     pub fn candidates(&self) -> impl Iterator<Item = &str> {
         self.names().iter().flat_map(|name| lookup::prefixes(&name.text))
     }

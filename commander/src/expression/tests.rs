@@ -24,6 +24,11 @@ fn variables(name: &str) -> Option<Bytes> {
             r#"{"a": [1, 2], "b": [1.0,2e0], "c": [2, 1], "s": ["1", 2], "t": NaN, "u": [-Infinity, NaN],
             "o": {"x": 1, "y": [null]}, "p": {"y": [null], "\u0078": 1}, "none": null}"#
         }
+        "csv" => "1,2.5,6\r\n",
+        "redfish" => r#"{"@odata.id": "/a", "Members": [{"Id": "x"}, {"Id": "y"}]}"#,
+        "cut" => "[1, 2",
+        "min" | "len" | "in" | "if" | "else" | "band" | "time" => "3",
+        "sent@time" => "1.25",
         "torn" => r#"{"a": 1, "b": {}"#,
         _ => return None,
     };
@@ -143,7 +148,32 @@ fn a_syntax_error_has_its_place_and_a_hint() {
         ("1 < a < 3", 6, "chained"),
         ("a == 1 or 2", 10, "neither true nor false"),
         ("a == 'x", 5, "never closed"),
-        ("abs(a)", 0, "no function"),
+        ("cos(a)", 0, "the functions are: abs bit"),
+        ("sqr(a)", 0, "did you mean `sqrt`"),
+        ("not flags & 0x8000", 4, "write `flags & 0x8000 != 0`"),
+        ("(a == 1) & (b == 2)", 0, "`and`"),
+        ("bit(a, 3) == 1", 0, "by itself"),
+        ("not len(a)", 4, "compare it"),
+        ("abs(a, b)", 0, "too many arguments"),
+        ("bit(a)", 0, "bit(flags, 3)"),
+        ("abs('a')", 4, "not a number"),
+        ("max(5)", 4, "max(list)"),
+        ("matches(a, '(')", 11, "not a regular expression"),
+        ("defined('a')", 8, "without quotes"),
+        ("a in 'text'", 5, "contains"),
+        ("a in (1, 2)", 7, "[1, 2]"),
+        ("a lt 27,5", 7, "decimal point"),
+        ("a contains 'x'", 2, "contains(x, 'text')"),
+        ("a if b", 6, "else"),
+        ("if a then b else c", 3, "a if condition else b"),
+        ("a ? b : c", 2, "a if condition else b"),
+        ("not (a if b else 1)", 17, "neither true nor false"),
+        ("reply.@odata", 0, "no name after it"),
+        ("a[1:2]", 3, "no slices"),
+        ("a[0].", 4, "no name after it"),
+        ("[1, 2", 5, "`]`"),
+        ("a in b in c", 7, "chained"),
+        ("time(1)", 5, "<wait>"),
         ("(a", 2, "`)`"),
         ("a lt 5s", 5, "not a number"),
         ("", 0, "a value"),
@@ -165,9 +195,12 @@ fn no_length_or_depth_overflows_the_stack() {
     assert_eq!(result(&format!("0{}", " + 1".repeat(50_000))), "50000");
     assert_eq!(holds(&format!("true{}", " and true".repeat(50_000))), Ok(true));
     assert_eq!(result(&format!("{}1{}", "(".repeat(64), ")".repeat(64))), "1");
-    for opening in ["(", "not ", "-", "+"] {
+    for opening in ["(", "not ", "-", "+", "[", "abs(", "a[", "a if b else "] {
         assert!(Expression::parse(&opening.repeat(50_000)).unwrap_err().message.contains("64 deep"));
     }
+    assert_eq!(result(&format!("1{}", " shl 1 shr 1".repeat(50_000))), "1");
+    let deepest = format!("{}1{}", "0 | 0 ^ 1 & 1 << 0 + 0 * abs(".repeat(64), ")".repeat(64));
+    assert_eq!(result(&deepest), "1");
     let deep = Bytes::from(format!("{{\"a\":{}{},\"b\":1}}", "[".repeat(50_000), "]".repeat(50_000)));
     assert_eq!(json::field(&deep, "b"), Err(json::DamagedJson));
     assert!(matches!(Content::of(&deep), Content::Text(_)));
@@ -269,11 +302,157 @@ fn comparing_with_true_does_not_make_old_values_fresh() {
     }
 }
 
+#[test]
+fn each_function_and_operator_gives_its_value() {
+    for (text, wanted) in [
+        (
+            "[abs(-2.5), abs(five), min(3, five, 4), max(r.a), sum(r.a), mean(r.a), sum([])]",
+            "[2.5, 5, 3, 2, 3, 1.5, 0]",
+        ),
+        ("[round(2.5), round(-2.5), round(2.449, 1), round(1e-60), round(7, 2)]", "[3, -3, 2.4, 0, 7]"),
+        ("[floor(-0.1), ceil(-0.1), floor(2.9), ceil(2.1), ceil(1e-60), floor(4)]", "[-1, 0, 2, 3, 1, 4]"),
+        (
+            "[sqrt(16), sqrt(0), sqrt(0.25), sqrt(1e-5 * 0.9), round(sqrt(2), 5)]",
+            "[4, 0, 0.5, 0.003, 1.41421]",
+        ),
+        (
+            "[len(r.a), len(r.o), len(line), len('é'), len([]), len(empty), len(text(cut))]",
+            "[2, 2, 5, 1, 0, 0, 5]",
+        ),
+        (
+            "[lower(line), upper('é'), hex(255), hex(-1, 4), text(1 + 1)]",
+            r#"["fault", "É", "0xff", "-0x0001", "2"]"#,
+        ),
+        (
+            "[split(csv, ','), split(' a  b '), split(empty, ','), split('a,', ',')]",
+            r#"[[1, 2.5, 6], ["a", "b"], [], ["a", ""]]"#,
+        ),
+        ("[6 & 3, 6 | 3, 6 ^ 3, 1 << 4, -16 >> 2, tm.id shr 60, -1 band 0xFF]", "[2, 7, 5, 16, -4, 15, 255]"),
+        ("1 bor 2 bxor 3 band 1 shl 1 + 0", "1"),
+        ("[r.a[0], r.a[-1], r.a[one], [7, 8][1], tm['a'].b[2], -r.a[1]]", "[1, 2, 2, 8, 1.10, -2]"),
+        ("[redfish['@odata.id'], redfish.Members[1].Id, split(csv, ',').2]", r#"["/a", "y", 6]"#),
+        ("'a' if five lt 5 else 'b' if five == 5 else absent", "b"),
+        ("time(sent) * 2", "2.5"),
+    ] {
+        assert_eq!(result(text), wanted, "{text}");
+    }
+    for text in [
+        "five & 4 != 0 and bit(five, 2) and not bit(five, 1) and hex(five) == 5 and hex(five) == '0x5'",
+        "five in [4, 5] and five not in r.a and word in ['1', 'ON'] and version not in ['1.1'] and 1 not in []",
+        "6 in split(csv, ',') and '6' in split(csv, ',') and word not in [0, 'OFF']",
+        "contains(line, 'AUL') and contains(r.a, 2) and not contains(tm.a.b, 'x') and matches(line, '^F.*T$')",
+        "r.a == [1, 2] and r.a != [1] and split('1 a') == ['1', 'a'] and [[1], []] == [[1.0], []]",
+        "defined(r.a[1]) and not defined(r.a[2]) and not defined(absent[0]) and not defined(time(done))",
+    ] {
+        assert_eq!(holds(text), Ok(true), "{text}");
+    }
+}
+
+#[test]
+fn what_a_function_or_a_list_cannot_work_on_is_an_error_that_names_it() {
+    for (text, words) in [
+        ("word not in [1, 2]", "cannot compare word ('ON', text) with '1'"),
+        ("nan not in [1, 2]", "nan is 'NaN', which is not a number"),
+        ("0 not in r.u", "an item of r.u is 'NaN'"),
+        ("1 not in word", "word is 'ON', which is not a list"),
+        ("1 not in cut", "not a list"),
+        ("word != [1]", "types differ"),
+        ("len(cut)", "not valid JSON"),
+        ("cut[0]", "cut[0] cannot be read"),
+        ("max(tm.a.b)", "an item of tm.a.b is"),
+        ("abs(scpi)", "not a number"),
+        ("mean([])", "an empty list has no mean"),
+        ("r.a[2]", "r.a[2] is not set"),
+        ("r.a[-3]", "r.a[-3] is not set"),
+        ("r['x.y']", "r['x.y'] is not set"),
+        ("defined(r.a[absent])", "absent is not set"),
+        ("version & 1", "1.1 is not a whole number"),
+        ("1 << 127", "from 0 to 126"),
+        ("4 << 126", "too large"),
+        ("round(1, -1)", "not a number of places"),
+        ("sqrt(-1)", "no square root"),
+        ("contains(word, empty)", "is empty"),
+        ("matches(word, cut)", "not a regular expression"),
+        ("time(done)", r#"no <wait as="done"> has named"#),
+    ] {
+        assert!(result(text).contains(words), "{text}: {}", result(text));
+    }
+    let names = |_: &str| Some(Bytes::from(",".repeat(crate::input::limits::LIST_ITEMS)));
+    let split = Expression::parse("split(x, ',')").unwrap();
+    assert_eq!(split.evaluate(&names), Err(EvaluationError::ListTooLong));
+}
+
+#[test]
+fn the_words_of_functions_and_operators_are_still_names() {
+    assert_eq!(result("min + len + in + if + band + time"), "18");
+    assert_eq!(result("if if in in [band band band] else else"), "3");
+    assert_eq!(holds("not in == 4 and min(min, len) == 3"), Ok(true));
+    assert_eq!(Expression::parse("time(a.b) - a").unwrap().candidate_names(), ["a.b@time", "a"]);
+}
+
+#[test]
+fn a_list_gives_its_items_as_variables_would_store_them() {
+    let items = |text: &str| Expression::parse(text).unwrap().evaluate_list(&variables);
+    assert_eq!(items("tm.a.b").unwrap(), ["10", "x\ty", "1.10"]);
+    assert_eq!(items("['a b', 1 + 1, r.a]").unwrap(), ["a b", "2", "[1, 2]"]);
+    assert!(matches!(items("r.o"), Err(EvaluationError::NotAList(_))));
+}
+
+#[test]
+fn a_fresh_value_that_decides_nothing_does_not_make_an_old_one_count() {
+    let age_of = |name: &str| Some(if name == "one" { Age::Old } else { Age::Fresh });
+    for (text, is_old) in [
+        ("1 in [one, five]", true),
+        ("contains([one, five], 1)", true),
+        ("5 in [one, five]", false),
+        ("(one if true else five) == 1", true),
+        ("one == 1 if five == 5 else false", true),
+        ("five == 5 if one == 1 else false", false),
+        ("(1 if five == 0 or one == 1 else 0) == 1", true),
+        ("(1 if five == 5 else 0) == 1", false),
+        ("abs(five - one) == 4", false),
+    ] {
+        assert_eq!(
+            rests_on_old_values(&Expression::parse(text).unwrap(), &variables, &age_of),
+            is_old,
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn only_an_unset_variable_is_awaited() {
+    for (text, could) in
+        [("absent[0] == 1", true), ("r.a[5] == 1", false), ("one == 2 if absent else false", false)]
+    {
+        assert_eq!(Expression::parse(text).unwrap().could_hold(&variables), could, "{text}");
+    }
+}
+
+#[test]
+fn the_deciding_parts_leave_out_whole_objects_and_what_did_not_matter() {
+    for (text, wanted) in [
+        ("one == 1 and r.a.0 == 2", "r.a.0=1"),
+        ("one == 2 or word == 'OFF'", "one=1 word=ON"),
+        ("len(r) == 2", "len(r)=9"),
+        ("abs(one - r.a[one]) gt 1 + 1", "abs(one - r.a[one])=1 one=1 r.a[one]=2 one - r.a[one]=-1"),
+        ("(five if one == 2 else word) == 'x'", "one=1 word=ON"),
+        ("defined(r.zero)", "defined(r.zero)=false"),
+        ("time(sent) lt 1", "time(sent)=1.25"),
+    ] {
+        let expression = Expression::parse(text).unwrap();
+        let parts = expression.deciding_parts(&variables);
+        let shown: Vec<_> =
+            parts.iter().map(|(part, value)| format!("{part}={}", value.escape_ascii())).collect();
+        assert_eq!(shown.join(" "), wanted);
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
     #[test]
-    fn no_text_panics(text in "(five|tm|not |and |or |defined|INT|[-+*/%()<>=!'.#e019é ]){0,12}") {
+    fn no_text_panics(text in "(five|tm|not |and |or | in | if | else |defined|(min|len|split|round|text|time)\\(|INT|[-+*/%()<>=!'.#e019é ,&|^\\[\\]]){0,12}") {
         match Expression::parse(&text) {
             Ok(expression) => drop(expression.evaluate(&variables)),
             Err(error) => prop_assert!(text.is_char_boundary(error.offset)),
@@ -310,6 +489,24 @@ proptest! {
     fn equal_values_have_one_key(left in "(1|1.0|0x1|True|true|a| 1)", right in "(1|1e0|01|TRUE|a|b)") {
         let (left, right) = (Value::Stored(left.into()), Value::Stored(right.into()));
         prop_assert_eq!(left.compare(Relation::Equal, &right) == Ok(true), left.equality_key() == right.equality_key());
+    }
+
+    #[test]
+    fn rounding_agrees_with_whole_division(digits: i64, places in 1..18_u32) {
+        let (number, unit) = (format!("({digits}e-{places})"), 10_i128.pow(places));
+        let digits = i128::from(digits);
+        let nearest = (digits.abs() + unit / 2) / unit * digits.signum();
+        let wanted = format!("[{}, {}, {nearest}]", digits.div_euclid(unit), -(-digits).div_euclid(unit));
+        prop_assert_eq!(result(&format!("[floor{number}, ceil{number}, round{number}]")), wanted);
+    }
+
+    #[test]
+    fn a_list_is_the_same_after_it_is_stored(items in prop::collection::vec("[a1 \",\\[\\]\\\\]{0,3}", 0..4)) {
+        let list = Value::List(items.iter().map(|item| Value::Text(item.clone().into())).collect());
+        let stored = Value::Stored(list.to_bytes());
+        prop_assert_eq!(stored.to_list(None).unwrap(), items);
+        prop_assert_eq!(list.compare(Relation::Equal, &stored), Ok(true));
+        prop_assert_eq!(list.equality_key(), stored.equality_key());
     }
 
     #[test]

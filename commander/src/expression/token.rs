@@ -1,22 +1,28 @@
 //! Splits an expression into tokens, with a hint for the habits of other languages.
 
-use super::{Arithmetic, Number, Relation, SyntaxError, Value};
+use super::{Arithmetic, BitOperator, Number, Relation, SyntaxError, Value};
 use std::ops::Range;
 use winnow::combinator::{alt, delimited, opt, repeat};
 use winnow::error::EmptyError;
 use winnow::prelude::*;
 use winnow::token::{one_of, take_till, take_while};
 
+/// Which spellings of the logical operators are accepted.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Dialect {
+    /// Only `and`, `or` and `not`.
     Words,
+    /// Also those of JavaScript, for GraphWalker models.
     Script,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Token {
     Literal(Value),
+    /// Also the words `in`, `if`, `else` and those of the bit operators, which are names where a value can stand.
     Name,
+    /// The `.a.b` that follows a closing bracket.
+    Path,
     Arithmetic(Arithmetic),
     Relation(Relation),
     And,
@@ -26,6 +32,9 @@ pub(super) enum Token {
     Bang,
     Open,
     Close,
+    OpenList,
+    CloseList,
+    Comma,
     End,
 }
 
@@ -35,7 +44,9 @@ pub(super) fn split(text: &str, dialect: Dialect) -> Result<Vec<(Token, Range<us
     let mut rest = text.trim_start();
     while !rest.is_empty() {
         let start = text.len() - rest.len();
-        let token = next(&mut rest, dialect).map_err(|error| SyntaxError { offset: start, ..error })?;
+        let follows_bracket = text[..start].ends_with([']', ')']) && rest.starts_with('.');
+        let token = if follows_bracket { path(&mut rest) } else { next(&mut rest, dialect) };
+        let token = token.map_err(|error| SyntaxError { offset: start, ..error })?;
         tokens.push((token, start..text.len() - rest.len()));
         rest = rest.trim_start();
     }
@@ -58,7 +69,33 @@ fn next(rest: &mut &str, dialect: Dialect) -> Result<Token, SyntaxError> {
     {
         return Ok(token);
     }
-    opt(symbol).parse_next(rest).ok().flatten().ok_or_else(|| stray(rest))
+    if let Some(foreign) = ["&&", "||", "**"].into_iter().find(|foreign| rest.starts_with(foreign)) {
+        return Err(stray(foreign));
+    }
+    let first = &rest[..rest.chars().next().map_or(0, char::len_utf8)];
+    opt(symbol).parse_next(rest).ok().flatten().ok_or_else(|| stray(first))
+}
+
+fn path(rest: &mut &str) -> Result<Token, SyntaxError> {
+    let length = rest.find(|letter: char| !letter.is_alphanumeric() && !matches!(letter, '_' | '.'));
+    let (path, after) = rest.split_at(length.unwrap_or(rest.len()));
+    if path[1..].split('.').any(str::is_empty) {
+        return Err(SyntaxError::new(0, format!("a dot in `{path}` has no name after it")));
+    }
+    *rest = after;
+    Ok(Token::Path)
+}
+
+/// The bit operator that a word stands for, where an operator can stand.
+pub(super) fn bit_operator(word: &str) -> Option<BitOperator> {
+    Some(match word {
+        "band" => BitOperator::And,
+        "bor" => BitOperator::Or,
+        "bxor" => BitOperator::Xor,
+        "shl" => BitOperator::ShiftLeft,
+        "shr" => BitOperator::ShiftRight,
+        _ => return None,
+    })
 }
 
 /// A quote inside the text is doubled.
@@ -126,8 +163,23 @@ fn symbol(rest: &mut &str) -> Result<Token, EmptyError> {
         '/'.value(Arithmetic::Divide),
         '%'.value(Arithmetic::Remainder),
     ));
-    let bracket = alt(('('.value(Token::Open), ')'.value(Token::Close)));
-    alt((relation.map(Token::Relation), arithmetic.map(Token::Arithmetic), bracket)).parse_next(rest)
+    let bits = alt((
+        '&'.value(BitOperator::And),
+        '|'.value(BitOperator::Or),
+        '^'.value(BitOperator::Xor),
+        "<<".value(BitOperator::ShiftLeft),
+        ">>".value(BitOperator::ShiftRight),
+    ));
+    let punctuation = alt((
+        '('.value(Token::Open),
+        ')'.value(Token::Close),
+        '['.value(Token::OpenList),
+        ']'.value(Token::CloseList),
+        ','.value(Token::Comma),
+    ));
+    let bits = bits.map(|operator| Token::Arithmetic(Arithmetic::Bits(operator)));
+    alt((bits, relation.map(Token::Relation), arithmetic.map(Token::Arithmetic), punctuation))
+        .parse_next(rest)
 }
 
 fn script_symbol(rest: &mut &str) -> Result<Token, EmptyError> {
@@ -141,18 +193,20 @@ fn script_symbol(rest: &mut &str) -> Result<Token, EmptyError> {
     .parse_next(rest)
 }
 
-fn stray(rest: &str) -> SyntaxError {
-    let letter = rest.chars().next().unwrap_or_default();
-    let error = SyntaxError::new(0, format!("`{}` has no meaning in an expression", letter.escape_debug()));
-    error.hint(match letter {
-        '=' => "compare with `==`",
-        '&' => "write `and`",
-        '|' => "write `or`",
-        '!' => "write `not`",
-        '$' | '{' => "write the bare name, without `${}`",
-        '[' => "reach into an array with a dot, as in `items.0`",
-        ',' => "write a decimal point, as in 27.5",
-        '‘' | '’' | '“' | '”' | '`' => "put text in straight 'quotes'",
-        _ => "the operators are: and or not == != < <= > >= lt le gt ge + - * / %",
+fn stray(symbol: &str) -> SyntaxError {
+    let error = SyntaxError::new(0, format!("`{}` has no meaning in an expression", symbol.escape_debug()));
+    error.hint(match symbol {
+        "=" => "compare with `==`",
+        "&&" => "write `and`",
+        "||" => "write `or`",
+        "!" => "write `not`",
+        "**" => "multiply, as in `x * x`, or write `1 shl n` for a power of two",
+        "~" => "flip bits with `bxor`, as in `x bxor 0xFFFF`",
+        "?" => "write `a if condition else b`",
+        ":" => "there are no slices or objects; pick one item, as in `list[0]`",
+        "$" | "{" => "write the bare name, without `${}`",
+        "@" | "\\" => "quote a key that has such characters, as in `reply['@odata.id']`",
+        "‘" | "’" | "“" | "”" | "`" => "put text in straight 'quotes'",
+        _ => "the operators are: and or not in == != lt le gt ge + - * / % band bor bxor shl shr",
     })
 }

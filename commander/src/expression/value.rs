@@ -1,13 +1,17 @@
 //! What an expression gives, and how two such values compare.
 
 use super::content::{self, Content, without_line_end};
-use super::{EvaluationError, Number, Relation};
+use super::{EvaluationError, Number, Relation, json};
+use crate::input::limits::LIST_ITEMS;
 use bytes::Bytes;
+use itertools::Itertools;
 use std::fmt;
+use std::sync::Arc;
 
 /// How much of a value an error quotes.
 const QUOTED_BYTES: usize = 60;
 
+/// The value of an expression, or of a name in one.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Value {
     Number(Number),
@@ -16,6 +20,15 @@ pub enum Value {
     Text(Bytes),
     /// Read from a variable: a number, a truth value, a list or an object if it is spelled as one.
     Stored(Bytes),
+    /// Made by `[…]` or `split`. Its items keep their types until it is stored, as JSON.
+    List(Arc<[Value]>),
+}
+
+/// A value that a function or an operator works on, with the name that it was read from for errors to quote.
+#[derive(Debug)]
+pub(super) struct Operand<'a> {
+    pub value: Value,
+    pub name: Option<&'a str>,
 }
 
 /// Why two values cannot be compared.
@@ -26,12 +39,56 @@ pub enum Incomparable {
     MixedTypes,
 }
 
+impl Incomparable {
+    /// The error for two values, each with the name that it was read from.
+    pub(super) fn explain(
+        self,
+        (left_name, left): (Option<&str>, &Value),
+        (right_name, right): (Option<&str>, &Value),
+    ) -> EvaluationError {
+        match self {
+            Self::LeftIsNoNumber => left.not_a_number(left_name),
+            Self::RightIsNoNumber => right.not_a_number(right_name),
+            Self::MixedTypes => {
+                EvaluationError::MixedTypes(left.with_type(left_name), right.with_type(right_name))
+            }
+        }
+    }
+}
+
+impl Operand<'_> {
+    pub fn number(&self) -> Result<Number, EvaluationError> {
+        self.value.as_number().ok_or_else(|| self.value.not_a_number(self.name))
+    }
+
+    pub fn whole(&self) -> Result<i128, EvaluationError> {
+        self.number()?.as_whole().ok_or_else(|| EvaluationError::NotWhole(self.subject()))
+    }
+
+    /// A whole number from 0 to `most`. `unit` is what it counts.
+    pub fn count(&self, unit: &'static str, most: u32) -> Result<u32, EvaluationError> {
+        let count = u32::try_from(self.whole()?).ok().filter(|&count| count <= most);
+        count.ok_or_else(|| EvaluationError::BadCount(self.subject(), unit, most))
+    }
+
+    /// Its text, without a line end at the end.
+    pub fn line(&self) -> Bytes {
+        let bytes = self.value.to_bytes();
+        bytes.slice_ref(without_line_end(&bytes))
+    }
+
+    /// The words with which an error about it begins.
+    pub fn subject(&self) -> String {
+        self.value.subject(self.name)
+    }
+}
+
 impl Value {
     pub fn as_number(&self) -> Option<Number> {
         match self {
             Self::Number(number) => Some(*number),
             Self::Stored(bytes) => content::number(bytes),
-            Self::Truth(_) | Self::Text(_) => None,
+            Self::Truth(_) | Self::Text(_) | Self::List(_) => None,
         }
     }
 
@@ -39,7 +96,7 @@ impl Value {
         match self {
             Self::Truth(truth) => Some(*truth),
             Self::Stored(bytes) => content::truth(bytes),
-            Self::Number(_) | Self::Text(_) => None,
+            Self::Number(_) | Self::Text(_) | Self::List(_) => None,
         }
     }
 
@@ -47,7 +104,29 @@ impl Value {
     pub fn to_bytes(&self) -> Bytes {
         match self {
             Self::Text(bytes) | Self::Stored(bytes) => bytes.clone(),
-            Self::Number(_) | Self::Truth(_) => self.to_string().into(),
+            Self::Number(_) | Self::Truth(_) | Self::List(_) => self.to_string().into(),
+        }
+    }
+
+    /// The items, if it is a list. Of one that is over the limit, there is just one item too many.
+    pub(super) fn items(&self) -> Option<Arc<[Self]>> {
+        match self {
+            Self::List(items) => Some(items.clone()),
+            Self::Stored(bytes) => {
+                Some(json::items(bytes, LIST_ITEMS + 1)?.into_iter().map(Self::Stored).collect())
+            }
+            Self::Number(_) | Self::Truth(_) | Self::Text(_) => None,
+        }
+    }
+
+    /// The value as an item of a JSON array.
+    fn to_json(&self) -> String {
+        match self {
+            Self::Stored(bytes) if json::is_unquoted_value(bytes) => {
+                String::from_utf8_lossy(bytes.trim_ascii()).into_owned()
+            }
+            Self::Text(_) | Self::Stored(_) => serde_json::Value::from(self.to_string()).to_string(),
+            Self::Number(_) | Self::Truth(_) | Self::List(_) => self.to_string(),
         }
     }
 
@@ -57,6 +136,7 @@ impl Value {
             Self::Text(bytes) => Content::of(bytes),
             other => other.content(),
         }
+        .with_items_read()
     }
 
     fn content(&self) -> Content {
@@ -65,6 +145,7 @@ impl Value {
             Self::Truth(truth) => Content::Truth(*truth),
             Self::Text(bytes) => Content::Text(bytes.slice_ref(without_line_end(bytes))),
             Self::Stored(bytes) => Content::of(bytes),
+            Self::List(items) => Content::List(items.iter().map(Self::content).collect()),
         }
     }
 
@@ -79,6 +160,9 @@ impl Value {
                     || content::container(left).is_some_and(|left| Some(left) == content::container(right));
                 return Ok(is_equal == (relation == Relation::Equal));
             }
+            (Self::List(_), _) | (_, Self::List(_)) if relation.is_equality() => {
+                return Ok(self.has_same_items(other)? == (relation == Relation::Equal));
+            }
             _ => (self.content(), other.content()),
         };
         match (&left, &right) {
@@ -92,8 +176,22 @@ impl Value {
         }
     }
 
+    /// Compares item by item, so that quotes in a written list mean what they do in any comparison.
+    fn has_same_items(&self, other: &Self) -> Result<bool, Incomparable> {
+        let (left, right) = self.items().zip(other.items()).ok_or(Incomparable::MixedTypes)?;
+        let mut pairs = left.iter().zip(right.iter());
+        pairs.try_fold(left.len() == right.len(), |all, (left, right)| {
+            Ok(left.compare(Relation::Equal, right)? && all)
+        })
+    }
+
+    /// The value as it would be written between `[` and `]`.
+    pub(super) fn as_key(&self) -> String {
+        self.as_number().map_or_else(|| self.shown(), |number| number.to_string())
+    }
+
     /// The value and its type in words, such as `x ('ON', text)`.
-    pub(super) fn with_type(&self, name: Option<&str>) -> String {
+    fn with_type(&self, name: Option<&str>) -> String {
         let (shown, type_name) = (self.shown(), self.content().type_name());
         match name {
             Some(name) => format!("{name} ({shown}, {type_name})"),
@@ -133,6 +231,7 @@ impl fmt::Display for Value {
             Self::Number(number) => number.fmt(formatter),
             Self::Truth(truth) => truth.fmt(formatter),
             Self::Text(bytes) | Self::Stored(bytes) => String::from_utf8_lossy(bytes).fmt(formatter),
+            Self::List(items) => write!(formatter, "[{}]", items.iter().map(Self::to_json).format(", ")),
         }
     }
 }

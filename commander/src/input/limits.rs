@@ -15,3 +15,9 @@ pub const CONDITIONS: usize = 500;
 
 /// The most pairs of a case and a case that it needs, after tables are expanded.
 pub const NEEDS: usize = 10_000_000;
+
+/// The most items in a list that an expression makes or goes through.
+pub const LIST_ITEMS: usize = 1_000_000;
+
+/// The most text in a list that an expression makes. It is as much as one variable can hold.
+pub const LIST_BYTES: usize = 16 << 20;

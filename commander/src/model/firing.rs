@@ -198,7 +198,9 @@ fn json_object<'a>(members: impl Iterator<Item = (&'a str, &'a Value)>) -> Strin
     let members: Vec<String> = members
         .map(|(name, value)| match value {
             Value::Number(_) | Value::Truth(_) => format!("{}:{value}", quoted(name)),
-            Value::Text(_) | Value::Stored(_) => format!("{}:{}", quoted(name), quoted(&value.to_string())),
+            Value::Text(_) | Value::Stored(_) | Value::List(_) => {
+                format!("{}:{}", quoted(name), quoted(&value.to_string()))
+            }
         })
         .collect();
     format!("{{{}}}", members.join(","))

@@ -11,6 +11,7 @@ mod messages;
 mod read;
 mod rules;
 mod script;
+mod solvable;
 
 pub use domain::Domain;
 pub use firing::{Effect, Fault, Reaction, Stimulus};

@@ -1,5 +1,6 @@
 //! Reads a rule model, and notes every mistake in it with its place.
 
+use super::solvable::require_solvable;
 use super::{
     Assignment, Content, Formula, Input, Model, Output, Rule, Slot, Variable, fields, graphwalker, literal,
 };
@@ -220,7 +221,7 @@ impl RuleReader<'_> {
             }
         };
         element.filled(attribute, |text| {
-            Formula::new(parse(text)?, resolve)
+            Formula::new(require_solvable(parse(text)?)?, resolve)
                 .map_err(|(offset, complaint): (usize, Complaint)| complaint.at(offset))
         })
     }

@@ -1,5 +1,6 @@
 //! The part of JavaScript that a GraphWalker model's guards and actions may use.
 
+use super::solvable::require_solvable;
 use crate::expression::Expression;
 use regex::Regex;
 use std::sync::LazyLock;
@@ -51,5 +52,5 @@ fn expression(text: &str) -> Result<Expression, String> {
     if unquoted.any(|code| code.contains("++") || code.contains("--")) {
         return Err("`++` and `--` must be statements of their own".to_owned());
     }
-    Expression::parse_script(text).map_err(|error| error.message)
+    Expression::parse_script(text).and_then(require_solvable).map_err(|error| error.message)
 }

@@ -1,6 +1,6 @@
 //! Works a condition out for many instances at once, from the least and the greatest value that they hold.
 
-use crate::expression::{Arithmetic, Kind, Name, Node, Number, Reading, Relation, Value};
+use crate::expression::{Arithmetic, Function, Kind, Name, Node, Number, Reading, Relation, Value};
 use std::cmp::Ordering;
 
 /// What one name stands for across a group of instances.
@@ -57,7 +57,7 @@ impl Extent {
         Ok(match operator {
             Arithmetic::Add => Self::Between(corner(low, other_low)?, corner(high, other_high)?),
             Arithmetic::Subtract => Self::Between(corner(low, other_high)?, corner(high, other_low)?),
-            Arithmetic::Remainder => Self::Mixed,
+            Arithmetic::Remainder | Arithmetic::Bits(_) => Self::Mixed,
             Arithmetic::Divide if (other_low..=other_high).contains(&0.into()) => Self::Mixed,
             Arithmetic::Multiply | Arithmetic::Divide => {
                 let mut corners = [
@@ -98,15 +98,13 @@ pub fn holds(node: &Node, read: &impl Fn(&Name) -> Extent) -> Result<Option<bool
         Kind::Comparison(left, relation, right) => {
             evaluate(left, read)?.compare(*relation, &evaluate(right, read)?)
         }
-        Kind::Defined(name) => match read(name) {
-            Extent::Exact(reading, _) => {
-                reading.map(|value| Some(value.is_some())).map_err(|_| Fails::ForAll)
-            }
-            Extent::Between(..) => Ok(Some(true)),
-            Extent::Mixed => Err(Fails::Perhaps),
-        },
-        Kind::Literal(_) | Kind::Name(_) | Kind::Negative(_) | Kind::Chain(..) => match evaluate(node, read)?
+        Kind::Call(function, arguments)
+            if function.asks_if_set()
+                && matches!(&arguments[0].kind, Kind::Name(name) if matches!(read(name), Extent::Between(..))) =>
         {
+            Ok(Some(true))
+        }
+        _ => match evaluate(node, read)? {
             Extent::Exact(Ok(Some(value)), _) => value.as_truth().map(Some).ok_or(Fails::ForAll),
             _ => Err(Fails::Perhaps),
         },
@@ -152,8 +150,31 @@ fn evaluate(node: &Node, read: &impl Fn(&Name) -> Extent) -> Result<Extent, Fail
                 left.apply(*operator, &evaluate(right, read)?)
             })
         }
-        Kind::Defined(_) | Kind::Comparison(..) | Kind::Not(_) | Kind::And(_) | Kind::Or(_) => {
+        Kind::Choice(choice) => match holds(&choice.condition, read)? {
+            Some(truth) => evaluate(if truth { &choice.then } else { &choice.otherwise }, read),
+            None => Err(Fails::Perhaps),
+        },
+        Kind::Call(Function { bounds: Some(bounds), .. }, arguments) => {
+            let (low, high) = evaluate(&arguments[0], read)?.numbers()?;
+            let (low, high) = bounds(low, high).ok_or(Fails::Perhaps)?;
+            Ok(if low == high { exactly(Value::Number(low)) } else { Extent::Between(low, high) })
+        }
+        Kind::Call(..) | Kind::List(_) | Kind::Index(..) | Kind::In(..) => {
+            evaluate_if_same(node, read).map(exactly)
+        }
+        Kind::Comparison(..) | Kind::Not(_) | Kind::And(_) | Kind::Or(_) => {
             Ok(holds(node, read)?.map_or(Extent::Mixed, |truth| exactly(Value::Truth(truth))))
         }
     }
+}
+
+/// Evaluates a node of which ranges say nothing, if every name in it is the same for the whole group.
+fn evaluate_if_same(node: &Node, read: &impl Fn(&Name) -> Extent) -> Result<Value, Fails> {
+    let mut is_same = true;
+    node.for_each_name(&mut |name| is_same &= matches!(read(name), Extent::Exact(..)));
+    if !is_same {
+        return Err(Fails::Perhaps);
+    }
+    let exact = |name: &Name| if let Extent::Exact(reading, _) = read(name) { reading } else { Ok(None) };
+    node.evaluate(&exact).map_err(|_| Fails::ForAll)
 }

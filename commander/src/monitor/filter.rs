@@ -153,11 +153,7 @@ impl Filter {
 
     fn reads_only(&self, node: &Node, earlier_writes: bool) -> bool {
         let mut only = true;
-        node.walk(&mut |node| {
-            if let Kind::Name(name) | Kind::Defined(name) = &node.kind {
-                only &= self.sources[name.index].stage.is_some() == earlier_writes;
-            }
-        });
+        node.for_each_name(&mut |name| only &= self.sources[name.index].stage.is_some() == earlier_writes);
         only
     }
 

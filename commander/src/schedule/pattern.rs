@@ -1,8 +1,8 @@
 //! Regular expressions, for output and for the values of variables.
 
 use super::FromAttribute;
-use crate::input::quoted;
-use regex::bytes::{Regex, RegexBuilder};
+use crate::expression::compile_pattern;
+use regex::bytes::Regex;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
@@ -39,16 +39,7 @@ impl<const BY_LINE: bool> Hash for Compiled<BY_LINE> {
 
 impl<const BY_LINE: bool> FromAttribute for Compiled<BY_LINE> {
     fn from_attribute(text: &str) -> Result<Self, String> {
-        if text.is_empty() {
-            return Err("an empty regular expression matches everything".into());
-        }
-        let regex = RegexBuilder::new(text).multi_line(BY_LINE).crlf(BY_LINE).build().map_err(|error| {
-            // The library's message draws the pattern over several lines, and ends with the cause.
-            let message = error.to_string();
-            let cause = message.lines().last().unwrap_or_default().trim_start_matches("error: ");
-            format!("{} is not a regular expression: {cause}", quoted(text))
-        })?;
-        Ok(Self(Arc::new(regex)))
+        Ok(Self(Arc::new(compile_pattern(text, BY_LINE)?)))
     }
 }
 

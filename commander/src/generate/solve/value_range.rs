@@ -160,6 +160,7 @@ impl Interval {
                     .scaled(1.0 / divisor)
             }
             Arithmetic::Remainder => return self.remainder(other),
+            Arithmetic::Bits(_) => return None,
         };
         let mut corners =
             [(self.low, other.low), (self.low, other.high), (self.high, other.low), (self.high, other.high)]
@@ -220,6 +221,7 @@ fn saturating(left: Number, operator: Arithmetic, right: Number) -> Number {
             Arithmetic::Subtract => left - right,
             Arithmetic::Multiply => left * right,
             Arithmetic::Divide | Arithmetic::Remainder => left / right,
+            Arithmetic::Bits(_) => unreachable!("a model has no bit operators"),
         };
         Number::real(rounded.clamp(f64::MIN, f64::MAX)).unwrap_or(0.into())
     })
@@ -234,10 +236,16 @@ pub fn evaluate(formula: &Formula, node: &Node, scope: &Scope<ValueRange>) -> Va
             ValueRange::Between(interval) if name.is_text => ValueRange::Any(interval.split_hint),
             range => range.clone(),
         },
-        Kind::Defined(name) => match formula.read(name, scope) {
-            ValueRange::Exact(value) => ValueRange::Exact(Value::Truth(*value != UNSET)),
-            range => ValueRange::Any(range.split_hint()),
-        },
+        Kind::Call(function, arguments) if function.asks_if_set() => {
+            match evaluate(formula, &arguments[0], scope) {
+                ValueRange::Invalid => ValueRange::Exact(Value::Truth(false)),
+                ValueRange::Exact(_) => ValueRange::Exact(Value::Truth(true)),
+                range => ValueRange::Any(range.split_hint()),
+            }
+        }
+        Kind::Call(..) | Kind::List(_) | Kind::Index(..) | Kind::In(..) | Kind::Choice(_) => {
+            unreachable!("a model is refused if it has what cannot be solved for")
+        }
         Kind::Negative(operand) => ValueRange::Exact(Value::Number(0.into()))
             .apply(Arithmetic::Subtract, &evaluate(formula, operand, scope)),
         Kind::Chain(first, rest) => {

@@ -159,6 +159,13 @@ fn filter(element: Element, labels: &[String], patterns: &mut Patterns) -> Optio
     element.expect_empty();
     let that = element.filled("that", |text| {
         let parsed = expression(text, Expression::parse_condition)?;
+        if parsed.names().iter().any(|name| name.wait().is_some()) {
+            let help = "limit the time between stages with `after` and `within`";
+            return Err(Complaint::new(
+                "`time(…)` reads the time of a <wait>, which a monitor has none of",
+                help,
+            ));
+        }
         let known = || labels.iter().map(String::as_str).chain([THIS_WRITE]);
         let roots = parsed.names().iter().map(|name| name.text.split('.').next().unwrap_or_default());
         if let Some(root) = roots.into_iter().find(|root| !known().any(|known| known == *root)) {

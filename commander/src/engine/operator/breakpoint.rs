@@ -3,7 +3,6 @@
 use crate::input::{closest, quoted};
 use crate::plan::{Case, OutlinedStep, Plan};
 use crate::record::Results;
-use crate::schedule::Action;
 use foldhash::HashMap;
 use std::collections::BTreeSet;
 
@@ -79,7 +78,7 @@ impl Search<'_> {
             return Ok(());
         }
         // The steps of a block whose name is filled in are not known yet.
-        if matches!(&outlined.step.action, Action::Call { block, .. } if block.plain().is_none()) {
+        if outlined.step.action.parts().block.is_some_and(|block| block.plain().is_none()) {
             self.found |= self.breakpoint.starts_with(&format!("{id}/"));
         }
         self.consider(id);

@@ -34,7 +34,7 @@ pub fn wanted_by<'a>(frame: &Frame<'a>, step: &Step) -> Option<&'a Operator> {
 
 /// Returns the step's outcome if it is not to run.
 pub async fn before(frame: &Frame<'_>, operator: &Operator, step: &Step) -> Option<StepOutcome> {
-    let holds_steps = matches!(step.action, schedule::Action::Call { .. }) || !step.inner().is_empty();
+    let holds_steps = step.action.kind().holds_steps();
     let preview = || {
         let unjudged = frame.objection_to(step).filter(|outcome| outcome.verdict == Verdict::Error);
         let Prepared { info, ready } = prepare(frame, step, unjudged);

@@ -73,6 +73,7 @@ mod tests {
     }
 
     #[test]
+    #[ignore = "needs dash and BusyBox"]
     fn any_bytes_pass_through_every_shell_unchanged() {
         let (mut random, awkward) = (StdRng::seed_from_u64(7), b"\0\x01\x7f\x81\x88\n\\'\"$`!%^~*= ");
         let mut content: Vec<u8> = (0..=255).collect();

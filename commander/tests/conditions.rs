@@ -18,10 +18,7 @@ fn a_failure_reads_as_a_sentence_for_each_kind_of_condition() {
             r#"<hold variable="x" max="4"><sleep for="0"/></hold>"#,
             "the condition `x at most 4` did not hold before",
         ),
-        (
-            r#"<set variable="j" value='{"n":1}'/><check variable="j.n" max="4"/>"#,
-            "only an expression, such as `that`, reaches into JSON",
-        ),
+        (r#"<set variable="j" value='{"n":1}'/><check variable="j.n" max="4"/>"#, "j.n is not set"),
     ];
     let cases =
         sentences.iter().enumerate().map(|(id, (step, _))| format!(r#"<case id="C{id}">{step}</case>"#));

@@ -1,7 +1,7 @@
 //! What `<check>`, `<wait>`, `<hold>` and monitors test.
 
 use super::content::{self, without_line_end};
-use super::grounds::holds_already;
+use super::freshness::holds_already;
 use super::pattern::matches_value;
 use super::{EvaluationError, Expression, Names, Number};
 use regex::bytes::Regex;

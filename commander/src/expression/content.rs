@@ -21,6 +21,9 @@ pub enum Content {
 
 impl Content {
     pub fn of(text: &Bytes) -> Self {
+        if let Some(number) = short_whole(text) {
+            return Self::Number(number);
+        }
         scalar(text)
             .or_else(|| container(text))
             .unwrap_or_else(|| Self::Text(text.slice_ref(without_line_end(text))))
@@ -65,7 +68,15 @@ pub fn without_line_end(mut text: &[u8]) -> &[u8] {
 
 /// The number that a reading spells, unless that is an instrument's way of saying NaN.
 pub fn number(text: &[u8]) -> Option<Number> {
-    Number::parse(str::from_utf8(text).ok()?).filter(|number| !number.is_scpi_nan())
+    short_whole(text)
+        .or_else(|| Number::parse(str::from_utf8(text).ok()?).filter(|number| !number.is_scpi_nan()))
+}
+
+/// The usual form of a count or an identifier. Monitors read millions of them, so it skips the check for UTF-8.
+#[inline]
+fn short_whole(text: &[u8]) -> Option<Number> {
+    let append = |sum: i64, digit: &u8| digit.is_ascii_digit().then(|| sum * 10 + i64::from(digit - b'0'));
+    (1..19).contains(&text.len()).then(|| text.iter().try_fold(0, append))?.map(Number::from)
 }
 
 pub fn truth(text: &[u8]) -> Option<bool> {

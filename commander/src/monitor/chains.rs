@@ -9,7 +9,8 @@ pub type Slot = u32;
 /// A hash, which only finds candidates. It is short so that the table of many instances stays in the cache.
 pub type Key = u32;
 
-/// A slot is in at most one list. Each list is a ring, oldest first.
+/// Doubly linked lists of instances, one for each key. Each list is a ring, oldest first, and an instance is in at
+/// most one.
 #[derive(Default)]
 pub struct Chains {
     oldest: HashMap<Key, Slot>,

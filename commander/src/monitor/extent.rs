@@ -1,9 +1,9 @@
-//! Works a condition out for many instances at once, from the least and the greatest value that they hold.
+//! Evaluates a condition for many instances at once, from the least and the greatest value that they hold.
 
 use crate::expression::{Arithmetic, Function, Kind, Name, Node, Number, Reading, Relation, Value};
 use std::cmp::Ordering;
 
-/// What one name stands for across a group of instances.
+/// The range of values that one name has across a group of instances.
 #[derive(Clone, PartialEq)]
 pub enum Extent {
     /// The same in all of them, with the number that it spells.
@@ -12,9 +12,9 @@ pub enum Extent {
     Mixed,
 }
 
-/// For which instances of a group a condition cannot be worked out.
+/// For which instances of a group a condition cannot be evaluated.
 #[derive(Clone, Copy)]
-pub enum Fails {
+pub enum Unjudgeable {
     ForAll,
     Perhaps,
 }
@@ -43,17 +43,17 @@ impl Extent {
         }
     }
 
-    fn numbers(&self) -> Result<(Number, Number), Fails> {
-        self.ends().ok_or(if *self == Self::Mixed { Fails::Perhaps } else { Fails::ForAll })
+    fn numbers(&self) -> Result<(Number, Number), Unjudgeable> {
+        self.ends().ok_or(if *self == Self::Mixed { Unjudgeable::Perhaps } else { Unjudgeable::ForAll })
     }
 
-    fn apply(&self, operator: Arithmetic, other: &Self) -> Result<Self, Fails> {
+    fn apply(&self, operator: Arithmetic, other: &Self) -> Result<Self, Unjudgeable> {
         let ((low, high), (other_low, other_high)) = (self.numbers()?, other.numbers()?);
         if low == high && other_low == other_high {
-            let number = low.apply(operator, other_low).map_err(|_| Fails::ForAll)?;
+            let number = low.apply(operator, other_low).map_err(|_| Unjudgeable::ForAll)?;
             return Ok(Self::of(Ok(Some(Value::Number(number)))));
         }
-        let corner = |left: Number, right| left.apply(operator, right).map_err(|_| Fails::Perhaps);
+        let corner = |left: Number, right| left.apply(operator, right).map_err(|_| Unjudgeable::Perhaps);
         Ok(match operator {
             Arithmetic::Add => Self::Between(corner(low, other_low)?, corner(high, other_high)?),
             Arithmetic::Subtract => Self::Between(corner(low, other_high)?, corner(high, other_low)?),
@@ -72,13 +72,13 @@ impl Extent {
         })
     }
 
-    fn compare(&self, relation: Relation, other: &Self) -> Result<Option<bool>, Fails> {
+    fn compare(&self, relation: Relation, other: &Self) -> Result<Option<bool>, Unjudgeable> {
         if let (Self::Exact(Ok(Some(left)), _), Self::Exact(Ok(Some(right)), _)) = (self, other) {
-            return left.compare(relation, right).map(Some).map_err(|_| Fails::ForAll);
+            return left.compare(relation, right).map(Some).map_err(|_| Unjudgeable::ForAll);
         }
         let is_quoted = |side: &Self| matches!(side, Self::Exact(Ok(Some(Value::Text(_))), _));
         if is_quoted(self) || is_quoted(other) || *self == Self::Mixed || *other == Self::Mixed {
-            return Err(Fails::Perhaps);
+            return Err(Unjudgeable::Perhaps);
         }
         let ((low, high), (other_low, other_high)) = (self.numbers()?, other.numbers()?);
         let possible = low.cmp(&other_high)..=high.cmp(&other_low);
@@ -90,7 +90,7 @@ impl Extent {
 }
 
 /// Whether the node holds for every instance of a group, or for none. `None` if it may differ among them.
-pub fn holds(node: &Node, read: &impl Fn(&Name) -> Extent) -> Result<Option<bool>, Fails> {
+pub fn holds(node: &Node, read: &impl Fn(&Name) -> Extent) -> Result<Option<bool>, Unjudgeable> {
     match &node.kind {
         Kind::Not(operand) => Ok(holds(operand, read)?.map(|truth| !truth)),
         Kind::And(operands) => junction(false, operands.iter().map(|operand| holds(operand, read))),
@@ -105,8 +105,8 @@ pub fn holds(node: &Node, read: &impl Fn(&Name) -> Extent) -> Result<Option<bool
             Ok(Some(true))
         }
         _ => match evaluate(node, read)? {
-            Extent::Exact(Ok(Some(value)), _) => value.as_truth().map(Some).ok_or(Fails::ForAll),
-            _ => Err(Fails::Perhaps),
+            Extent::Exact(Ok(Some(value)), _) => value.as_truth().map(Some).ok_or(Unjudgeable::ForAll),
+            _ => Err(Unjudgeable::Perhaps),
         },
     }
 }
@@ -114,8 +114,8 @@ pub fn holds(node: &Node, read: &impl Fn(&Name) -> Extent) -> Result<Option<bool
 /// An `and` or an `or`, which ends at the first operand that is `deciding`.
 pub fn junction(
     deciding: bool,
-    operands: impl Iterator<Item = Result<Option<bool>, Fails>>,
-) -> Result<Option<bool>, Fails> {
+    operands: impl Iterator<Item = Result<Option<bool>, Unjudgeable>>,
+) -> Result<Option<bool>, Unjudgeable> {
     let mut so_far = Some(!deciding);
     for operand in operands {
         match operand {
@@ -123,26 +123,26 @@ pub fn junction(
             Ok(Some(_)) => {}
             Ok(None) => so_far = None,
             // Some instances may have been decided before they got to this operand.
-            Err(_) if so_far.is_none() => return Err(Fails::Perhaps),
+            Err(_) if so_far.is_none() => return Err(Unjudgeable::Perhaps),
             Err(_) => return operand,
         }
     }
     Ok(so_far)
 }
 
-fn evaluate(node: &Node, read: &impl Fn(&Name) -> Extent) -> Result<Extent, Fails> {
+fn evaluate(node: &Node, read: &impl Fn(&Name) -> Extent) -> Result<Extent, Unjudgeable> {
     let exactly = |value| Extent::of(Ok(Some(value)));
     match &node.kind {
         Kind::Literal(value) => Ok(exactly(value.clone())),
         Kind::Name(name) => match read(name) {
-            Extent::Exact(Ok(None) | Err(_), _) => Err(Fails::ForAll),
+            Extent::Exact(Ok(None) | Err(_), _) => Err(Unjudgeable::ForAll),
             Extent::Exact(Ok(Some(value)), _) if name.is_text => Ok(exactly(name.interpret(value))),
             _ if name.is_text => Ok(Extent::Mixed),
             extent => Ok(extent),
         },
         Kind::Negative(operand) => {
             let (low, high) = evaluate(operand, read)?.numbers()?;
-            let (low, high) = high.negated().zip(low.negated()).ok_or(Fails::Perhaps)?;
+            let (low, high) = high.negated().zip(low.negated()).ok_or(Unjudgeable::Perhaps)?;
             Ok(if low == high { exactly(Value::Number(low)) } else { Extent::Between(low, high) })
         }
         Kind::Chain(first, rest) => {
@@ -152,11 +152,11 @@ fn evaluate(node: &Node, read: &impl Fn(&Name) -> Extent) -> Result<Extent, Fail
         }
         Kind::Choice(choice) => match holds(&choice.condition, read)? {
             Some(truth) => evaluate(if truth { &choice.then } else { &choice.otherwise }, read),
-            None => Err(Fails::Perhaps),
+            None => Err(Unjudgeable::Perhaps),
         },
         Kind::Call(Function { bounds: Some(bounds), .. }, arguments) => {
             let (low, high) = evaluate(&arguments[0], read)?.numbers()?;
-            let (low, high) = bounds(low, high).ok_or(Fails::Perhaps)?;
+            let (low, high) = bounds(low, high).ok_or(Unjudgeable::Perhaps)?;
             Ok(if low == high { exactly(Value::Number(low)) } else { Extent::Between(low, high) })
         }
         Kind::Call(..) | Kind::List(_) | Kind::Index(..) | Kind::In(..) => {
@@ -169,12 +169,12 @@ fn evaluate(node: &Node, read: &impl Fn(&Name) -> Extent) -> Result<Extent, Fail
 }
 
 /// Evaluates a node of which ranges say nothing, if every name in it is the same for the whole group.
-fn evaluate_if_same(node: &Node, read: &impl Fn(&Name) -> Extent) -> Result<Value, Fails> {
+fn evaluate_if_same(node: &Node, read: &impl Fn(&Name) -> Extent) -> Result<Value, Unjudgeable> {
     let mut is_same = true;
     node.for_each_name(&mut |name| is_same &= matches!(read(name), Extent::Exact(..)));
     if !is_same {
-        return Err(Fails::Perhaps);
+        return Err(Unjudgeable::Perhaps);
     }
     let exact = |name: &Name| if let Extent::Exact(reading, _) = read(name) { reading } else { Ok(None) };
-    node.evaluate(&exact).map_err(|_| Fails::ForAll)
+    node.evaluate(&exact).map_err(|_| Unjudgeable::ForAll)
 }

@@ -3,9 +3,11 @@
 //! A segment tree over the slots holds the extents of each group of instances, so a whole group is ruled out at once.
 
 use super::chains::Slot;
-use super::extent::{Extent, Fails};
+use super::extent::{Extent, Unjudgeable};
 use std::ops::ControlFlow;
 
+/// A segment tree of the value ranges of the instances that wait at one filter.
+///
 /// Node 1 is the root, node `n` has the children `2n` and `2n + 1`, and the second half has a leaf for each slot.
 #[derive(Default)]
 pub struct ExtentTree {
@@ -36,7 +38,7 @@ impl ExtentTree {
     /// Visits every instance for which `holds` may be true, and at least one for which it fails, if there is any.
     pub fn search(
         &self,
-        holds: impl Fn(&[Extent]) -> Result<Option<bool>, Fails>,
+        holds: impl Fn(&[Extent]) -> Result<Option<bool>, Unjudgeable>,
         mut visit: impl FnMut(Slot) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
         self.search_below(1, &holds, &mut visit)
@@ -45,7 +47,7 @@ impl ExtentTree {
     fn search_below(
         &self,
         mut node: usize,
-        holds: &impl Fn(&[Extent]) -> Result<Option<bool>, Fails>,
+        holds: &impl Fn(&[Extent]) -> Result<Option<bool>, Unjudgeable>,
         visit: &mut impl FnMut(Slot) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
         let Some(extents) = self.nodes.get(node).filter(|extents| !extents.is_empty()) else {
@@ -54,12 +56,12 @@ impl ExtentTree {
         if node < self.leaves() {
             match holds(extents) {
                 Ok(Some(false)) => return ControlFlow::Continue(()),
-                Err(Fails::ForAll) => {
+                Err(Unjudgeable::ForAll) => {
                     while node < self.leaves() {
                         node = 2 * node + usize::from(self.nodes[2 * node].is_empty());
                     }
                 }
-                Ok(_) | Err(Fails::Perhaps) => {
+                Ok(_) | Err(Unjudgeable::Perhaps) => {
                     self.search_below(2 * node, holds, visit)?;
                     return self.search_below(2 * node + 1, holds, visit);
                 }
@@ -82,7 +84,7 @@ impl ExtentTree {
         }
     }
 
-    /// Works a node out from its children, and tells whether that changed it.
+    /// Recomputes a node from its children, and returns whether that changed it.
     fn refresh(&mut self, node: usize) -> bool {
         self.spare.clear();
         match (&self.nodes[2 * node][..], &self.nodes[2 * node + 1][..]) {

@@ -5,7 +5,7 @@
 //! instances are found by the ranges of their values.
 
 use super::chains::Key;
-use super::extent::{self, Extent, Fails};
+use super::extent::{self, Extent, Unjudgeable};
 use crate::expression::{
     Condition, Content, EvaluationError, Expression, Kind, Name, Node, Number, Reading, Relation, Value,
     compare, json,
@@ -17,19 +17,41 @@ use foldhash::fast::RandomState;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::mem::{Discriminant, discriminant};
+use std::num::NonZeroU64;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 /// How an instance passed one stage: by a write, or for a `<never>` by its time running out.
 #[derive(Clone, Debug)]
 pub struct Passage {
     pub time: Micros,
     pub value: Option<Bytes>,
+    /// A field is picked once to file the instance and again to judge it, and parsing the JSON is most of the work.
+    last_field: Cell<Option<FieldPlace>>,
 }
 
+/// Where in a write the field lies that one name of one filter picks.
+#[derive(Clone, Copy, Debug)]
+struct FieldPlace {
+    source: SourceId,
+    start: u16,
+    length: u16,
+}
+
+/// Tells apart the names of all filters of all monitors.
+type SourceId = NonZeroU64;
+
+impl Passage {
+    pub fn new(time: Micros, value: Option<Bytes>) -> Self {
+        Self { time, value, last_field: Cell::new(None) }
+    }
+}
+
+/// The condition of a stage or an `<unless>`, split up so that matching instances can be looked up.
 pub struct Filter {
     pub variable: String,
     /// Its tests in words, to follow the variable's name.
     pub wording: String,
-    /// A write that it fails to match helps the monitor to pass, so none may go unjudged.
+    /// Whether a write that does not match helps the monitor to pass. Then no write may go unjudged.
     pub prohibits: bool,
     /// `equals` and `matches`.
     tests: Option<Condition>,
@@ -46,6 +68,7 @@ pub struct Filter {
     pending_fault: Option<EvaluationError>,
 }
 
+/// A `min` and a `max`.
 struct Limits {
     /// The write as a number.
     value: Part,
@@ -68,14 +91,16 @@ pub struct Candidates {
     pub fault: Option<EvaluationError>,
 }
 
-/// A piece of a condition, which remembers whether it could be worked out.
+/// A piece of a condition, which remembers whether it could ever be evaluated.
 struct Part {
     node: Node,
     has_worked: Cell<bool>,
     first_fault: OnceCell<EvaluationError>,
 }
 
+/// Which write a name in `that` reads, and which field of it.
 struct Source {
+    id: SourceId,
     /// `None` for the write itself.
     stage: Option<usize>,
     field: Option<String>,
@@ -102,7 +127,7 @@ impl Filter {
             let (root, field) =
                 name.text.split_once('.').map_or((&*name.text, None), |(root, field)| (root, Some(field)));
             let stage = labels.iter().position(|label| root != THIS_WRITE && *label == Some(root));
-            Source { stage, field: field.map(String::from) }
+            Source { id: Source::next_id(), stage, field: field.map(String::from) }
         };
         let (has_text_tests, min, max) = match &mut condition {
             Condition::Variable { equals, matches, min, max, .. } => {
@@ -173,8 +198,9 @@ impl Filter {
         };
         let (mut hasher, mut fault) = (self.hashing.build_hasher(), None);
         for join in &self.joins {
-            let value =
-                join.write.work_out(|node| node.evaluate(&|name: &Name| self.read[name.index].clone()))?;
+            let value = join
+                .write
+                .try_evaluate(|node| node.evaluate(&|name: &Name| self.read[name.index].clone()))?;
             let content = value.equality_key();
             content.hash(&mut hasher);
             if self.prohibits && fault.is_none() {
@@ -187,12 +213,13 @@ impl Filter {
     /// The limits come last, so that `matches` or `that` can pass over writes that are not meant to be numbers.
     fn fits(&self, value: &Bytes) -> Result<bool, EvaluationError> {
         for part in &self.about_the_write {
-            if !part.work_out(|node| node.holds(&|name: &Name| self.read[name.index].clone()))? {
+            if !part.try_evaluate(|node| node.holds(&|name: &Name| self.read[name.index].clone()))? {
                 return Ok(false);
             }
         }
         let Some(Limits { value: part, min, max }) = &self.limits else { return Ok(true) };
-        let number = part.work_out(|node| node.number(&|_: &Name| Ok(Some(Value::Stored(value.clone())))))?;
+        let number =
+            part.try_evaluate(|node| node.number(&|_: &Name| Ok(Some(Value::Stored(value.clone())))))?;
         Ok(min.is_none_or(|min| min <= number) && max.is_none_or(|max| number <= max))
     }
 
@@ -201,8 +228,9 @@ impl Filter {
     pub fn key_of(&self, passages: &[Passage], is_alone: bool) -> Result<Key, EvaluationError> {
         let mut hasher = self.hashing.build_hasher();
         for join in &self.joins {
-            let value =
-                join.instance.work_out(|node| node.evaluate(&|name: &Name| self.value(name, passages)))?;
+            let value = join
+                .instance
+                .try_evaluate(|node| node.evaluate(&|name: &Name| self.value(name, passages)))?;
             let content = value.equality_key();
             content.hash(&mut hasher);
             if self.prohibits {
@@ -216,7 +244,7 @@ impl Filter {
         Ok(hasher.finish() as Key)
     }
 
-    /// Whether instances differ to it, though no equality gives them different keys.
+    /// Whether it reads earlier writes without an equality to give a key, so that instances are found by range.
     pub fn searches_by_extent(&self) -> bool {
         self.joins.is_empty() && !self.about_the_instance.is_empty()
     }
@@ -227,7 +255,7 @@ impl Filter {
     }
 
     /// Whether the write last examined matches all of a group of instances, or none.
-    pub fn accepts_group(&self, extents: &[Extent]) -> Result<Option<bool>, Fails> {
+    pub fn accepts_group(&self, extents: &[Extent]) -> Result<Option<bool>, Unjudgeable> {
         let read = |name: &Name| match self.sources[name.index].stage {
             Some(_) => extents[name.index].clone(),
             None => Extent::of(self.read[name.index].clone()),
@@ -239,7 +267,7 @@ impl Filter {
     /// Whether the write last examined matches this instance.
     pub fn accepts(&self, passages: &[Passage]) -> Result<bool, EvaluationError> {
         for part in &self.about_the_instance {
-            if !part.work_out(|node| node.holds(&|name: &Name| self.value(name, passages)))? {
+            if !part.try_evaluate(|node| node.holds(&|name: &Name| self.value(name, passages)))? {
                 return Ok(false);
             }
         }
@@ -281,7 +309,7 @@ impl Part {
         Self { node: node.clone(), has_worked: Cell::new(false), first_fault: OnceCell::new() }
     }
 
-    fn work_out<T>(
+    fn try_evaluate<T>(
         &self,
         work: impl FnOnce(&Node) -> Result<T, EvaluationError>,
     ) -> Result<T, EvaluationError> {
@@ -292,6 +320,11 @@ impl Part {
 }
 
 impl Source {
+    fn next_id() -> SourceId {
+        static COUNT: AtomicU64 = AtomicU64::new(0);
+        SourceId::MIN.saturating_add(COUNT.fetch_add(1, Ordering::Relaxed))
+    }
+
     fn pick(&self, write: &Bytes) -> Reading {
         let found = match &self.field {
             Some(path) => json::field(write, path)?,
@@ -301,7 +334,33 @@ impl Source {
     }
 
     fn pick_from(&self, passages: &[Passage]) -> Reading {
-        let write = self.stage.and_then(|stage| passages.get(stage)?.value.as_ref());
-        write.map_or(Ok(None), |write| self.pick(write))
+        let Some(Passage { value: Some(write), last_field, .. }) =
+            self.stage.and_then(|stage| passages.get(stage))
+        else {
+            return Ok(None);
+        };
+        if let Some(FieldPlace { start, length, .. }) =
+            last_field.get().filter(|place| place.source == self.id)
+        {
+            return Ok(Some(Value::Stored(
+                write.slice(usize::from(start)..usize::from(start) + usize::from(length)),
+            )));
+        }
+        let picked = self.pick(write)?;
+        if let Some(Value::Stored(field)) = &picked {
+            last_field.set(self.place_of(field, write));
+        }
+        Ok(picked)
+    }
+
+    /// `None` if the field is no slice of the write, as with a string that had escapes, or if it lies far inside.
+    fn place_of(&self, field: &[u8], write: &[u8]) -> Option<FieldPlace> {
+        let start =
+            field.as_ptr().addr().checked_sub(write.as_ptr().addr()).filter(|&start| start < write.len())?;
+        Some(FieldPlace {
+            source: self.id,
+            start: start.try_into().ok()?,
+            length: field.len().try_into().ok()?,
+        })
     }
 }

@@ -12,20 +12,22 @@ use std::ops::Range;
 
 const FORBIDDEN: &str = "the forbidden sequence happened: ";
 
-pub enum Fate {
+/// How an instance of a monitor ended.
+pub enum InstanceEnd {
     Completed,
     /// An `<expect>` had no write by this deadline.
     Missed(Micros),
-    /// A write came that must not have: at all, or so soon.
+    /// A write came that a `<never>` prohibits, or that came before the `after` of an `<expect>`.
     Came(Passage),
     Cancelled,
     Dropped,
     LeftOpen,
 }
 
+/// What one monitor has found so far: the counts of its instances, a few witnesses, and the writes it could not judge.
 pub struct Findings {
     pub counts: Observed,
-    /// To the variable of any stage, while an instance could have started.
+    /// Whether the variable of any stage was written while an instance could have started.
     pub has_seen_a_write: bool,
     started: u64,
     completed: Vec<Witness>,
@@ -56,7 +58,7 @@ impl Findings {
         self.started
     }
 
-    /// Such a write moves no instance, which should not go without a word.
+    /// Counts a write that could not be judged. It moves no instance, so the monitor's message must mention it.
     pub fn note_unjudged(&mut self, Filter { variable, prohibits, .. }: &Filter, fault: &EvaluationError) {
         if self.counts.unjudged == 0 {
             self.first_unjudged = format!("for {variable}: {fault}");
@@ -76,17 +78,19 @@ impl Findings {
         });
     }
 
-    pub fn add(&mut self, rules: &Rules, instance: u64, passages: &[Passage], fate: Fate) {
+    pub fn add(&mut self, rules: &Rules, instance: u64, passages: &[Passage], end: InstanceEnd) {
         let is_forbidden = rules.kind == MonitorKind::Forbidden;
-        let (count, kept, fails) = match fate {
-            Fate::Completed => (&mut self.counts.completed, &mut self.completed, is_forbidden),
-            Fate::Missed(_) | Fate::Came(_) => (&mut self.counts.broken, &mut self.broken, !is_forbidden),
-            Fate::Cancelled => return self.counts.cancelled += 1,
-            Fate::Dropped => return self.counts.dropped += 1,
-            Fate::LeftOpen => return self.counts.open += 1,
+        let (count, kept, fails) = match end {
+            InstanceEnd::Completed => (&mut self.counts.completed, &mut self.completed, is_forbidden),
+            InstanceEnd::Missed(_) | InstanceEnd::Came(_) => {
+                (&mut self.counts.broken, &mut self.broken, !is_forbidden)
+            }
+            InstanceEnd::Cancelled => return self.counts.cancelled += 1,
+            InstanceEnd::Dropped => return self.counts.dropped += 1,
+            InstanceEnd::LeftOpen => return self.counts.open += 1,
         };
         *count += 1;
-        let witness = |verdict| Witness { instance, verdict, moments: moments(rules, passages, &fate) };
+        let witness = |verdict| Witness { instance, verdict, moments: moments(rules, passages, &end) };
         if fails {
             let preface = if is_forbidden { FORBIDDEN } else { "" };
             kept.extend(self.sample.choose(preface, || witness(Verdict::Failed)));
@@ -196,7 +200,7 @@ impl Findings {
     }
 }
 
-fn moments(rules: &Rules, passages: &[Passage], fate: &Fate) -> Vec<Moment> {
+fn moments(rules: &Rules, passages: &[Passage], end: &InstanceEnd) -> Vec<Moment> {
     let start = passages.first().map_or(0, |trigger| trigger.time);
     let moment = |stage: &Stage, sight, passage: Option<&Passage>| Moment {
         sight,
@@ -213,10 +217,12 @@ fn moments(rules: &Rules, passages: &[Passage], fate: &Fate) -> Vec<Moment> {
         .map(|(stage, passage)| moment(stage, Sight::Seen, Some(passage)))
         .collect();
     let mut rest = rules.stages[passages.len()..].iter();
-    match (fate, rest.next()) {
-        (Fate::Came(passage), Some(stage)) => moments.push(moment(stage, Sight::Violation, Some(passage))),
-        (&Fate::Missed(time), Some(stage)) => {
-            moments.extend(moment(stage, Sight::Violation, Some(&Passage { time, value: None })).missed());
+    match (end, rest.next()) {
+        (InstanceEnd::Came(passage), Some(stage)) => {
+            moments.push(moment(stage, Sight::Violation, Some(passage)))
+        }
+        (&InstanceEnd::Missed(time), Some(stage)) => {
+            moments.extend(moment(stage, Sight::Violation, Some(&Passage::new(time, None))).missed());
         }
         _ if rules.kind == MonitorKind::Forbidden => {
             moments.last_mut().into_iter().for_each(|last| last.sight = Sight::Violation)

@@ -1,4 +1,5 @@
-//! Follows a model beside the system. Each output that a rule owes is an instance, as is each that none does.
+//! Follows a model beside the system. Each output that a rule calls for is an instance, and so is each
+//! output that comes although no rule called for it.
 
 use super::panel::{Judge, Origin};
 use super::sample::FailureSample;
@@ -12,19 +13,20 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+/// A monitor that fires a model's rules on the inputs it sees, and checks that the outputs come as the model says.
 pub struct Follower {
     model: Arc<Model>,
     is_required: bool,
     state: State,
     /// The inputs in the model's order, then the outputs that are not inputs too.
     variables: Vec<String>,
-    /// For each of `variables`, what is owed to it, by deadline and number.
-    debts: Vec<BTreeMap<(Micros, u64), Debt>>,
-    /// Until then, a cancelled output might still come.
+    /// For each of `variables`, the outputs that are pending, by deadline and number.
+    pending_outputs: Vec<BTreeMap<(Micros, u64), PendingOutput>>,
+    /// The times until which cancelled outputs might still come.
     wary_until: Option<Micros>,
     has_begun: bool,
     numbered: u64,
-    /// Its witnesses are the failed ones.
+    /// The counts of instances, with the failed ones as witnesses.
     seen: Observed,
     passed: Option<Witness>,
     sample: FailureSample,
@@ -33,7 +35,7 @@ pub struct Follower {
 }
 
 /// An output that a rule has called for, and that has not come yet.
-struct Debt {
+struct PendingOutput {
     rule: usize,
     output: usize,
     value: Value,
@@ -49,7 +51,7 @@ impl Follower {
         Self {
             is_required,
             state: model.initial_state(),
-            debts: variables.iter().map(|_| BTreeMap::new()).collect(),
+            pending_outputs: variables.iter().map(|_| BTreeMap::new()).collect(),
             variables,
             model,
             wary_until: None,
@@ -87,8 +89,10 @@ impl Follower {
             // A value may be a slice of a much larger buffer, which a kept one must not hold on to.
             let cause = (time, Bytes::copy_from_slice(value));
             self.numbered += 1;
-            let debt = Debt { rule, output: position, value: expected, cause, is_judged: may_start };
-            self.debts[variable].insert((time.saturating_add(micros(output.within)), self.numbered), debt);
+            let pending =
+                PendingOutput { rule, output: position, value: expected, cause, is_judged: may_start };
+            self.pending_outputs[variable]
+                .insert((time.saturating_add(micros(output.within)), self.numbered), pending);
         }
         Ok(())
     }
@@ -97,9 +101,9 @@ impl Follower {
         let outputs = self.model.rules.iter().flat_map(|rule| &rule.outputs);
         for name in outputs.filter(|output| output.unless == Some(input)).map(|output| &output.name) {
             let Some(variable) = self.variables.iter().position(|known| known == name) else { continue };
-            self.debts[variable].retain(|(deadline, _), debt| {
-                let is_cancelled = debt.output(&self.model).unless == Some(input);
-                if is_cancelled && debt.is_judged {
+            self.pending_outputs[variable].retain(|(deadline, _), pending| {
+                let is_cancelled = pending.output(&self.model).unless == Some(input);
+                if is_cancelled && pending.is_judged {
                     self.seen.cancelled += 1;
                     self.wary_until = self.wary_until.max(Some(*deadline));
                 }
@@ -108,22 +112,40 @@ impl Follower {
         }
     }
 
-    /// The debt that the write pays, or failing that the one that it was most likely meant for.
-    fn take_debt(&mut self, variable: usize, time: Micros, value: &Bytes) -> Option<(u64, Debt, bool)> {
-        let debts = &mut self.debts[variable];
-        let is_right = |debt: &Debt| debt.output(&self.model).is_met_by(&debt.value, value);
-        let is_due = |debt: &Debt| time - debt.cause.0 >= micros(debt.output(&self.model).after);
-        let paid = debts.iter().find(|(_, debt)| is_due(debt) && is_right(debt));
-        let meant = || debts.iter().find(|(_, debt)| is_right(debt)).or(debts.first_key_value());
-        let (key, is_paid) = (*paid.or_else(meant)?.0, paid.is_some());
-        debts.remove(&key).map(|debt| (key.1, debt, is_paid))
+    /// The pending output that the write satisfies, or else the one that it was most likely meant for.
+    fn take_pending(
+        &mut self,
+        variable: usize,
+        time: Micros,
+        value: &Bytes,
+    ) -> Option<(u64, PendingOutput, bool)> {
+        let pending_outputs = &mut self.pending_outputs[variable];
+        let is_right = |pending: &PendingOutput| pending.output(&self.model).is_met_by(&pending.value, value);
+        let is_due =
+            |pending: &PendingOutput| time - pending.cause.0 >= micros(pending.output(&self.model).after);
+        let satisfied = pending_outputs.iter().find(|(_, pending)| is_due(pending) && is_right(pending));
+        let meant = || {
+            pending_outputs
+                .iter()
+                .find(|(_, pending)| is_right(pending))
+                .or(pending_outputs.first_key_value())
+        };
+        let (key, is_satisfied) = (*satisfied.or_else(meant)?.0, satisfied.is_some());
+        pending_outputs.remove(&key).map(|pending| (key.1, pending, is_satisfied))
     }
 
-    fn settle(&mut self, instance: u64, debt: &Debt, sight: Sight, end: (Micros, Option<&Bytes>)) {
-        if !debt.is_judged {
+    fn settle(
+        &mut self,
+        instance: u64,
+        pending: &PendingOutput,
+        sight: Sight,
+        end: (Micros, Option<&Bytes>),
+    ) {
+        if !pending.is_judged {
             return;
         }
-        let witness = |verdict| Witness { instance, verdict, moments: debt.moments(&self.model, sight, end) };
+        let witness =
+            |verdict| Witness { instance, verdict, moments: pending.moments(&self.model, sight, end) };
         if sight == Sight::Seen {
             self.seen.completed += 1;
             self.passed.get_or_insert_with(|| witness(Verdict::Passed));
@@ -143,12 +165,12 @@ impl Follower {
         }));
     }
 
-    fn open(&self) -> impl Iterator<Item = (&(Micros, u64), &Debt)> {
-        self.debts.iter().flatten().filter(|(_, debt)| debt.is_judged)
+    fn open(&self) -> impl Iterator<Item = (&(Micros, u64), &PendingOutput)> {
+        self.pending_outputs.iter().flatten().filter(|(_, pending)| pending.is_judged)
     }
 }
 
-impl Debt {
+impl PendingOutput {
     fn output<'m>(&self, model: &'m Model) -> &'m Output {
         &model.rules[self.rule].outputs[self.output]
     }
@@ -202,16 +224,16 @@ impl Judge for Follower {
         &self.variables
     }
 
-    /// A name that is both is an output while one is owed, and otherwise an input.
+    /// A name that is both an input and an output is the output while one is pending, and otherwise the input.
     fn write(&mut self, variable: usize, time: Micros, value: &Bytes, origin: Origin, may_start: bool) {
         self.has_begun |= may_start;
         if self.lost.is_some() {
             return;
         }
-        match self.take_debt(variable, time, value) {
-            Some((instance, debt, is_paid)) => {
-                let sight = if is_paid { Sight::Seen } else { Sight::Violation };
-                self.settle(instance, &debt, sight, (time, Some(value)));
+        match self.take_pending(variable, time, value) {
+            Some((instance, pending, is_satisfied)) => {
+                let sight = if is_satisfied { Sight::Seen } else { Sight::Violation };
+                self.settle(instance, &pending, sight, (time, Some(value)));
             }
             None if variable < self.model.inputs.len() => {
                 self.lost = self.take_input(variable, time, value, may_start).err();
@@ -226,32 +248,37 @@ impl Judge for Follower {
 
     fn advance(&mut self, now: Micros) {
         self.wary_until.take_if(|until| *until < now);
-        for variable in 0..self.debts.len() {
-            while let Some(overdue) = self.debts[variable].first_entry().filter(|debt| debt.key().0 < now) {
-                let ((deadline, instance), debt) = overdue.remove_entry();
-                self.settle(instance, &debt, Sight::Violation, (deadline, None));
+        for variable in 0..self.pending_outputs.len() {
+            while let Some(overdue) =
+                self.pending_outputs[variable].first_entry().filter(|pending| pending.key().0 < now)
+            {
+                let ((deadline, instance), pending) = overdue.remove_entry();
+                self.settle(instance, &pending, Sight::Violation, (deadline, None));
             }
         }
     }
 
-    /// Its verdict rests on outputs that were seen to come.
+    /// A gap changes nothing, because the verdict rests on outputs that were seen to come.
     fn note_gap(&mut self, _: Range<Micros>) {}
 
     fn next_deadline(&self) -> Option<Micros> {
-        let soonest = self.debts.iter().filter_map(|debts| debts.iter().find(|(_, debt)| debt.is_judged));
+        let soonest = self
+            .pending_outputs
+            .iter()
+            .filter_map(|pending_outputs| pending_outputs.iter().find(|(_, pending)| pending.is_judged));
         soonest.map(|((deadline, _), _)| *deadline).chain(self.wary_until).min()
     }
 
     /// A resumed run sets its system up again, so the model starts again too.
     fn abandon_open(&mut self) -> Option<Micros> {
-        let oldest = self.open().map(|(_, debt)| debt.cause.0).min();
+        let oldest = self.open().map(|(_, pending)| pending.cause.0).min();
         self.seen.open += self.open().count() as u64;
-        self.debts.iter_mut().for_each(BTreeMap::clear);
+        self.pending_outputs.iter_mut().for_each(BTreeMap::clear);
         (self.state, self.wary_until) = (self.model.initial_state(), None);
         oldest
     }
 
-    fn is_content_with_one_pass(&self) -> bool {
+    fn needs_only_one_pass(&self) -> bool {
         false
     }
 
@@ -279,8 +306,8 @@ impl Judge for Follower {
                 (verdict, format!("no output of the model was decided ({tally})"))
             }
         };
-        let describe = |((deadline, instance), debt): (&(Micros, u64), &Debt)| {
-            describe_open(*instance, *deadline, &debt.wording(&self.model))
+        let describe = |((deadline, instance), pending): (&(Micros, u64), &PendingOutput)| {
+            describe_open(*instance, *deadline, &pending.wording(&self.model))
         };
         let waiting = self.open().take(MOST_DESCRIBED).map(describe).collect();
         let mut observed = Observed { open, waiting, ..self.seen.clone() };

@@ -6,7 +6,7 @@ use std::fmt;
 /// A line of a run's trace that is no write. Its `Display` is the text in the trace.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Marker {
-    /// Again after `resume`.
+    /// Written when the run starts, and again after each `resume`.
     MonitoringBegan,
     /// Shows how long a run that was then killed had watched, and so which deadlines had passed.
     StillMonitoring,

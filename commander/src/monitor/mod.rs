@@ -9,6 +9,7 @@ mod follower;
 mod marker;
 mod panel;
 mod replay;
+mod routes;
 mod sample;
 mod sequence;
 pub mod shards;
@@ -35,10 +36,16 @@ pub fn judge_for(
     lookup: &Lookup,
     known: Vec<Pattern>,
     is_declared: &dyn Fn(&str) -> bool,
+    is_secret: &dyn Fn(&str) -> bool,
 ) -> Result<Box<dyn Judge>, Unresolved> {
     let sample = sample::FailureSample::new(known);
     if let Some((_, model)) = &written.model {
         return Ok(Box::new(follower::Follower::new(model.clone(), written.required, sample)));
     }
-    Ok(Box::new(sequence::Sequence::new(stages::Rules::resolve(written, lookup)?, sample, is_declared)))
+    Ok(Box::new(sequence::Sequence::new(
+        stages::Rules::resolve(written, lookup)?,
+        sample,
+        is_declared,
+        is_secret,
+    )))
 }

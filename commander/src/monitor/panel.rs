@@ -7,27 +7,32 @@ use bytes::Bytes;
 use foldhash::{HashMap, HashSet};
 use std::ops::{Range, RangeInclusive};
 
-/// One monitor at work. Times never run backwards.
+/// A running monitor, which takes writes and gives an outcome. The times that it is given never run backwards.
 pub trait Judge {
     /// What it demands, in words.
     fn wording(&self) -> String;
+    /// The variables that it names.
     fn variables(&self) -> &[String];
-    /// `variable` is a position in `variables`. It has been advanced to `time`.
+    /// The variables whose writes it needs: those that it names, and those that could hold them as JSON.
+    fn watched(&self) -> &[String] {
+        self.variables()
+    }
+    /// Takes a write. `variable` is a position in `watched`, and the monitor has been advanced to `time`.
     fn write(&mut self, variable: usize, time: Micros, value: &Bytes, origin: Origin, may_start: bool);
     /// Every write before `now` has been given, so deadlines before it have passed.
     fn advance(&mut self, now: Micros);
-    /// No write could be heard during this time, which is over.
+    /// Tells it that the commander was not running during this past span of time.
     fn note_gap(&mut self, gap: Range<Micros>);
-    /// `None` when nothing is open.
+    /// The earliest deadline of an open instance.
     fn next_deadline(&self) -> Option<Micros>;
-    /// The writes have ended, and what is still open decides nothing. Tells when the oldest of that began.
+    /// Drops the open instances, since the writes have ended. Returns when the oldest of them began.
     fn abandon_open(&mut self) -> Option<Micros>;
     fn has_passed_once(&self) -> bool;
-    /// No later write could change its verdict from `failed`.
+    /// Whether it has failed, and no later write could change that.
     fn is_failed_for_good(&self) -> bool;
-    /// One instance that passes is all that it asks for.
-    fn is_content_with_one_pass(&self) -> bool;
-    /// By what has been decided so far.
+    /// Whether one instance that passes is enough, as it is for a possible monitor.
+    fn needs_only_one_pass(&self) -> bool;
+    /// Its outcome, judged by the instances that have been decided so far.
     fn outcome(&self, is_armed: bool) -> StepOutcome;
 }
 
@@ -38,6 +43,7 @@ pub enum Origin {
     Written,
 }
 
+/// A group of monitors that get the same writes, and that can arm one another.
 pub struct Panel {
     members: Vec<Member>,
     names: HashMap<String, usize>,
@@ -45,11 +51,11 @@ pub struct Panel {
     routes: Vec<Vec<(usize, usize)>>,
     /// The members that were written to before they were armed.
     unarmed_at_a_write: HashSet<usize>,
-    /// The latest of those that begin or end something.
+    /// The latest marker that began or ended monitoring or triggering.
     latest_marker: Marker,
     latest_time: Micros,
     has_begun: bool,
-    /// `None` for a recording that does not say, as one that no run made.
+    /// Whether some cases did not run. `None` if the trace does not say, as in one that another tool recorded.
     cases_left_out: Option<bool>,
 }
 
@@ -80,10 +86,10 @@ impl Default for Panel {
 }
 
 impl Panel {
-    /// Returns its position. All are added before the first write.
+    /// Adds a monitor and returns its position. All monitors are added before the first write.
     pub fn add(&mut self, id: &str, judge: Box<dyn Judge>, armed_by: Option<&str>) -> usize {
         let position = self.members.len();
-        for (own_number, name) in judge.variables().iter().enumerate() {
+        for (own_number, name) in judge.watched().iter().enumerate() {
             let route = *self.names.entry(name.clone()).or_insert(self.routes.len());
             self.routes.resize_with(self.names.len(), Vec::new);
             self.routes[route].push((position, own_number));
@@ -205,7 +211,7 @@ impl Panel {
             .filter(|_| !was_armed && !matches!(outcome.verdict, Verdict::Passed | Verdict::Error))
         {
             outcome.message = Some(format!("it was never armed: no instance of {armer} passed"));
-            let slept = self.unarmed_at_a_write.contains(&position) && !judge.is_content_with_one_pass();
+            let slept = self.unarmed_at_a_write.contains(&position) && !judge.needs_only_one_pass();
             outcome.observed.iter_mut().for_each(|observed| observed.slept = slept);
         }
         outcome

@@ -17,10 +17,10 @@ const BATCHES_AHEAD: usize = 4;
 #[derive(Default)]
 struct Batch {
     values: Vec<u8>,
-    events: Vec<(Micros, Happening)>,
+    events: Vec<(Micros, TraceEvent)>,
 }
 
-enum Happening {
+enum TraceEvent {
     Write {
         route: usize,
         value: Range<usize>,
@@ -46,7 +46,7 @@ pub fn replay(
         let (mut shard, mut ends) = (None, BTreeMap::new());
         read_trace(trace, &mut |time, line| {
             let time_before = end.replace(time);
-            let happening = match line {
+            let event = match line {
                 TraceLine::Write { name, value, writer } => routes.get(name).map(|&route| {
                     let start = batch.values.len();
                     batch.values.extend_from_slice(value);
@@ -55,16 +55,16 @@ pub fn replay(
                     } else {
                         Origin::Written
                     };
-                    Happening::Write { route, value: start..batch.values.len(), origin }
+                    TraceEvent::Write { route, value: start..batch.values.len(), origin }
                 }),
                 TraceLine::Mark(text) if shards::marked_by(text).is_some() => {
                     ends.insert(std::mem::replace(&mut shard, shards::marked_by(text)), time_before);
-                    Some(Happening::Shard(shard))
+                    Some(TraceEvent::Shard(shard))
                 }
-                TraceLine::Mark(text) => Marker::parse(text).map(Happening::Mark),
+                TraceLine::Mark(text) => Marker::parse(text).map(TraceEvent::Mark),
                 TraceLine::Deletion => None,
             };
-            batch.events.extend(happening.map(|happening| (time, happening)));
+            batch.events.extend(event.map(|event| (time, event)));
             if batch.events.len() >= BATCH || batch.values.len() >= BATCH_BYTES {
                 // The receiver lives until this thread has ended.
                 let _ = sender.send(std::mem::take(&mut batch));
@@ -74,7 +74,7 @@ pub fn replay(
         for (shard, end) in ends.into_iter().filter_map(|(shard, end)| Some((shard, end?))) {
             batch
                 .events
-                .extend([(end, Happening::Shard(shard)), (end, Happening::Mark(Marker::MonitoringEnded))]);
+                .extend([(end, TraceEvent::Shard(shard)), (end, TraceEvent::Mark(Marker::MonitoringEnded))]);
         }
         let _ = sender.send(batch);
         Ok(())
@@ -85,16 +85,16 @@ pub fn replay(
         let mut current = &mut *panel;
         for Batch { values, events } in batches {
             let values = Bytes::from(values);
-            for (time, happening) in events {
-                match happening {
-                    Happening::Write { route, value, origin } => {
+            for (time, event) in events {
+                match event {
+                    TraceEvent::Write { route, value, origin } => {
                         current.write(route, time, &values.slice(value), origin)
                     }
-                    Happening::Mark(marker) => current.mark(marker, time),
-                    Happening::Shard(Some(number)) => {
+                    TraceEvent::Mark(marker) => current.mark(marker, time),
+                    TraceEvent::Shard(Some(number)) => {
                         current = of_shards.entry(number).or_insert_with(&fresh)
                     }
-                    Happening::Shard(None) => current = &mut *panel,
+                    TraceEvent::Shard(None) => current = &mut *panel,
                 }
             }
         }

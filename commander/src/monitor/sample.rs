@@ -6,7 +6,8 @@ use crate::schedule::Pattern;
 
 const FIRST_KEPT: usize = 10;
 
-/// The first few, and for each known problem the first that is not it, so that it hides no later failure.
+/// Keeps the first few failures as witnesses. It also keeps the first failure that each known problem does not
+/// match, so that a known problem hides no later failure.
 pub struct FailureSample {
     /// The `xfail-matches` that have fitted every failure so far.
     known: Vec<Pattern>,

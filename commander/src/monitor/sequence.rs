@@ -3,12 +3,14 @@
 use super::chains::{Chains, Key, Slot};
 use super::extent_tree::ExtentTree;
 use super::filter::{Candidates, Passage};
-use super::findings::{Fate, Findings};
+use super::findings::{Findings, InstanceEnd};
 use super::panel::{Judge, Origin};
+use super::routes::Routes;
 use super::sample::FailureSample;
 use super::stages::{Rules, Stage};
 use super::windows::QuietWindows;
 use super::wording::{MOST_DESCRIBED, describe_open};
+use crate::expression::EvaluationError;
 use crate::input::Micros;
 use crate::record::StepOutcome;
 use crate::schedule::{MonitorKind, Role};
@@ -18,11 +20,10 @@ use std::ops::{ControlFlow, Range};
 /// The one list in a stage's `queue`.
 const ALL: Key = 0;
 
+/// A running monitor that has stages. Each write that matches the first stage starts an instance.
 pub struct Sequence {
     rules: Rules,
-    variables: Vec<String>,
-    /// For each of `variables`, the positions of its filters, last first.
-    routes: Vec<Vec<usize>>,
+    routes: Routes,
     instances: Vec<Instance>,
     free: Vec<Slot>,
     /// For each filter, the instances that it could match, by their keys.
@@ -31,10 +32,11 @@ pub struct Sequence {
     trees: Vec<Option<ExtentTree>>,
     /// For each stage, those that wait in it. All get the same time there, so the oldest is due first.
     queues: Vec<Chains>,
-    /// No deadline is earlier.
+    /// A lower bound on the deadlines of all open instances.
     soonest: Micros,
-    /// Decided at `now`, but an `<unless>` at that same time would still win. Each has its number.
-    tied: Vec<(Slot, u64, Fate)>,
+    /// Instances that were decided at `now`, which an `<unless>` at that same time would still cancel. Each has its
+    /// number, because its slot may be reused.
+    tied: Vec<(Slot, u64, InstanceEnd)>,
     now: Micros,
     matched: Vec<Slot>,
     windows: QuietWindows,
@@ -49,19 +51,15 @@ struct Instance {
 }
 
 impl Sequence {
-    pub fn new(rules: Rules, sample: FailureSample, is_declared: &dyn Fn(&str) -> bool) -> Self {
-        let (mut variables, mut routes) = (Vec::<String>::new(), Vec::<Vec<usize>>::new());
-        for (position, filter) in rules.filters().enumerate() {
-            match variables.iter().position(|known| *known == filter.variable) {
-                Some(known) => routes[known].insert(0, position),
-                None => {
-                    variables.push(filter.variable.clone());
-                    routes.push(vec![position]);
-                }
-            }
-        }
+    pub fn new(
+        rules: Rules,
+        sample: FailureSample,
+        is_declared: &dyn Fn(&str) -> bool,
+        is_secret: &dyn Fn(&str) -> bool,
+    ) -> Self {
+        let routes = Routes::new(rules.filters().map(|filter| filter.variable.clone()).collect(), is_secret);
         let is_of_a_stage = |name: &&String| rules.stages.iter().any(|stage| stage.filter.variable == **name);
-        let unknown = variables.iter().filter(is_of_a_stage).filter(|name| !is_declared(name));
+        let unknown = routes.names.iter().filter(is_of_a_stage).filter(|name| !is_declared(name));
         let findings = Findings::new(unknown.cloned().collect(), sample);
         Self {
             filed: rules.filters().map(|_| Chains::default()).collect(),
@@ -71,7 +69,6 @@ impl Sequence {
                 .collect(),
             queues: rules.stages.iter().map(|_| Chains::default()).collect(),
             rules,
-            variables,
             routes,
             instances: Vec::new(),
             free: Vec::new(),
@@ -92,7 +89,7 @@ impl Sequence {
             Err(fault) => return self.findings.note_unjudged(filter, &fault),
         };
         // A value may be a slice of a much larger buffer, which a kept one must not hold on to.
-        let passage = || Passage { time, value: Some(Bytes::copy_from_slice(value)) };
+        let passage = || Passage::new(time, Some(Bytes::copy_from_slice(value)));
         if position == 0 {
             return self.start(passage());
         }
@@ -118,9 +115,9 @@ impl Sequence {
         for slot in matched.drain(..) {
             let waited = time - self.instances[slot as usize].entered();
             match self.rules.stages.get(position) {
-                None => self.settle(slot, Fate::Cancelled),
-                Some(stage) if stage.role == Role::Never => self.decide(slot, Fate::Came(passage())),
-                Some(stage) if waited < stage.after => self.decide(slot, Fate::Came(passage())),
+                None => self.settle(slot, InstanceEnd::Cancelled),
+                Some(stage) if stage.role == Role::Never => self.decide(slot, InstanceEnd::Came(passage())),
+                Some(stage) if waited < stage.after => self.decide(slot, InstanceEnd::Came(passage())),
                 Some(_) => self.pass_stage(slot, passage()),
             }
         }
@@ -153,7 +150,9 @@ impl Sequence {
             }
         }
         let position = passages.len();
-        let Some(next) = self.rules.stages.get(position) else { return self.decide(slot, Fate::Completed) };
+        let Some(next) = self.rules.stages.get(position) else {
+            return self.decide(slot, InstanceEnd::Completed);
+        };
         match next.filter.key_of(passages, self.filed[position].is_empty()) {
             Ok(key) => self.filed[position].push(key, slot),
             Err(fault) => self.findings.note_unjudged(&next.filter, &fault),
@@ -180,19 +179,19 @@ impl Sequence {
         }
     }
 
-    fn decide(&mut self, slot: Slot, fate: Fate) {
+    fn decide(&mut self, slot: Slot, end: InstanceEnd) {
         if self.rules.unless.is_empty() {
-            return self.settle(slot, fate);
+            return self.settle(slot, end);
         }
         self.leave_stage(slot);
-        self.tied.push((slot, self.instances[slot as usize].number, fate));
+        self.tied.push((slot, self.instances[slot as usize].number, end));
     }
 
-    fn settle(&mut self, slot: Slot, fate: Fate) {
+    fn settle(&mut self, slot: Slot, end: InstanceEnd) {
         self.leave_stage(slot);
         (self.rules.stages.len()..self.filed.len()).for_each(|position| self.unfile(position, slot));
         let instance = &mut self.instances[slot as usize];
-        self.findings.add(&self.rules, instance.number, &instance.passages, fate);
+        self.findings.add(&self.rules, instance.number, &instance.passages, end);
         instance.passages.clear();
         instance.number = 0;
         self.free.push(slot);
@@ -200,10 +199,10 @@ impl Sequence {
 
     fn settle_ties(&mut self) {
         let mut tied = std::mem::take(&mut self.tied);
-        for (slot, number, fate) in tied.drain(..) {
+        for (slot, number, end) in tied.drain(..) {
             // If it was cancelled meanwhile, its slot is free or another's.
             if self.instances[slot as usize].number == number {
-                self.settle(slot, fate);
+                self.settle(slot, end);
             }
         }
         self.tied = tied;
@@ -246,18 +245,32 @@ impl Judge for Sequence {
     }
 
     fn variables(&self) -> &[String] {
-        &self.variables
+        &self.routes.names[..self.routes.written_count]
+    }
+
+    fn watched(&self) -> &[String] {
+        &self.routes.names
     }
 
     /// Filters are offered the write last first, so that an `<unless>` wins and no instance moves twice.
     fn write(&mut self, variable: usize, time: Micros, value: &Bytes, origin: Origin, may_start: bool) {
-        self.findings.counts.unknown_names.retain(|name| *name != self.variables[variable]);
-        for turn in 0..self.routes[variable].len() {
-            let position = self.routes[variable][turn];
-            self.findings.has_seen_a_write |= may_start && position < self.rules.stages.len();
+        for turn in 0..self.routes.filters_of(variable).len() {
+            let position = self.routes.filters_of(variable)[turn];
+            let Some(seen) = self.routes.pick(position, variable, value).transpose() else { continue };
+            if seen.is_ok() {
+                self.findings.counts.unknown_names.retain(|name| name != self.routes.path(position));
+                self.findings.has_seen_a_write |= may_start && position < self.rules.stages.len();
+            }
             let could_match = if position == 0 { may_start } else { !self.filed[position].is_empty() };
-            if could_match && !(origin == Origin::StartingValue && self.rules.is_violation(position)) {
-                self.offer(position, time, value);
+            if !could_match || (origin == Origin::StartingValue && self.rules.is_violation(position)) {
+                continue;
+            }
+            match seen {
+                Ok(value) => self.offer(position, time, &value),
+                Err(_) => {
+                    let fault = EvaluationError::DamagedJson(self.routes.path(position).into());
+                    self.findings.note_unjudged(self.rules.filter_mut(position), &fault);
+                }
             }
         }
     }
@@ -273,11 +286,11 @@ impl Judge for Sequence {
             self.soonest = due.map_or(Micros::MAX, |(deadline, _)| deadline);
             let Some((deadline, slot)) = due.filter(|_| self.soonest < now) else { break };
             match self.rules.stages[self.instances[slot as usize].passages.len()].role {
-                Role::On => self.settle(slot, Fate::Dropped),
-                Role::Expect => self.settle(slot, Fate::Missed(deadline)),
+                Role::On => self.settle(slot, InstanceEnd::Dropped),
+                Role::Expect => self.settle(slot, InstanceEnd::Missed(deadline)),
                 Role::Never => {
                     self.windows.add(self.instances[slot as usize].entered()..deadline);
-                    self.pass_stage(slot, Passage { time: deadline, value: None });
+                    self.pass_stage(slot, Passage::new(deadline, None));
                 }
             }
             self.settle_ties();
@@ -305,12 +318,12 @@ impl Judge for Sequence {
         self.settle_ties();
         let oldest = self.instances.iter().filter_map(|instance| Some(instance.passages.first()?.time)).min();
         while let Some((_, slot)) = self.next_due() {
-            self.settle(slot, Fate::LeftOpen);
+            self.settle(slot, InstanceEnd::LeftOpen);
         }
         oldest
     }
 
-    fn is_content_with_one_pass(&self) -> bool {
+    fn needs_only_one_pass(&self) -> bool {
         self.rules.kind == MonitorKind::Possible
     }
 

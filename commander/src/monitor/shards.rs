@@ -1,4 +1,4 @@
-//! A monitor that watched each shard of a run apart: what those findings add up to.
+//! Combines the findings of a monitor that watched each shard of a run separately.
 
 use super::judge_unknown_names;
 use crate::record::{Invocation, Observed, Shard, StepOutcome, Verdict};
@@ -31,7 +31,7 @@ pub fn verdict_in(run: &Invocation, id: &str, outcome: &StepOutcome) -> (Verdict
     (Verdict::Skipped, Some(why))
 }
 
-/// Whatever the other shards saw, the monitor cannot pass.
+/// Whether this shard keeps the monitor from passing, whatever the other shards saw.
 pub fn is_conclusive(outcome: &StepOutcome) -> bool {
     matches!(outcome.verdict, Verdict::Error | Verdict::Aborted)
         || outcome.observed.as_ref().is_some_and(|observed| observed.failed_for_good)

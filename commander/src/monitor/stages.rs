@@ -6,6 +6,7 @@ use crate::schedule::{Late, Lookup, Monitor, MonitorKind, Role, Unresolved};
 use humantime::format_duration;
 use std::time::Duration;
 
+/// The stages and `<unless>` filters of a monitor, with their values filled in.
 pub struct Rules {
     pub kind: MonitorKind,
     pub required: bool,
@@ -13,10 +14,11 @@ pub struct Rules {
     pub unless: Vec<Filter>,
 }
 
+/// One `<on>`, `<expect>` or `<never>`, with its values filled in.
 pub struct Stage {
     pub role: Role,
     pub filter: Filter,
-    /// Both count from the stage before.
+    /// The earliest time for its write. This and `span` count from the stage before.
     pub after: Micros,
     pub span: Micros,
     pub wording: String,
@@ -54,7 +56,7 @@ impl Rules {
         })
     }
 
-    /// Those of the stages, then those of each `<unless>`.
+    /// The filters of the stages, then that of each `<unless>`.
     pub fn filters(&self) -> impl Iterator<Item = &Filter> {
         self.stages.iter().map(|stage| &stage.filter).chain(&self.unless)
     }

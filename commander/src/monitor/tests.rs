@@ -57,6 +57,10 @@ fn random_part(random: &mut StdRng, element: &'static str, named: &[usize]) -> P
             format!("value.k == s{one}.k or value.n == 0"),
             format!("value.k != s{one}.k and defined(s{other}.n)"),
             format!("value.n gt s{one}.n"),
+            format!("abs(value.n - s{one}.n) ge 2 or value.n band s{other}.n == 1"),
+            format!("value.n in [s{one}.n, s{other}.n + 1] and value['k'] == s{one}['k']"),
+            format!("[value.n, text(value.k)] == [s{one}.n, text(s{one}.k)]"),
+            format!("(s{one}.n if s{other}.n gt 0 else 2) le max(value.n, 1)"),
             format!("value.n - s{one}.n ge 2 or -value.n gt 1 - s{other}.n * 1.5"),
             format!("not value.n / (s{one}.n - 3) le -0.5 and text(value.k) != s{other}.k"),
         ]);
@@ -132,7 +136,7 @@ fn panel_of(xml: &str) -> Panel {
     let mut panel = Panel::default();
     panel.add(
         "M",
-        judge_for(case.monitors().next().unwrap().1, &|_| None, Vec::new(), &|_| false).unwrap(),
+        judge_for(case.monitors().next().unwrap().1, &|_| None, Vec::new(), &|_| false, &|_| false).unwrap(),
         None,
     );
     panel

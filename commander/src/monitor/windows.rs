@@ -7,12 +7,13 @@ use std::ops::Range;
 /// Far more than can end between a suspension and the mark that tells of it.
 const MOST_KEPT: usize = 4096;
 
-/// In order of time. The oldest are joined into one, so that memory does not grow with the run.
+/// The spans of time in which a `<never>` saw nothing, in order.
+/// The oldest are joined into one, so that memory does not grow with the run.
 #[derive(Default)]
 pub struct QuietWindows(VecDeque<Range<Micros>>);
 
 impl QuietWindows {
-    /// No earlier window ended later than this one.
+    /// Windows must be added in the order in which they end.
     pub fn add(&mut self, mut window: Range<Micros>) {
         while let Some(last) = self.0.back().filter(|last| last.end >= window.start) {
             window.start = window.start.min(last.start);

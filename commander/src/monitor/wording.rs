@@ -1,10 +1,10 @@
-//! How every kind of monitor words what it saw, and how much of it is told.
+//! The messages that all kinds of monitor share.
 
 use crate::input::Micros;
 use crate::record::{Sight, StepOutcome, Verdict, Witness};
 use chrono::{DateTime, SecondsFormat};
 
-/// Open instances that the console is told of.
+/// The most open instances that the console lists.
 pub const MOST_DESCRIBED: usize = 5;
 
 /// A point in time as its trace most likely gave it: seconds, or a date if that would be over 30 years.
@@ -28,7 +28,7 @@ pub fn quote_value(value: &[u8]) -> String {
     }
 }
 
-/// The instance, the writes that it saw, and what it broke.
+/// Describes an instance: the writes that it saw, and the stage that it broke.
 pub fn tell(witness: &Witness) -> String {
     let told = witness.moments.iter().filter_map(|moment| {
         let (time, rule) = (moment.time.as_ref()?, &moment.rule);

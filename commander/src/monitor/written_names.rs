@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use std::cell::RefCell;
 use std::sync::Arc;
 
-/// It reads the history only when it is asked, and no write twice.
+/// The set of variables that a run writes. It reads the write history only when it is asked, and no write twice.
 #[derive(Default)]
 pub struct WrittenNames {
     names: RefCell<HashSet<String>>,
@@ -34,6 +34,7 @@ impl WrittenNames {
     }
 }
 
+/// The variable that a step writes, unless its name is filled in at run time.
 pub fn variable_written_by(step: &Step) -> Option<&str> {
     step.action.parts().writes?.plain()
 }

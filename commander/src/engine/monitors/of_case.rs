@@ -75,7 +75,7 @@ fn read_too_early(
     };
     // Only the names matter here. Whatever else is wrong is found when the monitor is prepared.
     if step.condition.as_ref().is_none_or(|condition| condition.holds(&lookup) == Ok(true)) {
-        let _ = monitor::judge_for(written, &lookup, Vec::new(), &|_| true);
+        let _ = monitor::judge_for(written, &lookup, Vec::new(), &|_| true, &|_| false);
     }
     let above = all_steps(&case.steps).take_while(|other| !std::ptr::eq(*other, step));
     let name =
@@ -96,7 +96,10 @@ fn prepare(
     let marks = KnownProblem::all_on(frame, step, id)?;
     let known = KnownProblem::patterns(marks.iter().chain(marks_of_case));
     let judge = frame.resolving(|lookup| {
-        monitor::judge_for(written, lookup, known, &|name| is_declared(&frame.run.plan, name))
+        let plan = &frame.run.plan;
+        monitor::judge_for(written, lookup, known, &|name| is_declared(plan, name), &|name| {
+            plan.is_secret(name)
+        })
     })?;
     refuse_secrets(&frame.run.plan, &*judge)?;
     Ok((judge, marks))

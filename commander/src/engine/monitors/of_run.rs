@@ -159,15 +159,15 @@ fn add(plan: &Plan, case: &Case, panel: &mut Panel) -> Result<usize, Idle> {
     }
     let (_, written) = case.written.monitors().next().expect("a monitor's case holds its one step");
     let known = KnownProblem::patterns(&known_problems(plan, case));
-    let judge =
-        monitor::judge_for(written, &lookup, known, &|name| is_declared(plan, name)).map_err(
-            |why| match why {
-                Unresolved::Unset(name) => {
-                    format!("{name} has no starting value, and a schedule's monitor reads no other")
-                }
-                Unresolved::Invalid(sentence) => sentence,
-            },
-        );
+    let judge = monitor::judge_for(written, &lookup, known, &|name| is_declared(plan, name), &|name| {
+        plan.is_secret(name)
+    })
+    .map_err(|why| match why {
+        Unresolved::Unset(name) => {
+            format!("{name} has no starting value, and a schedule's monitor reads no other")
+        }
+        Unresolved::Invalid(sentence) => sentence,
+    });
     let judge = judge
         .and_then(|judge| refuse_secrets(plan, &*judge).map(|()| judge))
         .map_err(|why| (Verdict::Error, why))?;

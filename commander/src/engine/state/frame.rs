@@ -1,5 +1,7 @@
 //! Where a step stands: its case, phase, parent and parameters, and so what its names mean.
 
+mod filling;
+
 use super::attempt::Attempt;
 use super::branch::Branch;
 use super::halt::Halt;
@@ -7,7 +9,7 @@ use super::only_if;
 use super::recorder::seconds;
 use super::run::Run;
 use super::stage::Stage;
-use crate::expression::{EvaluationError, Expression, look_up};
+use crate::expression::{EvaluationError, Expression};
 use crate::plan::Case;
 use crate::record::{Measurement, Phase, Skip, StepInfo, StepKey, StepOutcome, Verdict};
 use crate::schedule::{FromAttribute, Late, Lookup, Step, Template, Unresolved, Unset};
@@ -124,7 +126,7 @@ impl<'a> Frame<'a> {
     }
 
     pub fn fill(&self, template: &Template) -> Result<Vec<u8>, String> {
-        template.fill(&|name| self.value(name)).map_err(|Unset(name)| self.unset(&name))
+        template.fill(&|name| self.value_to_fill_in(name)).map_err(|Unset(name)| self.unset(&name))
     }
 
     pub fn text(&self, template: &Template) -> Result<String, String> {
@@ -155,7 +157,8 @@ impl<'a> Frame<'a> {
         let secret = OnceCell::new();
         let lookup = |name: &str| {
             let is_secret = |value: &Bytes| self.run.variables.secrets().are_in(value);
-            self.value(name).inspect(|value| drop(is_secret(value).then(|| secret.set(name.to_owned()))))
+            self.value_to_fill_in(name)
+                .inspect(|value| drop(is_secret(value).then(|| secret.set(name.to_owned()))))
         };
         resolve(&lookup).map_err(|why| match (why, secret.get()) {
             (Unresolved::Unset(name), _) => self.unset(&name),
@@ -171,10 +174,8 @@ impl<'a> Frame<'a> {
             Some(_) => {
                 format!("the variable {name} is not set (`that` would read the parameter of that name)")
             }
-            None if look_up(&|name: &str| self.value(name), name).is_some() => {
-                format!("{name} is not set; only an expression, such as `that`, reaches into JSON")
-            }
-            None => explain_unset(&self.attempt.variables, name),
+            None => Unset::explain_unusable(name, &|name| self.value(name))
+                .unwrap_or_else(|| explain_unset(&self.attempt.variables, name)),
         }
     }
 

@@ -1,0 +1,46 @@
+//! Fills values into the words of commands, and keeps the parts of a secret that are filled in secret.
+
+use super::Frame;
+use crate::expression::{Value, look_up, prefixes};
+use crate::schedule::{Template, Unset};
+use bytes::Bytes;
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
+use variable_service::MASK;
+
+impl Frame<'_> {
+    /// The words of a command. Each `${name...}` gives any number of them.
+    pub fn words(&self, written: &[Template]) -> Result<Vec<OsString>, String> {
+        let mut words = Vec::with_capacity(written.len());
+        for word in written {
+            let filled = word.fill_words(&|name| self.value_to_fill_in(name));
+            words
+                .extend(filled.map_err(|Unset(name)| self.unset(&name))?.into_iter().map(OsString::from_vec));
+        }
+        Ok(words)
+    }
+
+    /// The value of an exact name. A template asks for a whole path first, so a miss is the moment to learn
+    /// that a part of a secret is about to be filled in, which the mask of the whole would not hide.
+    pub fn value_to_fill_in(&self, name: &str) -> Option<Bytes> {
+        let value = self.value(name);
+        if value.is_none() {
+            self.parts_of_secret(name)
+                .iter()
+                .flatten()
+                .for_each(|part| self.run.variables.expect_secret(part));
+        }
+        value
+    }
+
+    fn parts_of_secret(&self, name: &str) -> Option<Vec<Bytes>> {
+        let (names, path) =
+            (|name: &str| self.value(name), name.strip_suffix(Template::SPREAD).unwrap_or(name));
+        let whole = prefixes(path).find_map(names)?;
+        if *self.run.variables.secrets().mask(&whole) != *MASK.as_bytes() {
+            return None;
+        }
+        let part = look_up(&names, path)?;
+        if path == name { Some(vec![part]) } else { Value::Stored(part).to_list(None).ok() }
+    }
+}

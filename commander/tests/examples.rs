@@ -36,6 +36,18 @@ fn the_demo_catches_both_changes_of_the_second_release() {
 }
 
 #[test]
+fn the_procedures_project_combines_its_tables_at_either_site() {
+    let project = shipped("examples/procedures");
+    for (presets, counts) in [("ci", "9 passed"), ("ci,field", "7 passed")] {
+        let workspace = Workspace::new();
+        run(&workspace, "examples/procedures/tables.xml", &["--project", &project, "--preset", presets])
+            .exits(0)
+            .prints(counts);
+        workspace.report().has("TRIP[low][cold]=passed TRIP[high][hot]=passed");
+    }
+}
+
+#[test]
 fn the_bench_checkout_fires_nothing_without_an_operator() {
     let workspace = Workspace::new();
     run(&workspace, "schedules/bench-checkout.xml", &[]).exits(1);

@@ -157,10 +157,7 @@ fn shards_that_are_not_the_whole_of_one_run_are_refused_and_nothing_is_written()
         refused(&["one", &position.to_string()], complaint);
     }
     run("two", "schedule.xml --shard 2/2");
-    workspace
-        .commander(&["merge", "one", "two", "--out", "two/whole"])
-        .exits(2)
-        .says("cannot lie in the shard");
+    workspace.commander(&["merge", "one", "two", "--out", "two/whole"]).exits(2).says("cannot lie in two");
     workspace.commander(&["merge", "one", "two", "--out", "slow"]).exits(2).says("never written over");
     workspace.write("two/variables.jsonl", "rubbish\n");
     refused(&["one", "two"], "that of shard 2: line 1");

@@ -11,7 +11,7 @@ const SCHEDULE_PATHS: &str = "schedule/monitor schedule/case/monitor schedule/mo
     schedule/monitor/never schedule/monitor/unless \
     schedule schedule/include schedule/variable schedule/driver schedule/driver/code \
     schedule/block schedule/block/param schedule/host schedule/setup schedule/teardown schedule/case \
-    schedule/case/setup schedule/case/teardown schedule/case/description schedule/case/step \
+    schedule/case/setup schedule/case/teardown schedule/case/description schedule/case/data schedule/case/step \
     schedule/case/step/output schedule/case/shell schedule/case/set schedule/case/check schedule/case/wait \
     schedule/case/hold schedule/case/sleep schedule/case/manual schedule/case/service \
     schedule/case/service/ready schedule/case/stop schedule/case/parallel schedule/case/sequence \

@@ -2,9 +2,10 @@
 
 use super::loading::Loading;
 use super::outcome::{Finding, Outcome, Refusal, print};
+use super::project::{Project, ProjectArgs};
 use crate::input::{Complaint, Mistakes, Place, counted, printable};
 use crate::launch::syntax_errors;
-use crate::plan::{self, Plan};
+use crate::plan::{self, Plan, Selection};
 use crate::schedule::{Action, Program, all_steps};
 use clap::Args;
 use indexmap::IndexMap;
@@ -17,10 +18,17 @@ Examples:
 pub struct Arguments {
     #[command(flatten)]
     loading: Loading,
+
+    #[command(flatten)]
+    project: ProjectArgs,
 }
 
-pub fn run(arguments: Arguments) -> Outcome {
-    let (plan, _texts) = plan::load_with_texts(&arguments.loading.request())?;
+pub fn run(arguments: Arguments, mut project: Option<Project>) -> Outcome {
+    let (plan, _texts) =
+        arguments.loading.load_with(project.as_mut(), |request| Ok(plan::load_with_texts(&request)?))?;
+    if let Some(project) = project {
+        project.check_selectors(&plan, &mut Selection::default())?;
+    }
     check_shell_syntax(&plan)?;
     print(|output| {
         plan.schedules.iter().enumerate().try_for_each(|(index, schedule)| {

@@ -3,6 +3,7 @@
 use super::format::Format;
 use super::loading::{Loaded, Loading, Selecting};
 use super::outcome::{Finding, Outcome, print, print_bytes};
+use super::project::{Project, ProjectArgs};
 use super::sharding::{divide, shard};
 use crate::engine::Choice;
 use crate::record::Shard;
@@ -37,10 +38,14 @@ pub struct Arguments {
 
     #[command(flatten)]
     selecting: Selecting,
+
+    #[command(flatten)]
+    project: ProjectArgs,
 }
 
-pub fn run(arguments: Arguments) -> Outcome {
-    let Loaded { mut plan, selection, .. } = arguments.selecting.load(&arguments.loading)?;
+pub fn run(arguments: Arguments, mut project: Option<Project>) -> Outcome {
+    let Loaded { mut plan, selection, .. } =
+        arguments.selecting.load(&arguments.loading, project.as_mut())?;
     let selected = match selection {
         Some(selection) => plan.select(&selection)?,
         None => vec![false; plan.cases.len()],

@@ -1,6 +1,7 @@
 //! The options that say what to load and which cases to pick, shared by `check`, `list` and `run`.
 
 use super::outcome::Refusal;
+use super::project::Project;
 use super::rerun::EarlierRun;
 use crate::plan::{self, Plan, Request, Selection};
 use clap::Args;
@@ -25,6 +26,27 @@ impl Loading {
     pub fn request(&self) -> Request {
         let Self { schedules, settings, expectations } = self.clone();
         Request { schedules, settings, expectations }
+    }
+
+    /// Has `load` load the request. If that fails because settings or expectations speak of other schedules of
+    /// the project, it is loaded again without those. `kept_expectations` are those of the run being rerun.
+    pub fn load_with<T>(
+        &self,
+        project: Option<&mut Project>,
+        load: impl Fn(Request) -> Result<T, Refusal>,
+    ) -> Result<T, Refusal> {
+        if self.schedules.is_empty() {
+            let advice = match project {
+                Some(_) => "name one, or list them under `schedules` in the project file",
+                None => "name one, or list them under `schedules` in a commander.toml in this folder",
+            };
+            return Err(format!("no schedule is given; {advice}").into());
+        }
+        let mut request = self.request();
+        let loaded = load(request.clone());
+        let Some(project) = project.filter(|_| loaded.is_err()) else { return loaded };
+        let has_dropped = project.drop_foreign_settings(&mut request)?;
+        if has_dropped { load(request) } else { loaded }
     }
 }
 
@@ -61,18 +83,23 @@ pub struct Selecting {
 const HEADING: &str = "Selecting cases (repeat an option for more cases, combine options for fewer)";
 
 impl Selecting {
-    pub fn load(&self, loading: &Loading) -> Result<Loaded, Refusal> {
+    /// Loads the plan, and works out the selection. Neither is checked against the other yet.
+    pub fn load(&self, loading: &Loading, mut project: Option<&mut Project>) -> Result<Loaded, Refusal> {
         let Self { cases, tags, skip_tags, requirements, rerun_failed } = self.clone();
-        let selection = Selection { cases, tags, skip_tags, requirements, ..Selection::default() };
-        let request = loading.request();
-        let Some(run) = rerun_failed else {
-            let plan = plan::load(&request)?;
-            return Ok(Loaded { request, plan, selection: Some(selection), earlier: None });
+        let mut selection = Selection { cases, tags, skip_tags, requirements, ..Selection::default() };
+        let earlier = rerun_failed.as_deref().map(EarlierRun::open).transpose()?;
+        let (request, plan) = loading.load_with(project.as_deref_mut(), |request| match &earlier {
+            Some(earlier) => earlier.load(request),
+            None => Ok(plan::load(&request).map(|plan| (request, plan))?),
+        })?;
+        if let Some(project) = project {
+            project.check_selectors(&plan, &mut selection)?;
+        }
+        let selection = match &earlier {
+            Some(earlier) => earlier.narrow(selection, &plan)?,
+            None => Some(selection),
         };
-        let earlier = EarlierRun::open(&run)?;
-        let (request, plan) = earlier.load(request)?;
-        let selection = earlier.narrow(selection, &plan)?;
-        Ok(Loaded { request, plan, selection, earlier: Some(earlier) })
+        Ok(Loaded { request, plan, selection, earlier })
     }
 }
 

@@ -1,19 +1,21 @@
-//! `commander merge`
+//! `commander merge`: makes one run from its shards, or from a run and its reruns.
 
 use super::conduct;
 use super::outcome::Outcome;
 use super::summary::Summary;
+use crate::record::RunFolder;
 use crate::{cluster, report};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-Example:
+Examples:
   commander run schedule.xml --shard 1/2 --out shard-1
   commander run schedule.xml --shard 2/2 --out shard-2
-  commander merge shard-1 shard-2 --out whole")]
+  commander merge shard-1 shard-2 --out whole
+  commander merge runs/first runs/rerun --out final")]
 pub struct Arguments {
-    /// The run folder of each shard, in any order
+    /// The run folder of each shard, in any order; or a run, and then its reruns
     #[arg(value_name = "RUN", required = true)]
     runs: Vec<PathBuf>,
 
@@ -21,7 +23,7 @@ pub struct Arguments {
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
 
-    /// Takes the shards together even if their driver files differ, and records that
+    /// Takes the runs together even if their driver files differ, and records that
     #[arg(long)]
     mixed: bool,
 
@@ -30,6 +32,13 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let (folder, results) = cluster::merge(&arguments.runs, arguments.out.as_deref(), arguments.mixed)?;
+    // A folder that cannot be read is reported by either kind of merge.
+    let is_shard = |path: &PathBuf| {
+        let header = RunFolder::open(path).ok().and_then(|folder| folder.header().ok());
+        header.is_some_and(|header| header.invocation.shard.is_some())
+    };
+    let has_reruns = arguments.runs.len() > 1 && !arguments.runs.iter().any(is_shard);
+    let merge = if has_reruns { cluster::fold_reruns } else { cluster::merge_shards };
+    let (folder, results) = merge(&arguments.runs, arguments.out.as_deref(), arguments.mixed)?;
     Ok(conduct::conclude(report::write_all(&folder, &results), arguments.summary, &folder, &results, None))
 }

@@ -15,12 +15,14 @@ mod observe;
 mod operator_args;
 mod outcome;
 mod profile;
+mod project;
 mod qualify;
 mod release;
 mod report;
 mod rerun;
 mod resume;
 mod run;
+mod run_control;
 mod schema;
 mod sharding;
 mod slurm_task;
@@ -54,7 +56,7 @@ enum Command {
     Resume(resume::Arguments),
     /// Judges a recording by the monitors of a schedule, and runs no steps
     Observe(observe::Arguments),
-    /// Makes one run from its shards
+    /// Makes one run from its shards, or from a run and its reruns
     Merge(merge::Arguments),
     #[command(name = crate::cluster::slurm::TASK_COMMAND, hide = true)]
     SlurmTask(slurm_task::Arguments),
@@ -90,15 +92,21 @@ pub fn main() -> ExitCode {
     if let Some(code) = crate::process::serve_if_keeper() {
         return code;
     }
-    let outcome = match Arguments::parse().command {
-        Command::Run(arguments) => run::run(*arguments),
+    outcome::exit_code(run_subcommand())
+}
+
+fn run_subcommand() -> outcome::Outcome {
+    let mut words = std::env::args_os().collect();
+    let project = project::complete(&mut words, Arguments::command)?;
+    match Arguments::parse_from(words).command {
+        Command::Run(arguments) => run::run(*arguments, project),
         Command::Resume(arguments) => resume::run(arguments),
         Command::Observe(arguments) => observe::run(arguments),
         Command::Merge(arguments) => merge::run(arguments),
         Command::SlurmTask(arguments) => slurm_task::run(arguments),
         Command::Release(arguments) => release::run(arguments),
-        Command::Check(arguments) => check::run(arguments),
-        Command::List(arguments) => list::run(arguments),
+        Command::Check(arguments) => check::run(arguments, project),
+        Command::List(arguments) => list::run(arguments, project),
         Command::Init(arguments) => init::run(arguments),
         Command::Schema(arguments) => schema::run(arguments),
         Command::Completions(arguments) => completions::run(arguments, Arguments::command()),
@@ -109,6 +117,5 @@ pub fn main() -> ExitCode {
         Command::Compare(arguments) => compare::run(arguments),
         Command::Coverage(arguments) => coverage::run(arguments),
         Command::Qualify(arguments) => qualify::run(arguments),
-    };
-    outcome::exit_code(outcome)
+    }
 }

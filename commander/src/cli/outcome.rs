@@ -1,6 +1,7 @@
 //! How a subcommand ends, and the exit code for it.
 
 use crate::console::streams::{self, Blocking};
+use crate::input::printable;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -36,6 +37,11 @@ impl<E: Display> From<E> for Refusal {
     fn from(cause: E) -> Self {
         Self(cause.to_string())
     }
+}
+
+/// Tells the user something on standard error that is no fault.
+pub fn note(text: &str) {
+    let _ = writeln!(streams::stderr(), "note: {}", printable(text));
 }
 
 /// Writes a command's results to standard output. A reader that has left, as `head` does, is no fault.

@@ -1,13 +1,11 @@
 //! `--rerun-failed`: what an earlier run leaves to be run again, and with which settings.
 
-use super::outcome::Refusal;
-use crate::console::streams;
+use super::outcome::{Refusal, note};
 use crate::input::{printable, some_of};
 use crate::plan::{self, Case, Plan, Request, Selection};
 use crate::record::{CaseResult, Results, RunFolder, Setting, Verdict};
 use crate::report::Failure;
 use std::collections::{BTreeMap, HashSet};
-use std::io::Write;
 use std::path::Path;
 use variable_service::MASK;
 
@@ -49,7 +47,7 @@ impl EarlierRun {
             // A setting may belong to a schedule of that run which is not given now.
             Err(mistakes) => {
                 let bare = plan::load(&given).map_err(|_| mistakes)?;
-                for (name, _) in kept.extract_if(.., |(name, _)| !declares(&bare, name)) {
+                for (name, _) in kept.extract_if(.., |(name, _)| !bare.declares(name)) {
                     note(&format!("--set {name} is dropped, since the schedules given do not declare it"));
                 }
                 plan::load(&with(&kept))?
@@ -62,7 +60,7 @@ impl EarlierRun {
     pub fn demand_secrets(&self, request: &Request, plan: &Plan) -> Result<(), Refusal> {
         let mut names = self.results.header.invocation.settings.iter().map(|setting| &setting.name);
         let is_set = |name: &str| request.settings.iter().any(|(set, _)| set == name);
-        match names.find(|name| !is_set(name) && declares(plan, name)) {
+        match names.find(|name| !is_set(name) && plan.declares(name)) {
             Some(name) => Err(lost_secret(name)),
             None => Ok(()),
         }
@@ -127,14 +125,6 @@ pub fn kept_value(setting: &Setting) -> Option<String> {
 pub fn lost_secret(name: &str) -> Refusal {
     format!("{name} is or holds a secret, so the run did not keep it; give it again with --set {name}=VALUE")
         .into()
-}
-
-fn declares(plan: &Plan, name: &str) -> bool {
-    plan.schedules.iter().flat_map(|schedule| &schedule.variables).any(|variable| variable.covers(name))
-}
-
-fn note(text: &str) {
-    let _ = writeln!(streams::stderr(), "note: {}", printable(text));
 }
 
 /// None if every case runs again, since each monitor then sees all that it needs.

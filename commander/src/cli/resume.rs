@@ -4,11 +4,13 @@ use super::conduct::{self, DisplayArgs};
 use super::loading::setting;
 use super::outcome::{Outcome, Refusal};
 use super::rerun::{kept_value, lost_secret};
-use crate::engine::{Reopened, cases_as_planned};
+use super::run_control::time_limit;
+use crate::engine::{Reopened, ResumeOptions, cases_as_planned};
 use crate::plan::{self, Request};
 use crate::record::{Invocation, RunFolder, Setting};
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -26,6 +28,10 @@ pub struct Arguments {
     /// Runs a finished case again if another still needs it and the set-up or teardown may have undone its work
     #[arg(long)]
     rerun_needed: bool,
+
+    /// Stops the run again after this long [default: the run's own --time-limit]
+    #[arg(long, value_name = "DURATION", value_parser = time_limit)]
+    time_limit: Option<Duration>,
 
     /// Gives a secret its value again, since the run did not keep it
     #[arg(long = "set", value_name = "NAME=VALUE", value_parser = setting)]
@@ -46,6 +52,14 @@ pub fn run(arguments: Arguments) -> Outcome {
         )
         .into());
     }
+    if invocation.reruns > 0 {
+        let advice = "run it with `run --rerun-failed`, and merge that rerun too";
+        return Err(format!(
+            "{} is merged with a rerun, so it cannot be resumed; {advice}",
+            arguments.run.display()
+        )
+        .into());
+    }
     if invocation.merged.is_some() {
         let shards = arguments.run.join(crate::cluster::SHARDS_FOLDER);
         return Err(format!(
@@ -62,8 +76,9 @@ pub fn run(arguments: Arguments) -> Outcome {
     })?);
     let cases = || cases_as_planned(&plan, reopened.results());
     arguments.display.operator.check(invocation.jobs, &plan, cases)?;
+    let Arguments { retry_aborted, rerun_needed, time_limit, .. } = arguments;
     conduct::to_the_end(&arguments.display, || {
-        Ok(reopened.resume(plan, launcher, arguments.retry_aborted, arguments.rerun_needed)?)
+        Ok(reopened.resume(plan, launcher, ResumeOptions { retry_aborted, rerun_needed, time_limit })?)
     })
 }
 

@@ -2,21 +2,23 @@
 
 use super::conduct::{self, DisplayArgs};
 use super::loading::{Loaded, Loading, Recording, Selecting};
-use super::outcome::{Finding, Outcome, Refusal, unless_unread};
+use super::outcome::{Finding, Outcome, Refusal, note, unless_unread};
+use super::project::{Project, ProjectArgs};
 use super::rerun::{self, EarlierRun};
+use super::run_control::RunControlArgs;
 use super::sharding::{self, Sharding};
 use crate::cluster::slurm::Submission;
 use crate::engine::{Choice, Opening};
 use crate::launch::Launcher;
 use crate::plan::{Plan, Request};
 use crate::record::{Invocation, RunVerdict, Shard};
-use std::num::{NonZeroU32, NonZeroUsize};
 use std::sync::Arc;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   commander run schedule.xml
+  commander run --preset ci
   commander run schedule.xml --tag smoke --set station=NNO -j 4
   commander run schedule.xml --rerun-failed runs/latest --verbose
   commander run schedule.xml --slurm 16 --balance runs/latest
@@ -28,17 +30,8 @@ pub struct Arguments {
     #[command(flatten)]
     recording: Recording,
 
-    /// Runs this many cases at once
-    #[arg(short, long, value_name = "N", default_value = "1")]
-    jobs: NonZeroUsize,
-
-    /// Begins no further case once one has failed the run
-    #[arg(long)]
-    fail_fast: bool,
-
-    /// Runs every selected case this many times
-    #[arg(long, value_name = "N", default_value = "1")]
-    repeat: NonZeroU32,
+    #[command(flatten)]
+    control: RunControlArgs,
 
     #[command(flatten)]
     display: DisplayArgs,
@@ -48,11 +41,15 @@ pub struct Arguments {
 
     #[command(flatten)]
     sharding: Sharding,
+
+    #[command(flatten)]
+    project: ProjectArgs,
 }
 
-pub fn run(mut arguments: Arguments) -> Outcome {
+pub fn run(mut arguments: Arguments, mut project: Option<Project>) -> Outcome {
     let launcher = conduct::launcher()?;
-    let Loaded { request, plan, selection, earlier } = arguments.selecting.load(&arguments.loading)?;
+    let Loaded { request, plan, selection, earlier } =
+        arguments.selecting.load(&arguments.loading, project.as_mut())?;
     let Some(selection) = selection else {
         return stand_by_verdict(&earlier.expect("only a rerun can select nothing"), &arguments.display);
     };
@@ -65,7 +62,16 @@ pub fn run(mut arguments: Arguments) -> Outcome {
         arguments.recording.labels.splice(0..0, earlier.labels());
         left_failing = earlier.fixtures_left_failing(&plan, &selected);
     }
-    let finding = run_selected(arguments, launcher, request, Arc::new(plan), selected, bystanders)?;
+    let invocation = Invocation {
+        bystanders,
+        project: project.as_ref().map(Project::info),
+        ignores_project: arguments.project.no_project,
+        ..arguments.control.apply(conduct::invocation(&request, &plan)?)
+    };
+    if let Some(supplied) = invocation.project.as_ref().filter(|project| !project.options.is_empty()) {
+        note(&format!("from the project file: {}", supplied.options.join(" ")));
+    }
+    let finding = run_selected(arguments, launcher, request, Arc::new(plan), selected, invocation)?;
     left_failing.iter().for_each(|sentence| Refusal::from(sentence).tell());
     Ok(if finding == Finding::AsExpected { Finding::expected_if(left_failing.is_empty()) } else { finding })
 }
@@ -82,14 +88,13 @@ fn run_selected(
     request: Request,
     plan: Arc<Plan>,
     selected: Vec<bool>,
-    bystanders: Vec<String>,
+    mut invocation: Invocation,
 ) -> Outcome {
     let cases = plan.cases.iter().zip(&selected).filter(|(_, selected)| **selected);
     let cases = || cases.clone().map(|(case, _)| (case.id.as_str(), case));
-    arguments.display.operator.check(arguments.jobs.get(), &plan, cases)?;
-    let (mut choice, sharding) = (Choice { selected, rounds: arguments.repeat.get() }, arguments.sharding);
-    let (jobs, fail_fast) = (arguments.jobs.get(), arguments.fail_fast);
-    let mut invocation = Invocation { jobs, fail_fast, bystanders, ..conduct::invocation(&request, &plan)? };
+    arguments.display.operator.check(invocation.jobs, &plan, cases)?;
+    let (mut choice, sharding) =
+        (Choice { selected, rounds: arguments.control.repeat.get() }, arguments.sharding);
     let (out, labels) = (arguments.recording.out, arguments.recording.labels.into_iter().collect());
     let balance = sharding.balance.as_deref();
     if let Some(count) = sharding.slurm {

@@ -3,7 +3,7 @@
 use super::conduct::{self, DisplayArgs};
 use super::outcome::Outcome;
 use crate::cluster::slurm::TaskSpecDir;
-use crate::engine::Opening;
+use crate::engine::{Opening, SharedCount};
 use crate::plan;
 use std::env;
 use std::os::unix::process::CommandExt;
@@ -41,5 +41,6 @@ pub fn run(Arguments { orders, number }: Arguments) -> Outcome {
         invocation: spec.invocation,
         launcher,
     };
-    conduct::to_the_end(&DisplayArgs::default(), || Ok(opening.open()?))
+    let failures = SharedCount { folder: spec.failures, shard: number };
+    conduct::to_the_end(&DisplayArgs::default(), || Ok(opening.open()?.sharing_failures(failures)))
 }

@@ -102,6 +102,8 @@ enum Affinity<'a> {
     /// A resource named in `uses`. Its lock works only within one machine.
     Resource(&'a str),
     MonitorsOf(usize),
+    /// A schedule with `serial="true"`, whose cases would overlap in shards that run side by side.
+    SerialSchedule(usize),
 }
 
 /// Groups the cases that must run in the same shard.
@@ -112,7 +114,10 @@ fn groups(plan: &Plan, work: &[usize]) -> Vec<Vec<usize>> {
         let Case { written, schedule, needs, .. } = &plan.cases[at];
         let resources =
             written.uses.iter().chain(&plan.schedules[*schedule].uses).map(|name| Affinity::Resource(name));
-        for affinity in resources.chain(written.is_monitor.then_some(Affinity::MonitorsOf(*schedule))) {
+        let serial = plan.schedules[*schedule].is_serial.then_some(Affinity::SerialSchedule(*schedule));
+        for affinity in
+            resources.chain(serial).chain(written.is_monitor.then_some(Affinity::MonitorsOf(*schedule)))
+        {
             sets.union(at, *first_with.entry(affinity).or_insert(at));
         }
         // A monitor needs only the monitor that arms it, and that one runs in every shard.

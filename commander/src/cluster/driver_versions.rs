@@ -14,8 +14,8 @@ use std::path::{Path, PathBuf};
 #[derive(Default)]
 pub struct DriverVersions {
     agreed: HashMap<PathBuf, Versions>,
-    /// The first conflict message for each file, keyed by its path relative to the schedule.
-    conflicts: IndexMap<PathBuf, String>,
+    /// The first conflict for each file, keyed by its path relative to the schedule: its full path and the two shards.
+    conflicts: IndexMap<PathBuf, (PathBuf, u32, u32)>,
 }
 
 /// The hashes of one file that all shards so far have in common. There are several if the file was edited
@@ -38,16 +38,20 @@ impl DriverVersions {
             let relative = pathdiff::diff_paths(&path, folder).unwrap_or_else(|| path.clone());
             if let Some(other) = self.narrow(&relative, shard, &hashes).or(self.narrow(&path, shard, &hashes))
             {
-                let (file, one, other) =
-                    (quoted(&path.to_string_lossy()), other.min(shard), other.max(shard));
-                let sentence = format!("the driver file {file} differs between shards {one} and {other}");
-                self.conflicts.entry(relative).or_insert(sentence);
+                self.conflicts.entry(relative).or_insert((path, other.min(shard), other.max(shard)));
             }
         }
     }
 
-    pub fn conflicts(&self) -> Vec<String> {
-        self.conflicts.values().cloned().collect()
+    /// A sentence for each conflict. `parts` is the word for what was merged: `shards` or `runs`.
+    pub fn conflicts(&self, parts: &str) -> Vec<String> {
+        let sentence = |(path, one, other): &(PathBuf, u32, u32)| {
+            format!(
+                "the driver file {} differs between {parts} {one} and {other}",
+                quoted(&path.to_string_lossy())
+            )
+        };
+        self.conflicts.values().map(sentence).collect()
     }
 
     /// Keeps only the versions that this shard ran too. If there are none, returns the shard that it

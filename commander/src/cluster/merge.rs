@@ -3,7 +3,7 @@
 use super::merger::Merger;
 use super::shard_folder;
 use super::validation::{self, ShardRun};
-use crate::record::{CaseInfo, Entry, Event, Header, Invocation, Journal, Results, RunFolder, read_entries};
+use crate::record::{CaseInfo, Event, Header, Invocation, Results, RunFolder, read_entries};
 use foldhash::HashMap;
 use indexmap::IndexSet;
 use std::os::unix::fs::symlink;
@@ -11,15 +11,43 @@ use std::path::{self, Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
 
-/// Merges the shards into a new run folder, which is removed again if the merge fails. With `mixed`, shards
-/// whose driver files differ are accepted.
-pub fn merge(runs: &[PathBuf], out: Option<&Path>, mixed: bool) -> Result<(RunFolder, Results), String> {
+/// Merges the shards into a new run folder. With `mixed`, shards whose driver files differ are accepted.
+pub fn merge_shards(
+    runs: &[PathBuf],
+    out: Option<&Path>,
+    mixed: bool,
+) -> Result<(RunFolder, Results), String> {
     let shards = validation::read_all(runs)?;
     let mut initial_events = vec![Event::RunStarted(Box::new(header(&shards)?))];
     initial_events.extend(planned_case_events(&shards)?);
-    refuse_nesting(&shards, out.unwrap_or(Path::new(".")))?;
+    let folders: Vec<&RunFolder> = shards.iter().map(|shard_run| &shard_run.folder).collect();
+    create_merged_run(&folders, out, initial_events, |merger| {
+        for shard_run in &shards {
+            let number = shard_run.shard.number;
+            copy_into(&merger.folder, shard_run.folder.path(), &shard_folder(number))?;
+            merger.add(number, None).map_err(|cause| format!("{}: {cause}", shard_run.name()))?;
+        }
+        merger.check_drivers("shards", mixed)?;
+        merger.merge_traces()?;
+        merger.finish()
+    })
+}
+
+/// Creates a run folder with the inputs of the first part, and has `add_parts` write the rest. The folder is removed
+/// again if that fails.
+pub(super) fn create_merged_run(
+    parts: &[&RunFolder],
+    out: Option<&Path>,
+    initial_events: Vec<Event>,
+    add_parts: impl FnOnce(&mut Merger) -> Result<(), String>,
+) -> Result<(RunFolder, Results), String> {
+    refuse_nesting(parts, out.unwrap_or(Path::new(".")))?;
     let (folder, journal) = RunFolder::create(out).map_err(|cause| cause.to_string())?;
-    match write_merged_run(&folder, journal, initial_events, &shards, mixed) {
+    let written = copy_into(&folder, &parts[0].path().join("inputs"), "inputs").and_then(|()| {
+        let mut merger = Merger::begin(folder.clone(), journal, initial_events)?;
+        add_parts(&mut merger).map(|()| merger.results)
+    });
+    match written {
         Ok(results) => Ok((folder, results)),
         Err(cause) => {
             folder.discard();
@@ -28,46 +56,24 @@ pub fn merge(runs: &[PathBuf], out: Option<&Path>, mixed: bool) -> Result<(RunFo
     }
 }
 
-fn write_merged_run(
-    folder: &RunFolder,
-    journal: Journal,
-    initial_events: Vec<Event>,
-    shards: &[ShardRun],
-    mixed: bool,
-) -> Result<Results, String> {
-    let copy = |from: &Path, to: &str| {
-        copy_tree(from, &folder.path().join(to))
-            .map_err(|cause| format!("cannot copy {}: {cause}", from.display()))
-    };
-    copy(&shards[0].folder.path().join("inputs"), "inputs")?;
-    let mut merger = Merger::begin(folder.clone(), journal, initial_events)?;
-    for shard_run in shards {
-        copy(shard_run.folder.path(), &shard_folder(shard_run.shard.number))?;
-        merger.add(shard_run.shard.number, None).map_err(|cause| format!("{}: {cause}", shard_run.name()))?;
-    }
-    for conflict in merger.drivers.conflicts() {
-        if !mixed {
-            return Err(format!(
-                "{conflict}, so they did not run the same test; --mixed takes them together"
-            ));
-        }
-        let event = Event::Notice { message: format!("merged with --mixed: {conflict}") };
-        merger.record(Entry { time: merger.results.duration, event })?;
-    }
-    merger.merge_traces()?;
-    merger.finish()?;
-    Ok(merger.results)
+pub(super) fn copy_into(merged: &RunFolder, from: &Path, subfolder: &str) -> Result<(), String> {
+    copy_tree(from, &merged.path().join(subfolder))
+        .map_err(|cause| format!("cannot copy {}: {cause}", from.display()))
 }
 
 fn header(shards: &[ShardRun]) -> Result<Header, String> {
     let first = shards[0].header.clone();
     let hosts: IndexSet<&str> = shards.iter().map(|shard_run| shard_run.header.host.as_str()).collect();
     let merged = Some(shards[0].shard.count);
+    // Shards that chose their own seeds have no seed in common. The notices of the merged run give each one's.
+    let shuffle = first.invocation.shuffle;
+    let shuffle =
+        shuffle.filter(|_| shards.iter().all(|shard_run| shard_run.header.invocation.shuffle == shuffle));
     Ok(Header {
         started: shards.iter().map(|shard_run| shard_run.header.started).fold(first.started, Ord::min),
         host: Vec::from_iter(hosts).join(", "),
-        labels: validation::labels(shards)?,
-        invocation: Invocation { shard: None, share: None, merged, ..first.invocation },
+        labels: validation::labels(shards.iter().map(|shard_run| (&shard_run.folder, &shard_run.header)))?,
+        invocation: Invocation { shard: None, share: None, merged, shuffle, ..first.invocation },
         ..first
     })
 }
@@ -100,14 +106,14 @@ fn planned_case_events(shards: &[ShardRun]) -> Result<Vec<Event>, String> {
     Ok(planned.into_iter().cloned().map(Event::CasePlanned).chain(left_out).collect())
 }
 
-/// Refuses an output folder inside a shard, because the shard would be copied into itself endlessly.
-fn refuse_nesting(shards: &[ShardRun], out: &Path) -> Result<(), String> {
+/// Refuses an output folder inside a shard or rerun, because that would be copied into itself endlessly.
+fn refuse_nesting(parts: &[&RunFolder], out: &Path) -> Result<(), String> {
     let absolute = path::absolute(out).map_err(|cause| format!("cannot use {}: {cause}", out.display()))?;
     let existing = absolute.ancestors().find_map(|folder| folder.canonicalize().ok()).unwrap_or_default();
-    match shards.iter().find(|shard_run| existing.starts_with(shard_run.folder.path())) {
-        Some(shard_run) => Err(format!(
-            "the merged run cannot lie in the shard {}; name another folder with --out",
-            shard_run.name()
+    match parts.iter().find(|part| existing.starts_with(part.path())) {
+        Some(part) => Err(format!(
+            "the merged run cannot lie in {}, which is part of it; name another folder with --out",
+            part.shown().display()
         )),
         None => Ok(()),
     }

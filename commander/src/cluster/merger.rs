@@ -9,7 +9,6 @@ use super::shard_folder;
 use super::traces::{self, ShardTrace};
 use super::translator::EventTranslator;
 use crate::record::{Entry, Event, Journal, Results, RunFolder, read_entries};
-use std::time::Duration;
 
 const EVENTS_PER_WRITE: usize = 512;
 
@@ -21,7 +20,7 @@ pub struct Merger {
     journal: Journal,
     unflushed: usize,
     monitors: ShardMonitors,
-    traces: Vec<ShardTrace>,
+    pub traces: Vec<ShardTrace>,
 }
 
 impl Merger {
@@ -52,10 +51,23 @@ impl Merger {
         }
         self.drivers.add_shard(number, &own);
         self.monitors.add_shard(number, &own, &translator);
-        let offset = Duration::from_micros((translator.offset() * 1e6).round() as u64);
-        self.traces.push(ShardTrace { number, folder, offset });
+        self.traces.push(ShardTrace { number, folder, offset: translator.offset() });
         read.map_err(|cause| cause.to_string())?;
         self.sync().map(|()| own)
+    }
+
+    /// Refuses `parts` that ran different versions of a driver, or with `mixed` records that they did.
+    pub fn check_drivers(&mut self, parts: &str, mixed: bool) -> Result<(), String> {
+        for conflict in self.drivers.conflicts(parts) {
+            if !mixed {
+                return Err(format!(
+                    "{conflict}, so they did not run the same test; --mixed takes them together"
+                ));
+            }
+            let event = Event::Notice { message: format!("merged with --mixed: {conflict}") };
+            self.record(Entry { time: self.results.duration, event })?;
+        }
+        Ok(())
     }
 
     pub fn merge_traces(&self) -> Result<(), String> {
@@ -63,12 +75,17 @@ impl Merger {
             .map_err(|cause| format!("cannot merge variables.jsonl: {cause}"))
     }
 
+    /// Records each monitor's combined result for all the shards, and ends the journal.
     pub fn finish(&mut self) -> Result<(), String> {
         let monitor_cases = self.results.cases.iter().filter(|case| case.info.is_monitor);
         for id in monitor_cases.map(|case| case.info.id.clone()).collect::<Vec<_>>() {
             let entries = self.monitors.take(&id).entries(id, &self.results);
             entries.into_iter().try_for_each(|entry| self.record(entry))?;
         }
+        self.close()
+    }
+
+    pub fn close(&mut self) -> Result<(), String> {
         self.record(Entry { time: self.results.duration, event: Event::RunFinished })?;
         self.sync()
     }

@@ -9,7 +9,7 @@ use std::io::{self, BufReader, BufWriter, Write};
 use std::time::Duration;
 use variable_service::trace::{Line, Reader, Record};
 
-/// The location and time offset of one shard's trace.
+/// The location and time offset of the trace of one shard or rerun.
 pub struct ShardTrace {
     pub number: u32,
     pub folder: RunFolder,
@@ -57,6 +57,12 @@ impl<'a> TraceCursor<'a> {
         let Some(mut line) = self.reader.next_line().map_err(|cause| self.source.add_context(cause))? else {
             return Ok(None);
         };
+        // A run that was merged from shards has marks of its own, which must not clash with those of its reruns.
+        if let Line::Mark { mark, .. } = &mut line
+            && let Some(shard) = shards::marked_by(mark)
+        {
+            *mark = shards::mark(self.source.number + shard).into();
+        }
         let (Line::Write(Record { time, .. }) | Line::Mark { time, .. }) = &mut line;
         *time = time.saturating_add(self.source.offset);
         self.next_line.clear();

@@ -1,12 +1,20 @@
-//! Translates the events of one shard into events of the merged run.
+//! Translates the events of one shard, or of one run or rerun, into events of the merged run.
 
 use super::shard_folder;
-use crate::record::{Entry, Event, JoinedShard, Owner, QuestionId, Results, Seconds, StepInfo, StepKey};
+use crate::record::{
+    Entry, Event, JoinedRun, JoinedShard, Owner, QuestionId, Results, Seconds, StepInfo, StepKey,
+};
 use chrono::TimeDelta;
+use foldhash::HashSet;
+use std::sync::Arc;
+use std::time::Duration;
 
 /// Maps one shard's times, step keys and file paths to those of the merged run.
 pub struct EventTranslator {
     number: u32,
+    part: Part,
+    /// The folder of the part, relative to the merged run's.
+    folder: String,
     /// When the shard began, on the merged run's clock.
     offset: Seconds,
     /// For each step of the shard, its key in the merged run. The step of a schedule's monitor has none.
@@ -15,13 +23,26 @@ pub struct EventTranslator {
     questions_before: QuestionId,
 }
 
+/// What is being merged.
+enum Part {
+    /// The merged run has each monitor once for all shards, so a shard's own events for them are left out.
+    Shard,
+    /// A run or one of its reruns, with the monitors whose events are left out.
+    Run { ignored_monitors: HashSet<Arc<str>> },
+}
+
 impl EventTranslator {
     pub fn of_shard(number: u32) -> Self {
-        Self { number, offset: 0.0, keys: Vec::new(), questions_before: QuestionId::default() }
+        let (part, folder) = (Part::Shard, shard_folder(number));
+        Self { number, part, folder, offset: 0.0, keys: Vec::new(), questions_before: QuestionId::default() }
     }
 
-    pub fn offset(&self) -> Seconds {
-        self.offset
+    pub fn of_run(number: u32, folder: String, ignored_monitors: HashSet<Arc<str>>) -> Self {
+        Self { part: Part::Run { ignored_monitors }, folder, ..Self::of_shard(number) }
+    }
+
+    pub fn offset(&self) -> Duration {
+        Duration::from_micros((self.offset * 1e6).round() as u64)
     }
 
     /// Converts a time of the shard to the merged run's clock, rounded to whole microseconds.
@@ -36,8 +57,10 @@ impl EventTranslator {
     /// Translates one entry, or returns `None` if the merged run omits it. The caller must apply the result
     /// to `merged` before the next call, because new step keys are counted from `merged`.
     pub fn translate(&mut self, Entry { time, mut event }: Entry, merged: &Results) -> Option<Entry> {
-        // The merged run has each monitor once, for all shards.
-        let is_monitor = |id: &str| merged.case(id).is_some_and(|case| case.info.is_monitor);
+        let is_monitor = |id: &str| match &self.part {
+            Part::Shard => merged.case(id).is_some_and(|case| case.info.is_monitor),
+            Part::Run { ignored_monitors } => ignored_monitors.contains(id),
+        };
         let of_monitor = |owner: &Owner| matches!(owner, Owner::Case(id) if is_monitor(id));
         match &mut event {
             Event::RunStarted(header) => {
@@ -46,11 +69,18 @@ impl EventTranslator {
                     (header.started - merged.header.started).max(TimeDelta::zero()).as_seconds_f64();
                 self.questions_before = merged.last_question;
                 let (number, host) = (self.number, std::mem::take(&mut header.host));
-                let shard = JoinedShard { number, host, folder: shard_folder(number) };
-                return Some(Entry { time: self.time(0.0), event: Event::ShardJoined(shard) });
+                let folder = self.folder.clone();
+                let event = match self.part {
+                    Part::Shard => Event::ShardJoined(JoinedShard { number, host, folder }),
+                    Part::Run { .. } => Event::RunJoined(JoinedRun { host, folder }),
+                };
+                return Some(Entry { time: self.time(0.0), event });
             }
             Event::CasePlanned(_) | Event::CaseLeftOut(_) | Event::PlanComplete => return None,
-            Event::ShardJoined(_) | Event::RunFinished => return None,
+            Event::RunFinished => return None,
+            Event::ShardJoined(JoinedShard { folder, .. }) | Event::RunJoined(JoinedRun { folder, .. }) => {
+                self.relocate_file(folder)
+            }
             Event::CaseFinished { case, .. } if is_monitor(case) => return None,
             Event::AttemptStarted { owner, .. } | Event::AttemptFinished { owner, .. }
                 if of_monitor(owner) =>
@@ -76,7 +106,10 @@ impl EventTranslator {
             Event::Notice { message: text }
             | Event::Trouble { message: text }
             | Event::Stopping { reason: text }
-            | Event::Interrupted { reason: text } => *text = format!("shard {}: {text}", self.number),
+            | Event::Interrupted { reason: text } => {
+                let part = if matches!(self.part, Part::Shard) { "shard" } else { "run" };
+                *text = format!("{part} {}: {text}", self.number);
+            }
             // Other shards ran on meanwhile, so the merged run's clock did not stand still.
             Event::Resumed { at, .. } => *at = merged.clock(self.time(time)),
             Event::QuestionAsked(asked) => self.renumber(&mut asked.question),
@@ -102,7 +135,7 @@ impl EventTranslator {
     }
 
     fn relocate_file(&self, relative: &mut String) {
-        *relative = format!("{}/{relative}", shard_folder(self.number));
+        *relative = format!("{}/{relative}", self.folder);
     }
 
     fn key(&self, own: StepKey) -> Option<StepKey> {

@@ -1,4 +1,4 @@
-//! Checks that the given run folders are all the shards of one run, and nothing else.
+//! Checks that the given run folders are all the shards of one run, and that they ran the same test.
 
 use crate::input::quoted;
 use crate::record::{CaseInfo, Header, Journal, Results, RunFolder, Shard, Share};
@@ -48,19 +48,21 @@ pub fn read_all(paths: &[PathBuf]) -> Result<Vec<ShardRun>, String> {
     }
 }
 
-/// Combines the labels of all shards. A label with two values is an error, because it means that the shards
+/// Combines the labels of all shards or reruns. A label with two values is an error, because it means that they
 /// did not test the same thing.
-pub fn labels(shards: &[ShardRun]) -> Result<BTreeMap<String, String>, String> {
+pub fn labels<'a>(
+    parts: impl Iterator<Item = (&'a RunFolder, &'a Header)>,
+) -> Result<BTreeMap<String, String>, String> {
     let mut first_given = BTreeMap::new();
-    for shard_run in shards {
-        for (name, value) in &shard_run.header.labels {
-            let (earlier, by) = *first_given.entry(name).or_insert((value, shard_run));
+    for (folder, header) in parts {
+        for (name, value) in &header.labels {
+            let (earlier, by) = *first_given.entry(name).or_insert((value, folder));
             if earlier != value {
                 let (name, earlier, value) = (quoted(name), quoted(earlier), quoted(value));
                 return Err(format!(
                     "the label {name} is {earlier} in {} and {value} in {}",
-                    by.name(),
-                    shard_run.name()
+                    by.shown().display(),
+                    folder.shown().display()
                 ));
             }
         }
@@ -70,23 +72,15 @@ pub fn labels(shards: &[ShardRun]) -> Result<BTreeMap<String, String>, String> {
 
 impl ShardRun {
     fn read(path: &Path) -> Result<Self, String> {
-        let (folder, name) = (RunFolder::open(path).map_err(|cause| cause.to_string())?, path.display());
-        if Journal::is_being_written(&folder.journal()) {
-            return Err(format!("{name} is still running; merge it once it has ended"));
-        }
-        let results = folder.results().map_err(|cause| cause.to_string())?;
+        let ((folder, results), name) = (read_ended(path)?, path.display());
         let invocation = &results.header.invocation;
         let is_possible =
             |shard: &Shard| (1..=shard.count).contains(&shard.number) && shard.count <= Shard::MOST;
         let Some((shard, share)) = invocation.shard.filter(is_possible).zip(invocation.share.clone()) else {
-            return Err(format!("{name} is not a shard: it was not run with --shard"));
+            return Err(format!(
+                "{name} is not a shard: it was not run with --shard; to fold in a rerun, name a whole run and then the rerun"
+            ));
         };
-        if !results.plan_is_complete {
-            return Err(format!("{name} was killed before it began; run shard {} again", shard.number));
-        }
-        if let Some(log) = missing_log(&folder, &results) {
-            return Err(format!("{name} lacks {}; copy each shard's folder whole", quoted(&log)));
-        }
         let cases = results.cases.into_iter().map(|case| case.info).collect();
         Ok(Self { folder, header: results.header, shard, cases, share })
     }
@@ -95,33 +89,13 @@ impl ShardRun {
         self.folder.shown().display()
     }
 
-    /// Describes the first difference that shows the two shards to belong to different runs. Paths are not
-    /// compared, since each machine may have the files in another place.
+    /// Describes the first difference that shows the two shards to belong to different runs.
     fn difference(&self, other: &Self) -> Option<String> {
         let (ours, theirs) = (&self.header, &other.header);
-        let hashes =
-            |header: &Header| header.schedules.iter().map(|one| one.sha256.clone()).collect::<Vec<_>>();
-        let changed =
-            ours.inputs.iter().zip(&theirs.inputs).find(|(ours, theirs)| ours.sha256 != theirs.sha256);
-        Some(if hashes(ours) != hashes(theirs) {
-            "they ran different schedules".into()
-        } else if ours.expectations != theirs.expectations {
-            "they had different --expectations".into()
-        } else if let Some((input, _)) = changed {
-            format!(
-                "the file {} differs between them",
-                quoted(&input.path.file_name().unwrap_or_default().to_string_lossy())
-            )
-        } else if ours.inputs.len() != theirs.inputs.len() {
-            "their schedules read different files".into()
-        } else if let Some(name) = differing_setting(ours, theirs) {
-            format!("they had a different --set for {}", quoted(name))
-        } else if ours.version != theirs.version {
-            format!(
-                "they were run by different commanders, {} and {}",
-                quoted(&ours.version),
-                quoted(&theirs.version)
-            )
+        Some(if let Some(difference) = different_test(ours, theirs) {
+            difference
+        } else if ours.invocation.retries != theirs.invocation.retries {
+            "they had different --retries".into()
         } else if self.shard.count != other.shard.count {
             format!("one is of {} shards and the other of {}", self.shard.count, other.shard.count)
         } else if self.share.selection != other.share.selection {
@@ -132,6 +106,53 @@ impl ShardRun {
             return None;
         })
     }
+}
+
+/// Opens a run that is no longer running, and checks that its folder is complete.
+pub fn read_ended(path: &Path) -> Result<(RunFolder, Results), String> {
+    let (folder, name) = (RunFolder::open(path).map_err(|cause| cause.to_string())?, path.display());
+    if Journal::is_being_written(&folder.journal()) {
+        return Err(format!("{name} is still running; merge it once it has ended"));
+    }
+    let results = folder.results().map_err(|cause| cause.to_string())?;
+    if !results.plan_is_complete {
+        let what =
+            results.header.invocation.shard.map_or("it".into(), |shard| format!("shard {}", shard.number));
+        return Err(format!("{name} was killed before it began; run {what} again"));
+    }
+    if let Some(log) = missing_log(&folder, &results) {
+        return Err(format!("{name} lacks {}; copy each shard's or run's folder whole", quoted(&log)));
+    }
+    Ok((folder, results))
+}
+
+/// Describes the first difference in what two runs tested. Paths are not compared, since each machine may have the
+/// files in another place.
+pub fn different_test(ours: &Header, theirs: &Header) -> Option<String> {
+    let hashes = |header: &Header| header.schedules.iter().map(|one| one.sha256.clone()).collect::<Vec<_>>();
+    let changed = ours.inputs.iter().zip(&theirs.inputs).find(|(ours, theirs)| ours.sha256 != theirs.sha256);
+    Some(if hashes(ours) != hashes(theirs) {
+        "they ran different schedules".into()
+    } else if ours.expectations != theirs.expectations {
+        "they had different --expectations".into()
+    } else if let Some((input, _)) = changed {
+        format!(
+            "the file {} differs between them",
+            quoted(&input.path.file_name().unwrap_or_default().to_string_lossy())
+        )
+    } else if ours.inputs.len() != theirs.inputs.len() {
+        "their schedules read different files".into()
+    } else if let Some(name) = differing_setting(ours, theirs) {
+        format!("they had a different --set for {}", quoted(name))
+    } else if ours.version != theirs.version {
+        format!(
+            "they were run by different commanders, {} and {}",
+            quoted(&ours.version),
+            quoted(&theirs.version)
+        )
+    } else {
+        return None;
+    })
 }
 
 /// Finds a log that the journal mentions but the folder lacks. A shard with an internal error is not checked,

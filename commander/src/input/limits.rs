@@ -9,6 +9,9 @@ pub const NESTING: usize = 64;
 /// The most steps in a plan, after blocks and tables are expanded.
 pub const STEPS: u64 = 5_000_000;
 
+/// The most cells in the cases that are made by combining the rows of several tables.
+pub const COMBINED_CELLS: u64 = 25_000_000;
+
 /// The most conditions in one expression of a model that tests are generated from. The work grows with the
 /// cube of their number.
 pub const CONDITIONS: usize = 500;

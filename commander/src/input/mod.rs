@@ -1,4 +1,4 @@
-//! Readers for XML, tables, traces and requirements, and the diagnostics that point into those files.
+//! Readers for XML, TOML, tables, traces and requirements, and the diagnostics that point into those files.
 
 mod element;
 mod excerpt;
@@ -13,6 +13,7 @@ mod requirements;
 mod source;
 mod table;
 mod text;
+mod toml;
 mod trace;
 mod values;
 mod xml;
@@ -26,6 +27,7 @@ pub use requirements::Requirements;
 pub use source::{Place, SourceText};
 pub use table::{Row, Table, TableError, is_totals_label};
 pub use text::{closest, counted, printable, printable_bytes, printable_lines, quoted, some_of};
+pub use toml::{TomlContent, TomlEntry, TomlValue, read_toml};
 pub use trace::{Micros, TraceLine, micros, read_trace};
 pub use values::{NameList, as_word, count, distinct_items, duration, flag, list, memory_size};
 pub use xml::read_xml;

@@ -22,6 +22,11 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// Whether some schedule declares this variable, outright or by a glob.
+    pub fn declares(&self, name: &str) -> bool {
+        self.schedules.iter().flat_map(|schedule| &schedule.variables).any(|variable| variable.covers(name))
+    }
+
     pub fn is_secret(&self, name: &str) -> bool {
         let mut declared = self.schedules.iter().flat_map(|schedule| &schedule.variables);
         declared.any(|variable| variable.secret && variable.covers(name))
@@ -58,12 +63,18 @@ pub struct Schedule {
     /// The rules of the model that it was generated from.
     pub rules: Vec<ModelRule>,
     pub step_timeout: Duration,
+    /// The limit of a `<wait>` that sets none.
+    pub wait_timeout: Duration,
+    /// Its cases never overlap, whatever the number of jobs.
+    pub is_serial: bool,
     pub uses: Vec<String>,
     pub fixture: Fixture,
     pub each_case: Fixture,
 }
 
 impl Schedule {
+    pub const DEFAULT_WAIT_TIMEOUT: Duration = Duration::from_secs(30);
+
     /// Whether the schedule or the case `uses` a resource.
     pub fn holds_resources_in(&self, case: &Case) -> bool {
         !self.uses.is_empty() || !case.written.uses.is_empty()
@@ -78,7 +89,7 @@ impl Schedule {
 /// A row of a table: the heading and the cell of each column.
 pub type Parameters = Box<[(Arc<str>, LeanString)]>;
 
-/// A written case, or one row of its table.
+/// A written case, or one combination of the rows of its tables.
 #[derive(Debug)]
 pub struct Case {
     pub id: String,

@@ -1,4 +1,4 @@
-//! The table of a case with `data`: a label and parameters for each row.
+//! One table of a case: a label and parameters for each row.
 
 use super::{Parameters, layout};
 use crate::expression::Expression;
@@ -9,7 +9,7 @@ use bytes::Bytes;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-/// The table that a case names in `data`, checked and ready to be expanded into cases.
+/// A table of a case, checked and ready to be expanded into cases.
 pub struct Data {
     columns: Vec<String>,
     id_column: Option<usize>,
@@ -40,6 +40,24 @@ impl Data {
             errors.push(TableError::at(header_line, "the table has no rows below this header"));
         }
         if errors.is_empty() { Ok(data) } else { Err(errors) }
+    }
+
+    /// A table that is written in the schedule, whose reader has already checked it.
+    pub fn of_rows(columns: &[String], rows: &[Vec<String>]) -> Self {
+        let row = |cells: &Vec<String>| Row {
+            line: 0,
+            cells: cells.clone(),
+            missing_cells: 0,
+            merged_from_above: Vec::new(),
+        };
+        Self {
+            columns: columns.to_vec(),
+            id_column: columns.iter().position(|column| column.eq_ignore_ascii_case("id")),
+            titles: Vec::new(),
+            header_line: 0,
+            rows: rows.iter().map(row).collect(),
+            file: Bytes::new(),
+        }
     }
 
     /// Reports a header that was detected in the wrong row. That is so if the case names a cell just above or
@@ -85,6 +103,10 @@ impl Data {
         let (name, _) = sheets
             .find(|(_, table)| table.as_ref().is_ok_and(|table| table.columns.iter().any(&is_wanted)))?;
         Some(name)
+    }
+
+    pub fn column_count(&self) -> usize {
+        self.columns.len()
     }
 
     pub fn row_count(&self) -> usize {

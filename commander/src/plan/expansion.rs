@@ -1,34 +1,34 @@
-//! Turns written cases into the cases of a run, one for each row of a table, within the limit on steps.
+//! Turns written cases into the cases of a run, one for each combination of their tables' rows, within the limits.
 
 use super::calls::Calls;
+use super::combinations::combinations;
 use super::data::Data;
 use super::includes::{Draft, Files};
 use super::{Case, Expected, Parameters};
 use crate::input::{Complaint, Mistakes, Place, limits, list, quoted};
-use crate::schedule::{self, Template};
+use crate::schedule::{self, DataSource, DataTable, Template};
 use foldhash::{HashMap, HashMapExt};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::{Arc, LazyLock};
 
-/// `None` if there would be too many steps.
+/// `None` if there would be too many steps or cells.
 pub fn expand(drafts: &[Draft], files: &mut Files, mistakes: &Mistakes) -> Option<Vec<Case>> {
     let mut tables = Tables { files, mistakes, read: HashMap::new() };
     let count = count_cases(drafts, &mut tables, mistakes)?;
     let mut cases = Vec::with_capacity(count);
     for (schedule, draft) in drafts.iter().enumerate() {
-        for written in &draft.cases {
+        for (position, written) in draft.cases.iter().enumerate() {
+            let inherited_tags: Vec<&str> = draft.inherited_tags(position).collect();
+            let case = |id, row| case(id, schedule, written, row, &inherited_tags);
             let Some(data) = tables.of(written) else {
-                cases.push(case(written.id.as_str().to_owned(), schedule, written, Parameters::default()));
+                cases.push(case(written.id.as_str().to_owned(), Parameters::default()));
                 continue;
             };
-            if let Some((error, path)) = data.misplaced_header(written).zip(written.data.as_ref()) {
-                let file = path.file_name().unwrap_or_default().display();
-                mistakes.add(&written.place.attribute("data"), format!("{file}: {error}"));
-            }
-            cases.extend(data.rows(&written.mentioned).map(|(label, row)| {
-                case([written.id.as_str(), "[", &label, "]"].concat(), schedule, written, row)
-            }));
+            refuse_misplaced_headers(written, &data, mistakes);
+            let rows = combinations(written, &data, mistakes);
+            cases
+                .extend(rows.map(|(label, row)| case([written.id.as_str(), "[", &label, "]"].concat(), row)));
         }
     }
     for rows in cases.chunk_by(Case::shares_written_case) {
@@ -39,7 +39,7 @@ pub fn expand(drafts: &[Draft], files: &mut Files, mistakes: &Mistakes) -> Optio
 }
 
 fn count_cases(drafts: &[Draft], tables: &mut Tables, mistakes: &Mistakes) -> Option<usize> {
-    let (mut cases, mut total) = (0, 0_u64);
+    let (mut cases, mut cells, mut total) = (0, 0_u64, 0_u64);
     let mut add = |steps: u64, place: &Place| {
         total = total.saturating_add(steps);
         if total > limits::STEPS {
@@ -53,10 +53,23 @@ fn count_cases(drafts: &[Draft], tables: &mut Tables, mistakes: &Mistakes) -> Op
         add(calls.count(&draft.schedule.fixture.parts()), &draft.place)?;
         let around_each = calls.count(&draft.schedule.each_case.parts());
         for written in &draft.cases {
-            let rows = tables.of(written).map_or(1, |data| data.row_count());
+            let data = tables.of(written).unwrap_or_default();
+            let rows = data.iter().map(|table| table.row_count()).fold(1, usize::saturating_mul);
             let steps = calls.count(&written.parts()).saturating_add(around_each);
             add(steps.max(1).saturating_mul(rows as u64), &written.place)?;
             cases += rows;
+            // One table is bounded by the size of its file, but a few small ones can multiply beyond any memory.
+            if data.len() > 1 {
+                cells += rows as u64 * data.iter().map(|table| table.column_count() as u64).sum::<u64>();
+            }
+            if cells > limits::COMBINED_CELLS {
+                let message = "with their rows combined, these tables pass the limit of 25 million cells";
+                mistakes.add(
+                    &written.place,
+                    Complaint::new(message, "remove the columns that the case does not use"),
+                );
+                return None;
+            }
         }
     }
     Some(cases)
@@ -70,26 +83,42 @@ struct Tables<'a, 'b> {
 
 impl Tables<'_, '_> {
     /// `None` for a case without a table, or with a faulty one.
-    fn of(&mut self, case: &schedule::Case) -> Option<Rc<Data>> {
-        let path = case.data.as_ref()?;
-        if !self.read.contains_key(path) {
-            let data = self.load(path, &case.place);
-            self.read.insert(path.clone(), data);
+    fn of(&mut self, case: &schedule::Case) -> Option<Vec<Rc<Data>>> {
+        // Every table is read before any is found missing, so that all their mistakes are shown at once.
+        let tables: Vec<_> = case.tables.iter().map(|table| self.data(table)).collect();
+        tables.into_iter().collect::<Option<Vec<_>>>().filter(|tables| !tables.is_empty())
+    }
+
+    fn data(&mut self, table: &DataTable) -> Option<Rc<Data>> {
+        match &table.source {
+            DataSource::File(path) => {
+                if !self.read.contains_key(path) {
+                    let data = self.load(path, &table.place);
+                    self.read.insert(path.clone(), data);
+                }
+                self.read[path].clone()
+            }
+            DataSource::Rows { columns, rows } => Some(Rc::new(Data::of_rows(columns, rows))),
+            DataSource::Faulty => None,
         }
-        self.read[path].clone()
     }
 
     fn load(&mut self, path: &Path, place: &Place) -> Option<Rc<Data>> {
         let (_, input) = self.files.read(path, Some(place))?;
         let note_all = |errors: Vec<_>| {
-            let place = place.attribute("data");
-            errors.iter().for_each(|error| self.mistakes.add(&place, format!("{}: {error}", input.shown)));
+            errors.iter().for_each(|error| self.mistakes.add(place, format!("{}: {error}", input.shown)));
         };
         Data::read(&input.bytes).map_err(note_all).ok().map(Rc::new)
     }
 }
 
-fn case(id: String, schedule: usize, written: &Arc<schedule::Case>, parameters: Parameters) -> Case {
+fn case(
+    id: String,
+    schedule: usize,
+    written: &Arc<schedule::Case>,
+    parameters: Parameters,
+    inherited_tags: &[&str],
+) -> Case {
     static NOTHING_EXPECTED: LazyLock<Arc<Expected>> = LazyLock::new(Arc::default);
     let ((name, verifies, tags, needs), expected) = (Default::default(), NOTHING_EXPECTED.clone());
     let case =
@@ -100,17 +129,28 @@ fn case(id: String, schedule: usize, written: &Arc<schedule::Case>, parameters: 
     Case {
         name: filled(&written.name).map(|name| name.as_str().into()),
         verifies: list(&verifies).chain(of_monitors).collect(),
-        tags: list(&tags).collect(),
+        tags: list(&tags).chain(inherited_tags.iter().copied()).collect(),
         ..case
+    }
+}
+
+fn refuse_misplaced_headers(case: &schedule::Case, data: &[Rc<Data>], mistakes: &Mistakes) {
+    for (table, data) in case.tables.iter().zip(data) {
+        if let DataSource::File(path) = &table.source
+            && let Some(error) = data.misplaced_header(case)
+        {
+            mistakes
+                .add(&table.place, format!("{}: {error}", path.file_name().unwrap_or_default().display()));
+        }
     }
 }
 
 fn refuse_unknown_columns(case: &Case, mistakes: &Mistakes) {
     let written = &case.written;
-    let has_faulty_table = written.data.is_some() && case.parameters.is_empty();
+    let has_faulty_table = written.has_table() && case.parameters.is_empty();
     let columns = || case.parameters.iter().map(|(column, _)| &**column);
     // Without a table, a title may just speak of a `${name}`.
-    let title = written.data.is_some().then_some(("name", &written.name));
+    let title = written.has_table().then_some(("name", &written.name));
     for (attribute, text) in
         [("verifies", &written.verifies), ("tags", &written.tags)].into_iter().chain(title)
     {

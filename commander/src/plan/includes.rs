@@ -6,6 +6,7 @@ use crate::input::{Complaint, Mistakes, Place, limits, quoted};
 use crate::schedule::read::{self, Patterns, assign_segments};
 use crate::schedule::{Case, Declaration, Fixture, Phase, Step};
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -20,6 +21,21 @@ pub struct Draft {
     /// Whether its files hold any case, even one that an earlier schedule has taken by including the same
     /// file.
     pub has_cases: bool,
+    file_tags: Vec<FileTags>,
+}
+
+/// The `tags` of one file's `<schedule>`, with the positions of the cases that get them.
+struct FileTags {
+    cases: Range<usize>,
+    tags: Vec<String>,
+}
+
+impl Draft {
+    /// The tags that the case at this position gets from its own file and from those that include it.
+    pub fn inherited_tags(&self, position: usize) -> impl Iterator<Item = &str> {
+        let around = self.file_tags.iter().filter(move |file| file.cases.contains(&position));
+        around.flat_map(|file| &file.tags).map(String::as_str)
+    }
 }
 
 /// The input files read so far. Each is read from the disk once.
@@ -41,6 +57,8 @@ struct Assembly {
     cases: Vec<Arc<Case>>,
     has_cases: bool,
     step_timeout: Option<Duration>,
+    wait_timeout: Option<Duration>,
+    file_tags: Vec<FileTags>,
     variables: Declared,
     /// For each file that has a set-up or teardown, its teardowns: around the schedule, and around each case.
     teardowns: Vec<[Vec<Step>; 2]>,
@@ -85,9 +103,9 @@ impl<'a> Files<'a> {
     fn assemble_one(&mut self, path: &Path) -> Option<Draft> {
         let mut assembly = Assembly::default();
         self.are_all_readable &= self.add_file(path, None, &mut assembly).is_some();
-        let Assembly { mut schedule, root, cases, has_cases, step_timeout, variables, teardowns, .. } =
-            assembly;
-        schedule.step_timeout = step_timeout.unwrap_or(DEFAULT_STEP_TIMEOUT);
+        let Assembly { mut schedule, root, cases, has_cases, file_tags, variables, teardowns, .. } = assembly;
+        schedule.step_timeout = assembly.step_timeout.unwrap_or(DEFAULT_STEP_TIMEOUT);
+        schedule.wait_timeout = assembly.wait_timeout.unwrap_or(Schedule::DEFAULT_WAIT_TIMEOUT);
         schedule.variables = variables.finish(self.mistakes);
         for [around_all, around_each] in teardowns.into_iter().rev() {
             schedule.fixture.teardown.extend(around_all);
@@ -99,7 +117,7 @@ impl<'a> Files<'a> {
             assign_segments(setup, &format!("{prefix}setup/"), self.mistakes);
             assign_segments(teardown, &format!("{prefix}teardown/"), self.mistakes);
         }
-        Some(Draft { schedule, place: root?, cases, has_cases })
+        Some(Draft { schedule, place: root?, cases, has_cases, file_tags })
     }
 
     fn add_file(&mut self, path: &Path, named_at: Option<&Place>, assembly: &mut Assembly) -> Option<()> {
@@ -120,11 +138,17 @@ impl<'a> Files<'a> {
             assembly.root = Some(file.place);
         }
         assembly.step_timeout = assembly.step_timeout.or(file.step_timeout);
+        assembly.wait_timeout = assembly.wait_timeout.or(file.wait_timeout);
+        assembly.schedule.is_serial |= file.is_serial;
         let uses = &mut assembly.schedule.uses;
         uses.extend(file.uses.into_iter().filter(|resource| !uses.contains(resource)).collect::<Vec<_>>());
         assembly.chain.push(index);
         let takes_cases = self.taken.insert(index);
+        let first_case = assembly.cases.len();
         self.declare(file.declarations, takes_cases, assembly);
+        if !file.tags.is_empty() {
+            assembly.file_tags.push(FileTags { cases: first_case..assembly.cases.len(), tags: file.tags });
+        }
         assembly.chain.pop();
         Some(())
     }

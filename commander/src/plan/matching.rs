@@ -41,7 +41,7 @@ impl<'a> CaseIndex<'a> {
             return Ok(range.collect());
         }
         let table = pattern.split_once('[').and_then(|(id, _)| self.named(id));
-        let names_a_row = table.is_some_and(|rows| self.cases[rows.start].written.data.is_some());
+        let names_a_row = table.is_some_and(|rows| self.cases[rows.start].written.has_table());
         let Some(globs) = globs(pattern, names_a_row)? else { return Ok(Vec::new()) };
         let is_match = |case: &Case| globs.is_match(&case.id) || globs.is_match(&case.written.id);
         Ok((0..self.cases.len()).filter(|&index| is_match(&self.cases[index])).collect())

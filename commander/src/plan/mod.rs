@@ -2,6 +2,7 @@
 
 mod binding;
 mod calls;
+mod combinations;
 mod contents;
 mod data;
 mod expansion;

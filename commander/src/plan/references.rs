@@ -178,8 +178,7 @@ fn target(step: &Step) -> Option<(&Step, Target, &str)> {
 
 /// Refuses each row of a table whose cell would switch an `xfail` off with a word such as "no".
 pub fn check_known_problems(cases: &[super::Case], mistakes: &Mistakes) {
-    for rows in cases.chunk_by(super::Case::shares_written_case).filter(|rows| rows[0].written.data.is_some())
-    {
+    for rows in cases.chunk_by(super::Case::shares_written_case).filter(|rows| rows[0].written.has_table()) {
         let written = &rows[0].written;
         let steps = written.parts().into_iter().flat_map(all_steps).map(|step| (&step.xfail, &step.place));
         for (mark, place) in steps.chain([(&written.xfail, &written.place)]) {

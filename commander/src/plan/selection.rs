@@ -27,10 +27,7 @@ pub struct SelectionError(String);
 impl Plan {
     /// For each case, whether it is picked or needed by one that is.
     pub fn select(&self, selection: &Selection) -> Result<Vec<bool>, SelectionError> {
-        let with_id = self.with_ids(&selection.cases)?;
-        let tagged = self.with_labels("--tag", &selection.tags, |case| &case.tags)?;
-        let skipped = self.with_labels("--skip-tag", &selection.skip_tags, |case| &case.tags)?;
-        let verifying = self.with_labels("--requirement", &selection.requirements, |case| &case.verifies)?;
+        let [with_id, tagged, skipped, verifying] = self.matches(selection)?;
         let is_allowed = |&index: &usize| skipped.as_ref().is_none_or(|skipped| !skipped[index]);
         let is_picked = |&index: &usize| {
             [&with_id, &tagged, &verifying].into_iter().flatten().all(|matched| matched[index])
@@ -57,6 +54,21 @@ impl Plan {
             }
         }
         Ok(selected)
+    }
+
+    /// Checks that each selector matches some case, whether or not they leave any together.
+    pub fn check_selectors(&self, selection: &Selection) -> Result<(), SelectionError> {
+        self.matches(selection).map(drop)
+    }
+
+    /// For ids, tags, skipped tags and requirements in turn, which cases match. `None` if there is no such selector.
+    fn matches(&self, selection: &Selection) -> Result<[Option<Vec<bool>>; 4], SelectionError> {
+        Ok([
+            self.with_ids(&selection.cases)?,
+            self.with_labels("--tag", &selection.tags, |case| &case.tags)?,
+            self.with_labels("--skip-tag", &selection.skip_tags, |case| &case.tags)?,
+            self.with_labels("--requirement", &selection.requirements, |case| &case.verifies)?,
+        ])
     }
 
     fn with_ids(&self, patterns: &[String]) -> Result<Option<Vec<bool>>, SelectionError> {

@@ -101,10 +101,10 @@ pub fn set(
 /// An id names files and is typed in commands, so it cannot be masked.
 pub fn refuse_secret_ids(plan: &Plan, mistakes: &Mistakes) {
     let (secrets, _) = plan.starting_secrets().distinct_and_short();
-    let mut rows = plan.cases.iter().filter(|case| case.written.data.is_some());
+    let mut rows = plan.cases.iter().filter(|case| case.written.has_table());
     if let Some(row) = rows.find(|row| secrets.are_in(&row.id.as_bytes()[row.written.id.len()..])) {
         let complaint =
             Complaint::new("an id in this table holds a secret", "give that column another heading");
-        mistakes.add(&row.written.place.attribute("data"), complaint);
+        mistakes.add(&row.written.tables[0].place, complaint);
     }
 }

@@ -133,6 +133,8 @@ pub enum Event {
     },
     /// In a merged run, that shard's events follow. Their times may lie before those of the shard before.
     ShardJoined(JoinedShard),
+    /// In a run merged with its reruns, the events of one of them follow.
+    RunJoined(JoinedRun),
     RunFinished,
 }
 
@@ -158,6 +160,14 @@ pub struct CaseInfo {
     pub repeats: Option<Arc<str>>,
     /// It is a monitor that watches the whole run.
     pub is_monitor: bool,
+}
+
+/// A run or a rerun that is part of a merged run.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct JoinedRun {
+    pub host: String,
+    /// Its own run folder, relative to the merged one.
+    pub folder: String,
 }
 
 impl CaseInfo {

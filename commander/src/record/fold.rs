@@ -102,6 +102,11 @@ impl Results {
                 self.shards.insert(place, Timed { time, what });
                 self.stopped_before_shard.clone_from(&self.stopped);
             }
+            Event::RunJoined(what) => {
+                self.parts.push(Timed { time, what });
+                // A rerun takes up a stopped run. Any case that it leaves out is still `not-run` or `aborted`.
+                (self.stopped, self.stopped_before_shard) = (None, None);
+            }
             Event::RunFinished => self.finished = true,
         }
         Ok(())

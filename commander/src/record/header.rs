@@ -1,9 +1,10 @@
 //! The journal's first line: what was run, where, and how.
 
-use super::{is_default, paths};
+use super::{Seconds, is_default, paths};
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 /// The version of the run folder's format.
@@ -74,6 +75,15 @@ pub struct Invocation {
     #[serde_with(skip_apply)]
     pub jobs: usize,
     pub fail_fast: bool,
+    pub max_failures: Option<NonZeroU32>,
+    /// The number of retries for a case that sets none.
+    pub retries: u32,
+    pub time_limit: Option<Seconds>,
+    /// The seed of `--shuffle`.
+    pub shuffle: Option<u64>,
+    pub project: Option<ProjectInfo>,
+    /// `--no-project` was given.
+    pub ignores_project: bool,
     pub shard: Option<Shard>,
     /// The monitors that `--rerun-failed` took along, although they had found no fault.
     pub bystanders: Vec<String>,
@@ -81,9 +91,22 @@ pub struct Invocation {
     pub share: Option<Share>,
     /// The number of shards that it was merged from.
     pub merged: Option<u32>,
+    /// The number of reruns that `merge` has folded into it.
+    pub reruns: u32,
     /// The recording that `observe` judged.
     #[serde(with = "paths::optional")]
     pub trace: Option<PathBuf>,
+}
+
+/// The project file of a run, and what it supplied.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ProjectInfo {
+    #[serde(with = "paths::one")]
+    pub file: PathBuf,
+    pub sha256: String,
+    pub presets: Vec<String>,
+    /// The schedules and options that came from it, as words of a command line. A `--set` has only its name.
+    pub options: Vec<String>,
 }
 
 /// One `--set`. The value of a secret is not kept.
@@ -123,6 +146,11 @@ pub struct Share {
 impl Invocation {
     pub fn has_bystander(&self, id: &str) -> bool {
         self.bystanders.iter().any(|monitor| monitor == id)
+    }
+
+    /// Whether it was put together from shards or reruns, and so cannot be resumed.
+    pub fn is_merged(&self) -> bool {
+        self.merged.is_some() || self.reruns > 0
     }
 
     /// It is one shard of several.

@@ -20,6 +20,12 @@ impl Event {
         match self {
             Self::RunStarted(header) => {
                 header.labels.values_mut().for_each(&mut *visit);
+                header
+                    .invocation
+                    .project
+                    .iter_mut()
+                    .flat_map(|project| &mut project.options)
+                    .for_each(&mut *visit);
                 header.invocation.settings.iter_mut().flat_map(|setting| &mut setting.value).for_each(visit);
             }
             Self::CasePlanned(case) | Self::CaseLeftOut(case) => {
@@ -55,6 +61,7 @@ impl Event {
             | Self::Interrupted { .. }
             | Self::Resumed { .. }
             | Self::ShardJoined(_)
+            | Self::RunJoined(_)
             | Self::RunFinished => {}
         }
     }

@@ -25,10 +25,12 @@ mod thinning;
 mod verdict;
 
 pub use attachments::attachments;
-pub use event::{CaseInfo, Cause, Entry, Event, HashedFile, JoinedShard};
+pub use event::{CaseInfo, Cause, Entry, Event, HashedFile, JoinedRun, JoinedShard};
 pub use fold::Inconsistency;
 pub use folder::{Excerpt, FolderError, RunFolder};
-pub use header::{FORMAT, Header, InputInfo, Invocation, RuleInfo, ScheduleInfo, Setting, Shard, Share};
+pub use header::{
+    FORMAT, Header, InputInfo, Invocation, ProjectInfo, RuleInfo, ScheduleInfo, Setting, Shard, Share,
+};
 pub use journal::{Journal, JournalError, read_entries, read_results};
 pub use kind::StepKind;
 pub use observed::{Moment, Observed, Sight, Witness};

@@ -3,8 +3,8 @@
 use super::migration::PauseInference;
 use super::step_result::span;
 use super::{
-    CaseInfo, Cause, HashedFile, Header, JoinedShard, OperatorAction, Owner, Pauses, QuestionId, Seconds,
-    StepKey, StepKind, StepResult, StepTable, Verdict,
+    CaseInfo, Cause, HashedFile, Header, JoinedRun, JoinedShard, OperatorAction, Owner, Pauses, QuestionId,
+    Seconds, StepKey, StepKind, StepResult, StepTable, Verdict,
 };
 use chrono::{DateTime, TimeDelta, Utc};
 use foldhash::HashMap;
@@ -42,6 +42,8 @@ pub struct Results {
     pub duration: Seconds,
     /// Of a merged run, each at the time when it began.
     pub shards: Vec<Timed<JoinedShard>>,
+    /// In a run merged with its reruns, each of them, at the time when it began.
+    pub parts: Vec<Timed<JoinedRun>>,
     /// Resuming one shard does not undo the stop of another.
     pub(super) stopped_before_shard: Option<String>,
     pub resumptions: Vec<Timed<DateTime<Utc>>>,

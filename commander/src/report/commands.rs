@@ -69,6 +69,13 @@ impl<'a> Commands<'a> {
         words.extend(
             invocation.expectations.iter().flat_map(|path| ["--expectations".into(), self.near(path)]),
         );
+        if let Some(project) = &invocation.project {
+            let file = self.near(&project.file);
+            words.extend((file != "commander.toml").then(|| format!("--project={file}")));
+            words.extend(project.presets.iter().map(|preset| format!("--preset={preset}")));
+        }
+        words.extend(invocation.ignores_project.then(|| "--no-project".into()));
+        words.extend(invocation.shuffle.map(|seed| format!("--shuffle={seed}")));
         words
     }
 

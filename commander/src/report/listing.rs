@@ -3,6 +3,7 @@
 use super::terminal::{FAINT, STRONG};
 use crate::input::printable;
 use crate::plan::{Case, OutlinedStep, Plan, Schedule, StepVisitor};
+use humantime::format_duration;
 use serde_json::{Map, Value, json};
 use std::io::{self, Write};
 
@@ -34,7 +35,7 @@ impl<'a> Listing<'a> {
     pub fn write_json(&self, output: &mut dyn Write) -> io::Result<()> {
         output.write_all(b"{\"schedules\":[")?;
         for (position, (schedule, _)) in self.by_schedule().enumerate() {
-            let fields = json!({ "name": schedule.name, "file": self.plan.inputs[schedule.input].shown });
+            let fields = json!({ "name": schedule.name, "file": self.plan.inputs[schedule.input].shown, "serial": schedule.is_serial, "wait_timeout": schedule.wait_timeout.as_secs_f64() });
             self.write_object(output, position, &fields, &|visit| {
                 schedule.fixture.parts().into_iter().try_for_each(|steps| schedule.outline(steps, visit))
             })?;
@@ -61,6 +62,16 @@ impl<'a> Listing<'a> {
     ) -> io::Result<()> {
         let file = printable(&self.plan.inputs[schedule.input].shown);
         writeln!(output, "{STRONG}{}{STRONG:#}  {FAINT}{file}{FAINT:#}", printable(&schedule.name))?;
+        if schedule.is_serial {
+            writeln!(output, "  its cases run one at a time")?;
+        }
+        if schedule.wait_timeout != Schedule::DEFAULT_WAIT_TIMEOUT {
+            writeln!(
+                output,
+                "  a wait has {} unless it sets a timeout",
+                format_duration(schedule.wait_timeout)
+            )?;
+        }
         for variable in &schedule.variables {
             if let Some(value) = &variable.value {
                 let value = if variable.secret { variable_service::MASK } else { value };
@@ -95,6 +106,8 @@ impl<'a> Listing<'a> {
         let of_its_own = written.monitors().filter(|_| written.is_monitor);
         details.splice(..0, of_its_own.map(|(_, monitor)| ("monitor", monitor.kind.name().to_owned())));
         details.extend(written.condition.iter().map(|condition| ("if", condition.to_string())));
+        details.extend(written.retries.map(|retries| ("retries", retries.to_string())));
+        details.extend(written.retry_delay.map(|delay| ("retry-delay", format_duration(delay).to_string())));
         details.extend(known_problems(case).into_iter().map(|reason| ("xfail", reason)));
         details.extend(case.expected.skip.iter().map(|reason| ("skip", reason.clone())));
         details.retain(|(_, value)| !value.is_empty());
@@ -117,6 +130,8 @@ impl<'a> Listing<'a> {
             "verifies": case.verifies.to_vec(),
             "needs": case.needs.iter().map(|&needed| &self.plan.cases[needed].id).collect::<Vec<_>>(),
             "uses": case.written.uses,
+            "retries": case.written.retries,
+            "retry_delay": case.written.retry_delay.map(|delay| delay.as_secs_f64()),
             "parameters": parameters.collect::<Map<_, _>>(),
             "xfail": known_problems(case),
             "skip": case.expected.skip,

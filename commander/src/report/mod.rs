@@ -9,6 +9,7 @@ mod html;
 mod junit;
 mod known_problems;
 pub mod listing;
+pub mod markdown;
 mod markup;
 mod output;
 mod overview;

@@ -24,13 +24,16 @@ pub struct Logs<'a> {
 impl<'a> Logs<'a> {
     pub fn list(folder: &'a RunFolder, results: &Results) -> Self {
         const MOST_LISTED: usize = 100_000;
-        let of_shards = results.shards.iter().map(|shard| format!("{}/logs", shard.what.folder));
-        let stems = ["logs".to_owned()].into_iter().chain(of_shards).flat_map(|parent| {
-            let entries = folder.path().join(&parent).read_dir().into_iter().flatten().flatten();
-            entries.filter_map(move |entry| {
-                Some(format!("{parent}/{}", entry.file_name().to_string_lossy().rsplitn(3, '.').nth(2)?))
-            })
-        });
+        let shards = results.shards.iter().map(|shard| &shard.what.folder);
+        let parts = shards.chain(results.parts.iter().map(|run| &run.what.folder));
+        let stems = ["logs".to_owned()].into_iter().chain(parts.map(|part| format!("{part}/logs"))).flat_map(
+            |parent| {
+                let entries = folder.path().join(&parent).read_dir().into_iter().flatten().flatten();
+                entries.filter_map(move |entry| {
+                    Some(format!("{parent}/{}", entry.file_name().to_string_lossy().rsplitn(3, '.').nth(2)?))
+                })
+            },
+        );
         let mut stems = stems.peekable();
         let listed = stems.by_ref().take(MOST_LISTED).collect();
         Self { folder, stems: stems.peek().is_none().then_some(listed) }

@@ -52,6 +52,7 @@ struct Identity {
     host: String,
     shard: Option<Shard>,
     merged: Option<u32>,
+    reruns: u32,
 }
 
 impl RunList {
@@ -95,7 +96,13 @@ impl NamedRun {
     fn of(folder: RunFolder) -> Result<Self, JournalError> {
         let header = folder.header()?;
         let (shard, merged) = (header.invocation.shard, header.invocation.merged);
-        let identity = Identity { started: header.started, host: header.host, shard, merged };
+        let identity = Identity {
+            started: header.started,
+            host: header.host,
+            shard,
+            merged,
+            reruns: header.invocation.reruns,
+        };
         let journal_bytes = folder.journal().metadata().map_or(0, |file| file.len());
         Ok(Self { folder, identity, journal_bytes })
     }

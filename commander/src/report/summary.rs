@@ -10,7 +10,7 @@ use crate::record::{Journal, Results, RunFolder};
 use comfy_table::Cell;
 use std::io::{self, Write};
 
-const WIDEST_TITLE: usize = 120;
+pub(super) const WIDEST_TITLE: usize = 120;
 
 /// Writes with colour codes, which the caller's stream strips where they are not wanted.
 pub fn write(out: &mut dyn Write, folder: &RunFolder, results: &Results) -> io::Result<()> {
@@ -40,12 +40,21 @@ fn tell(
     let verdict = failure.conclusion.verdict;
     let title = one_line(&format!("{}  {}", failure.subject(), failure.title(results)), WIDEST_TITLE);
     writeln!(out, "\n{} {}", painted(style(verdict), verdict), painted(STRONG, title))?;
-    let mut account = Account::of_failure(folder, results, failure);
-    account.code("again", &commands.run_again(failure).unwrap_or_default());
-    account.write(out, folder, terminal::width())
+    account_of(folder, results, commands, failure).write(out, folder, terminal::width())
 }
 
-fn closing(folder: &RunFolder, results: &Results, commands: &Commands) -> Account {
+pub(super) fn account_of(
+    folder: &RunFolder,
+    results: &Results,
+    commands: &Commands,
+    failure: &Failure,
+) -> Account {
+    let mut account = Account::of_failure(folder, results, failure);
+    account.code("again", &commands.run_again(failure).unwrap_or_default());
+    account
+}
+
+pub(super) fn closing(folder: &RunFolder, results: &Results, commands: &Commands) -> Account {
     let mut account = Account::of_run(results);
     let rules = rules::gather(results);
     if !rules.is_empty() {
@@ -58,10 +67,13 @@ fn closing(folder: &RunFolder, results: &Results, commands: &Commands) -> Accoun
         let (exercised, all) = (rules.len() - lacking.len(), counted(rules.len(), "rule"));
         account.words("model", &format!("passing cases exercise {exercised} of {all}{but}"));
     }
+    if let Some(seed) = results.header.invocation.shuffle {
+        account.code("order", &format!("--shuffle={seed}"));
+    }
     let failing = results.cases.iter().filter(|case| case.verdict.fails_run()).count();
     let is_cut_short =
         results.stopped.is_some() && (results.finished || !Journal::is_being_written(&folder.journal()));
-    if is_cut_short && results.header.invocation.merged.is_none() {
+    if is_cut_short && !results.header.invocation.is_merged() {
         account.code("resume", &commands.resume(folder.path()));
     } else if (is_cut_short && failing > 0) || (results.finished && failing > 1) {
         account.code("again", &commands.run_failed_again(folder.path()));
@@ -89,7 +101,7 @@ fn counts(results: &Results) -> String {
     table.trim_fmt()
 }
 
-fn tally(results: &Results) -> String {
+pub(super) fn tally(results: &Results) -> String {
     let counts = findings::counts(results).into_iter().map(|(verdict, count)| format!("{count} {verdict}"));
     if results.cases.is_empty() { "no cases".into() } else { counts.collect::<Vec<_>>().join(", ") }
 }

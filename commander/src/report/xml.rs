@@ -39,6 +39,18 @@ impl<W: Write> Record<'_, W> {
         self.xml.time("started", header.started).seconds("duration", results.duration);
         self.xml.text("host", &header.host).text("version", &header.version);
         self.xml.number("jobs", header.invocation.jobs).optional("shard", shard.as_deref());
+        let invocation = &header.invocation;
+        let numbers = [
+            ("retries", Some(invocation.retries.into()).filter(|&retries| retries > 0)),
+            ("max-failures", invocation.max_failures.map(|most| most.get().into())),
+            ("shuffle", invocation.shuffle),
+        ];
+        for (name, number) in numbers {
+            self.xml.optional(name, number.map(|number: u64| number.to_string()).as_deref());
+        }
+        if let Some(limit) = invocation.time_limit {
+            self.xml.seconds("time-limit", limit);
+        }
         self.xml.optional("expectations", header.expectations.as_deref());
         self.xml.optional(
             "trace",
@@ -57,6 +69,19 @@ impl<W: Write> Record<'_, W> {
         for shard in &self.results.shards {
             xml.tag("shard").number("number", shard.what.number).text("host", &shard.what.host);
             xml.time("started", self.results.clock(shard.time)).text("folder", &shard.what.folder).empty()?;
+        }
+        for run in &self.results.parts {
+            xml.tag("part").text("host", &run.what.host).time("started", self.results.clock(run.time));
+            xml.text("folder", &run.what.folder).empty()?;
+        }
+        if let Some(project) = &header.invocation.project {
+            xml.tag("project")
+                .text("file", &project.file.to_string_lossy())
+                .text("sha256", &project.sha256)
+                .open()?;
+            project.presets.iter().try_for_each(|name| xml.tag("preset").text("name", name).empty())?;
+            project.options.iter().try_for_each(|option| xml.tag("option").text("value", option).empty())?;
+            xml.close("project")?;
         }
         for (name, value) in &header.labels {
             xml.tag("label").text("name", name).text("value", value).empty()?;

@@ -15,6 +15,10 @@ pub struct File {
     pub name: Option<String>,
     pub place: Place,
     pub step_timeout: Option<Duration>,
+    pub wait_timeout: Option<Duration>,
+    /// The tags of every case in this file and in the files that it includes.
+    pub tags: Vec<String>,
+    pub is_serial: bool,
     pub uses: Vec<String>,
     pub declarations: Vec<Declaration>,
 }
@@ -161,15 +165,37 @@ pub struct CaseOptions {
     pub uses: Vec<String>,
     pub condition: Option<Expression>,
     pub timeout: Option<Late<Duration>>,
-    pub retries: u32,
+    /// `None` leaves the number to `--retries`.
+    pub retries: Option<u32>,
+    pub retry_delay: Option<Duration>,
     pub xfail: Option<Box<Xfail>>,
-    pub data: Option<PathBuf>,
+    pub tables: Vec<DataTable>,
     /// In a case with a table, the names that it writes as `${name}`.
     pub mentioned: Vec<String>,
     pub host: Option<Template>,
     pub fixture: Fixture,
     /// Whether this case was made for a `<monitor>` of the schedule, which is then its only step.
     pub is_monitor: bool,
+}
+
+/// One table of a case, from its `data` attribute or from a `<data>` element.
+#[derive(Debug, PartialEq)]
+pub struct DataTable {
+    pub place: Place,
+    pub source: DataSource,
+}
+
+/// Where the rows of a table are.
+#[derive(Debug, PartialEq)]
+pub enum DataSource {
+    File(PathBuf),
+    /// The `<row>` elements, each with one cell for each column.
+    Rows {
+        columns: Vec<String>,
+        rows: Vec<Vec<String>>,
+    },
+    /// The table could not be read, and a mistake has been noted.
+    Faulty,
 }
 
 impl Variable {
@@ -186,6 +212,10 @@ impl Fixture {
 }
 
 impl Case {
+    pub fn has_table(&self) -> bool {
+        !self.tables.is_empty()
+    }
+
     pub fn monitors(&self) -> impl Iterator<Item = (&Step, &Monitor)> {
         self.steps.iter().filter_map(|step| {
             let Action::Monitor(monitor) = &step.action else { return None };

@@ -35,6 +35,7 @@ impl Step {
             details.late("xfail-matches", &xfail.matches);
         }
         details.late("retries", &self.retries);
+        details.add("retry-delay", self.retry_delay.as_ref().map(|delay| delay.describe(known)));
         details.late("on-failure", &self.on_failure);
         details.found
     }

@@ -17,8 +17,8 @@ mod words;
 
 pub use condition::{Limit, Observation, WrittenCondition};
 pub use declarations::{
-    Block, Case, CaseOptions, Code, CodeVerdict, Declaration, Driver, DriverProgram, File, Fixture, Host,
-    ModelRule, Parameter, Phase, Variable,
+    Block, Case, CaseOptions, Code, CodeVerdict, DataSource, DataTable, Declaration, Driver, DriverProgram,
+    File, Fixture, Host, ModelRule, Parameter, Phase, Variable,
 };
 pub use describe::quote;
 pub use expect::{Expect, breakage, is_crash, signal_name};

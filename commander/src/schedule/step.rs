@@ -37,6 +37,7 @@ pub struct StepOptions {
     pub condition: Option<Expression>,
     pub xfail: Option<Box<Xfail>>,
     pub retries: Option<Late<u32>>,
+    pub retry_delay: Option<Late<Duration>>,
     pub on_failure: Option<Late<OnFailure>>,
     pub confirm: Option<Template>,
 }

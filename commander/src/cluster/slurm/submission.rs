@@ -34,6 +34,8 @@ impl Submission<'_> {
         self.options.check()?;
         self.choice.check(self.plan).map_err(|cause| cause.to_string())?;
         let inbox = Inbox::open().map_err(|cause| format!("cannot listen for signals: {cause}"))?;
+        // The limit counts from now, so it includes the time that tasks wait in the queue.
+        inbox.start_time_limit(&self.invocation);
         let (folder, journal) = RunFolder::create(self.out.as_deref()).map_err(|cause| cause.to_string())?;
         self.start(&folder, journal, inbox).inspect_err(|_| folder.discard())
     }
@@ -80,6 +82,7 @@ impl Submission<'_> {
                 rounds,
                 labels: self.labels.clone(),
                 invocation: self.division.invocation(number, self.invocation.clone()),
+                failures: folder.path().join(OUTPUTS_FOLDER).join("failures"),
                 out: folder.path().join(shard_folder(number)),
             };
             fs::create_dir_all(&spec.out)?;

@@ -94,10 +94,10 @@ impl Supervisor {
         let message = format!("Slurm job {} runs {}", self.job.id, counted(self.tasks.len(), "shard"));
         self.record_and_show(Event::Notice { message });
         while !self.tasks.is_empty() {
-            if let Ok(Message::Signal(number)) =
-                tokio::time::timeout(READ_JOURNALS_EVERY, self.inbox.next()).await
-            {
-                self.handle_signal(number);
+            match tokio::time::timeout(READ_JOURNALS_EVERY, self.inbox.next()).await {
+                Ok(Message::Signal(number)) => self.handle_signal(number),
+                Ok(Message::TimeLimit(limit)) if self.stop.is_none() => self.stop(Stop::TimeLimit(limit)),
+                _ => {}
             }
             self.read_journals();
             self.live_results.refresh_subscribers();
@@ -108,7 +108,7 @@ impl Supervisor {
             }
         }
         self.job.close();
-        for conflict in self.merger.drivers.conflicts() {
+        for conflict in self.merger.drivers.conflicts("shards") {
             let advice = "`commander merge --mixed` takes the folders in shards/ together nonetheless";
             self.record_and_show(Event::Trouble { message: format!("{conflict}; {advice}") });
         }

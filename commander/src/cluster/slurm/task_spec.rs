@@ -25,6 +25,8 @@ pub struct TaskSpec {
     pub labels: BTreeMap<String, String>,
     pub invocation: Invocation,
     pub out: PathBuf,
+    /// The folder in which the tasks count their failures for `--max-failures`.
+    pub failures: PathBuf,
 }
 
 /// The working directory and environment variables with which the run was started.

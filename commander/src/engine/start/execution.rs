@@ -6,6 +6,7 @@ use crate::engine::operator::front_end::OperatorChannel;
 use crate::engine::operator::session::Operator;
 use crate::engine::state::actions::submit;
 use crate::engine::state::evidence::Evidence;
+use crate::engine::state::failure_limit::SharedCount;
 use crate::engine::state::inbox::{Inbox, Message, Postbox, Stop};
 use crate::engine::state::recorder::Clock;
 use crate::engine::state::run::Run;
@@ -82,6 +83,13 @@ impl Engine {
         self.inbox.postbox()
     }
 
+    /// Makes `--max-failures` count the failures of the other tasks of a Slurm job too.
+    pub fn sharing_failures(mut self, shared: SharedCount) -> Self {
+        self.run.failure_limit.share(shared);
+        self
+    }
+
+    /// Makes the run record what `observe` has found, and run no steps.
     pub fn recording_only(self, replayed: Monitors) -> Self {
         Self { replayed: Some(replayed), ..self }
     }
@@ -93,6 +101,10 @@ impl Engine {
         let operator = channel.map(|channel| Operator::new(channel, last_question));
         let run = Rc::new(Run { operator, ..run });
         let evidence = Evidence::of(&run);
+        let seed = run.recorder.results.lock().header.invocation.shuffle;
+        if let Some(seed) = seed {
+            run.notice(format!("the cases are shuffled, and --shuffle={seed} gives this order again"));
+        }
         let schedules = async {
             for position in 0..run.plan.schedules.len() {
                 run_schedule(&run, position).await;
@@ -148,6 +160,7 @@ fn receive(run: &Run, message: Message) {
             run.notice("teardown is running; SIGQUIT (Ctrl-\\) would cut it short".into());
         }
         Message::Signal(number) => run.stop(Stop::Signal(number)),
+        Message::TimeLimit(limit) => run.stop(Stop::TimeLimit(limit)),
         Message::Operator(submission) => {
             if let Some(operator) = &run.operator {
                 submit(run, operator, submission);

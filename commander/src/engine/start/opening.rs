@@ -3,6 +3,7 @@
 use super::choice::{Choice, RepeatError};
 use super::execution::Engine;
 use super::origin::{copy_inputs, describe_run};
+use crate::engine::state::failure_limit::FailureLimit;
 use crate::engine::state::folders::CaseFolders;
 use crate::engine::state::inbox::{Inbox, Message};
 use crate::engine::state::leftover::Leftover;
@@ -97,7 +98,8 @@ impl Record {
             server,
             launcher,
             jobs: invocation.jobs.max(1),
-            fail_fast: invocation.fail_fast,
+            retries: invocation.retries,
+            failure_limit: FailureLimit::of(invocation),
             leftover: Leftover::default(),
             operator: None,
             monitors: Default::default(),
@@ -105,9 +107,9 @@ impl Record {
             stopping: Default::default(),
             abandoning: Default::default(),
             stop: Default::default(),
-            first_failure: Default::default(),
             under_way: Default::default(),
         };
+        inbox.start_time_limit(invocation);
         Ok(Engine { run, inbox, replayed: None })
     }
 }

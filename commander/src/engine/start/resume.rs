@@ -42,6 +42,14 @@ pub enum ResumeError {
     Opening(#[from] OpeningError),
 }
 
+/// What `resume` may do differently from the run that it takes up.
+pub struct ResumeOptions {
+    pub retry_aborted: bool,
+    pub rerun_needed: bool,
+    /// Replaces the run's own `--time-limit`. Either counts from the moment of resuming.
+    pub time_limit: Option<Duration>,
+}
+
 /// A dead run whose journal is now ours. Nothing has been added to it yet.
 pub struct Reopened {
     folder: RunFolder,
@@ -68,9 +76,9 @@ impl Reopened {
         self,
         plan: Arc<Plan>,
         launcher: Launcher,
-        retry_aborted: bool,
-        rerun_needed: bool,
+        options: ResumeOptions,
     ) -> Result<Engine, ResumeError> {
+        let ResumeOptions { retry_aborted, rerun_needed, time_limit } = options;
         if !self.results.plan_is_complete {
             return Err(ResumeError::NeverBegan);
         }
@@ -88,7 +96,8 @@ impl Reopened {
         let since_start = (Utc::now() - results.header.started).to_std().unwrap_or_default();
         let recorded = Duration::try_from_secs_f64(results.duration).unwrap_or_default();
         let clock = Clock::starting_at(since_start.max(recorded));
-        let invocation = results.header.invocation.clone();
+        let mut invocation = results.header.invocation.clone();
+        invocation.time_limit = time_limit.map(|limit| limit.as_secs_f64()).or(invocation.time_limit);
         let record = Record { folder, journal, results, clock };
         let mut engine = record.into_engine(plan, launcher, inbox, &invocation)?;
         let teardowns = missed_teardowns(&engine).map_err(ResumeError::Variables)?;

@@ -2,8 +2,10 @@
 
 use crate::engine::operator::action::Submission;
 use crate::process::is_signal_ignored;
+use crate::record::Invocation;
 use crate::schedule::signal_name;
 use std::io;
+use std::time::Duration;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
@@ -11,6 +13,8 @@ use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 #[derive(Debug)]
 pub enum Message {
     Signal(i32),
+    /// The run has used up this `--time-limit`.
+    TimeLimit(Duration),
     Operator(Submission),
     /// The operator's input has ended, so no question can be answered any more.
     EndOfInput,
@@ -22,6 +26,7 @@ pub enum Message {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stop {
     Signal(i32),
+    TimeLimit(Duration),
     Operator,
     Trouble,
 }
@@ -63,6 +68,19 @@ impl Inbox {
         Ok(Self { postbox, messages })
     }
 
+    /// Has [`Message::TimeLimit`] arrive when the run's `--time-limit` has passed from now. Needs a runtime.
+    pub fn start_time_limit(&self, invocation: &Invocation) {
+        let Some(limit) = invocation.time_limit.and_then(|limit| Duration::try_from_secs_f64(limit).ok())
+        else {
+            return;
+        };
+        let (postbox, timer) = (self.postbox(), tokio::time::sleep(limit));
+        tokio::spawn(async move {
+            timer.await;
+            postbox.send(Message::TimeLimit(limit));
+        });
+    }
+
     pub fn postbox(&self) -> Postbox {
         self.postbox.clone()
     }
@@ -80,6 +98,9 @@ impl Stop {
     pub fn reason(self) -> String {
         match self {
             Self::Signal(number) => format!("stopped by {}", signal_name(number)),
+            Self::TimeLimit(limit) => {
+                format!("stopped by --time-limit {}", humantime::format_duration(limit))
+            }
             Self::Operator => "stopped by the operator".into(),
             Self::Trouble => "stopped because evidence could not be kept".into(),
         }

@@ -5,6 +5,7 @@ pub mod attempt;
 pub mod branch;
 pub mod driver_hashes;
 pub mod evidence;
+pub mod failure_limit;
 pub mod file_masking;
 pub mod folders;
 pub mod frame;

@@ -1,6 +1,7 @@
 //! What every part of the engine shares during one run, and whether that run is stopping.
 
 use super::driver_hashes::DriverHashes;
+use super::failure_limit::FailureLimit;
 use super::folders::CaseFolders;
 use super::halt::Halt;
 use super::handshake::Handshake;
@@ -36,7 +37,9 @@ pub struct Run {
     pub server: Server,
     pub launcher: Launcher,
     pub jobs: usize,
-    pub fail_fast: bool,
+    /// The number of retries for a case that sets none.
+    pub retries: u32,
+    pub failure_limit: FailureLimit,
     /// What an earlier part of this run left undone.
     pub leftover: Leftover,
     pub operator: Option<Operator>,
@@ -48,8 +51,6 @@ pub struct Run {
     /// Ends teardown too.
     pub abandoning: Halt,
     pub stop: Cell<Option<Stop>>,
-    /// Under `--fail-fast`, the case after which no other begins.
-    pub first_failure: RefCell<Option<Arc<str>>>,
     /// The attempts that have begun and not finished, oldest first, each with its variables.
     pub under_way: RefCell<Vec<(Owner, Scope)>>,
 }
@@ -74,9 +75,8 @@ impl Run {
 
     /// Why no further case may begin, if that is so.
     pub fn reason_to_begin_nothing(&self) -> Option<String> {
-        let failed =
-            || self.first_failure.borrow().as_ref().map(|id| format!("--fail-fast ended the run at {id}"));
-        self.stopping.cause().map(|cause| cause.message.clone()).or_else(failed)
+        let stopped = self.stopping.cause().map(|cause| cause.message.as_str());
+        stopped.or_else(|| self.failure_limit.reason()).map(str::to_owned)
     }
 
     /// Waits for files to come back from a host, but not for long once the run is being abandoned.

@@ -29,6 +29,7 @@ pub struct Prepared<'a> {
 #[derive(Default)]
 pub struct Controls {
     pub retries: u32,
+    pub retry_delay: Option<Duration>,
     pub on_failure: Option<OnFailure>,
     pub confirm: Option<String>,
     pub known_problems: Vec<KnownProblem>,
@@ -113,6 +114,7 @@ impl Controls {
     fn of(frame: &Frame, step: &Step, id: &str) -> Result<Self, String> {
         Ok(Self {
             retries: frame.optional(&step.retries)?.unwrap_or(0),
+            retry_delay: frame.optional(&step.retry_delay)?,
             on_failure: frame.optional(&step.on_failure)?,
             confirm: frame.optional_text(&step.confirm)?,
             known_problems: KnownProblem::all_on(frame, step, id)?,
@@ -205,7 +207,7 @@ fn work<'a>(frame: &Frame<'a>, step: &'a Step, info: &mut StepInfo) -> Result<Wo
             Work::Check { watch, fresh }
         }
         Action::Wait { observation, timeout, fresh, since } => {
-            let limit = frame.optional(timeout)?.unwrap_or(DEFAULT_WAIT);
+            let limit = frame.optional(timeout)?.unwrap_or(frame.stage.schedule.wait_timeout);
             info.limit = Some(seconds(limit));
             let watch = watch(frame, observation, info)?;
             let since = match (frame.optional_text(since)?, frame.optional(fresh)?) {

@@ -13,6 +13,7 @@ use crate::record::{Event, StepKey, StepOutcome, Verdict, join_id};
 use crate::schedule::Step;
 use futures_util::future::LocalBoxFuture;
 use std::ops::ControlFlow;
+use std::time::Duration;
 
 /// A try as it was recorded.
 struct Tried {
@@ -20,6 +21,8 @@ struct Tried {
     verdict: Verdict,
     flow: Flow,
     may_retry: bool,
+    /// The pause before the next try. A retry that the operator asks for has none.
+    retry_delay: Option<Duration>,
     /// The operator has been shown the step inside it that went wrong.
     reviewed_within: bool,
 }
@@ -69,6 +72,11 @@ async fn try_until_decided(frame: &Frame<'_>, step: &Step) -> Flow {
             }
         }
         Box::pin(frame.attempt.stop_services_within(frame.run, &[tried.key])).await;
+        if let Some(delay) = tried.retry_delay
+            && Box::pin(frame.halt.unless_triggered(tokio::time::sleep(delay))).await.is_err()
+        {
+            return Flow::Halted;
+        }
         frame.spend_failed_try(&join_id(frame.path, &step.segment), &began);
         frame.branch().matched.take();
         frame.run.recorder.queue(Event::StepsRetried { steps: vec![tried.key] });
@@ -118,7 +126,14 @@ async fn try_step(
                 let refusal = keep_failure(*refusal, earlier);
                 let (verdict, flow) = (refusal.verdict, flow_after(frame, &controls, &refusal, None));
                 let key = omit(frame, info, refusal);
-                return Some(Tried { key, verdict, flow, may_retry: false, reviewed_within: false });
+                return Some(Tried {
+                    key,
+                    verdict,
+                    flow,
+                    may_retry: false,
+                    retry_delay: None,
+                    reviewed_within: false,
+                });
             }
         }
     }
@@ -154,7 +169,8 @@ async fn try_step(
     let reviewed_within = holds_steps && !provisional && outcome.message.is_none();
     let verdict = outcome.verdict;
     frame.run.recorder.queue(Event::StepFinished { step: key, outcome });
-    Some(Tried { key, verdict, flow, may_retry, reviewed_within })
+    let retry_delay = controls.retry_delay.filter(|_| may_retry);
+    Some(Tried { key, verdict, flow, may_retry, retry_delay, reviewed_within })
 }
 
 /// Only a try that is seen to pass takes the place of a failure. One that is skipped or blocked does not.

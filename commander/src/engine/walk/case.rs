@@ -29,7 +29,13 @@ pub async fn run_case(stage: &Stage<'_>, job: &Job<'_>) {
         Ok(held) => held,
         Err(Refusal { verdict, message }) => return finish_unbegun(run, job, verdict, message),
     };
-    for _ in 0..=job.case.written.retries {
+    let (retries, delay) = (job.case.written.retries.unwrap_or(run.retries), job.case.written.retry_delay);
+    for retry in 0..=retries {
+        if let Some(delay) = delay.filter(|_| retry > 0)
+            && stage.halt().unless_triggered(tokio::time::sleep(delay)).await.is_err()
+        {
+            break;
+        }
         let verdict = run_attempt(stage, job).await;
         let unsafe_to_go_on = stage.schedule.holds_resources_in(job.case) && owes_teardown(run, job);
         if !verdict.is_fault() || unsafe_to_go_on || stage.halt().is_triggered() {
@@ -189,9 +195,7 @@ fn finish(stage: &Stage, job: &Job, held: Held) {
 
 fn decide(run: &Run, job: &Job, verdict: Verdict, message: Option<String>) {
     run.recorder.queue(Event::CaseFinished { case: job.id.clone(), verdict, message });
-    if run.fail_fast && verdict.fails_run() && verdict != Verdict::Aborted {
-        run.first_failure.borrow_mut().get_or_insert_with(|| job.id.clone());
-    }
+    run.failure_limit.count(&job.id, verdict);
 }
 
 fn owes_teardown(run: &Run, job: &Job) -> bool {

@@ -1,4 +1,4 @@
-//! Decides which case runs next: in file order, as far as jobs, `needs` and `uses` allow.
+//! Decides which case runs next: in the order given, as far as jobs, `needs` and `uses` allow.
 
 use super::case::run_case;
 use crate::engine::state::job::Job;
@@ -9,14 +9,17 @@ use futures_util::stream::FuturesUnordered;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+/// Positions in the list of jobs, from which the lowest is taken first.
 type Earliest = BinaryHeap<Reverse<usize>>;
 
+/// Runs the jobs, several at once under `-j`, and returns when all are decided.
 pub async fn run_cases(stage: &Stage<'_>, jobs: &[Job<'_>]) {
     stage.cases_began.get_or_init(|| stage.run.variables.mark().sequence());
     let mut queue = Queue::new(stage, jobs);
     let mut running = FuturesUnordered::new();
+    let most_at_once = if stage.schedule.is_serial { 1 } else { stage.run.jobs };
     loop {
-        while running.len() < stage.run.jobs
+        while running.len() < most_at_once
             && let Some(position) = queue.take()
         {
             running.push(async move {
@@ -27,12 +30,12 @@ pub async fn run_cases(stage: &Stage<'_>, jobs: &[Job<'_>]) {
         stage.run.case_folders.foresee(queue.ready.peek().map(|&Reverse(next)| jobs[next].id.clone()));
         let Some(position) = running.next().await else { return };
         queue.finish(position);
-        // Cases that start no process never wait, and signals must still be heard.
+        // Cases that start no process never wait, so the loop yields here to let signals be handled.
         tokio::task::coop::consume_budget().await;
     }
 }
 
-/// Works with positions in the list of jobs.
+/// The jobs that have not begun, and what each is waiting for. A job is known by its position in `jobs`.
 struct Queue<'a> {
     jobs: &'a [Job<'a>],
     ready: Earliest,
@@ -41,7 +44,7 @@ struct Queue<'a> {
     resources: HashMap<&'a str, Resource>,
 }
 
-/// Cases wait for a resource here, where they take up no job.
+/// A resource named in `uses`, and the cases that wait for it. A waiting case does not count against `-j`.
 #[derive(Default)]
 struct Resource {
     held: bool,
@@ -75,7 +78,7 @@ impl<'a> Queue<'a> {
                 return Some(position);
             };
             self.resources.entry(held).or_default().waiting.push(Reverse(position));
-            // It may have been woken for another resource, whose turn now passes on.
+            // This case may have been woken because another of its resources was free. That one goes to its next user.
             self.wake_next_users(position);
         }
     }

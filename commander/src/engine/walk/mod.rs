@@ -5,3 +5,4 @@ pub mod case;
 pub mod dispatch;
 mod needs;
 pub mod schedule;
+mod shuffle;

@@ -2,6 +2,7 @@
 
 use super::case::{finish_missed_teardown, finish_unbegun};
 use super::dispatch::run_cases;
+use super::shuffle::shuffle;
 use crate::engine::state::attempt::Attempt;
 use crate::engine::state::frame::Frame;
 use crate::engine::state::job::Job;
@@ -79,10 +80,11 @@ fn work_left(run: &Run, position: usize) -> (Vec<Job<'_>>, Vec<Job<'_>>) {
             .collect()
     };
     let teardowns = run.leftover.teardowns.borrow();
-    (
-        jobs(&|case| teardowns.contains_key(&case.info.id)),
-        jobs(&|case| !case.info.is_monitor && run.leftover.is_due(&results, case)),
-    )
+    let mut due: Vec<Job> = jobs(&|case| !case.info.is_monitor && run.leftover.is_due(&results, case));
+    if let Some(seed) = results.header.invocation.shuffle {
+        shuffle(&mut due, seed);
+    }
+    (jobs(&|case| teardowns.contains_key(&case.info.id)), due)
 }
 
 /// Also when it was killed after its last step, since only a new attempt can replace an aborted one.

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub const EVERY_STEP: &[&str] =
-    &["id", "name", "if", "xfail", "xfail-matches", "retries", "on-failure", "confirm"];
+    &["id", "name", "if", "xfail", "xfail-matches", "retries", "retry-delay", "on-failure", "confirm"];
 
 /// The most compiled patterns kept, since each takes many kilobytes. Further ones are checked at load, and
 /// compiled again when their step starts.

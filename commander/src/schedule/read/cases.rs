@@ -1,7 +1,8 @@
 //! Reads a `<case>`.
 
-use super::attributes::{self, Patterns, identifier, names, only_if, reference, time_limit};
+use super::attributes::{self, Patterns, fixed, identifier, names, only_if, reference, time_limit};
 use super::steps::{assign_segments, body};
+use super::tables::tables;
 use crate::input::{self, Complaint, Element};
 use crate::schedule::{Case, CaseOptions, Fixture, Step, Template, options};
 use std::collections::BTreeSet;
@@ -17,6 +18,7 @@ const ATTRIBUTES: &[&str] = &[
     "if",
     "timeout",
     "retries",
+    "retry-delay",
     "xfail",
     "xfail-code",
     "xfail-matches",
@@ -28,7 +30,7 @@ const ATTRIBUTES: &[&str] = &[
 pub fn case(element: Element, patterns: &mut Patterns) -> Case {
     element.allow(&[ATTRIBUTES]);
     let id = element.required("id", identifier).unwrap_or_default();
-    let (mut steps, others) = body(element, &["description", "setup", "teardown"], patterns);
+    let (mut steps, others) = body(element, &["description", "data", "setup", "teardown"], patterns);
     assign_segments(&mut steps, "", element.mistakes());
     let [setup, teardown] = ["setup", "teardown"].map(|name| {
         let Some(part) = single(&others, name) else { return Vec::new() };
@@ -40,6 +42,7 @@ pub fn case(element: Element, patterns: &mut Patterns) -> Case {
     });
     let (name, verifies) =
         (element.optional("name", Template::parse), element.optional("verifies", Template::parse));
+    let tables = tables(element, &others);
     let options = options::boxed(CaseOptions {
         description: single(&others, "description").map(description),
         tags: element.optional("tags", Template::parse),
@@ -48,10 +51,12 @@ pub fn case(element: Element, patterns: &mut Patterns) -> Case {
         uses: element.optional("uses", names).unwrap_or_default(),
         condition: only_if(element),
         timeout: element.optional("timeout", time_limit),
-        retries: element.optional("retries", input::count).unwrap_or(0),
+        retries: element.optional("retries", input::count),
+        retry_delay: element
+            .optional("retry-delay", |text| input::duration(fixed(text)?).map_err(Complaint::from)),
         xfail: attributes::xfail(element, patterns),
-        data: element.filled("data", |text| attributes::path(element, text)),
-        mentioned: if element.has("data") { mentioned(element) } else { Vec::new() },
+        mentioned: if tables.is_empty() { Vec::new() } else { mentioned(element) },
+        tables,
         host: element.filled("host", reference),
         fixture: Fixture { setup, teardown },
         is_monitor: false,

@@ -12,6 +12,7 @@ use crate::schedule::{
     ModelRule, Parameter, Phase, Template, Variable, words,
 };
 use std::sync::Arc;
+use std::time::Duration;
 
 const DECLARATIONS: &[&str] = &[
     "description",
@@ -30,15 +31,15 @@ const DECLARATIONS: &[&str] = &[
 /// `None` if the file is not a schedule at all.
 pub fn file(input: &Input, patterns: &mut Patterns, mistakes: &Mistakes) -> Option<File> {
     let parts = input::read_xml_in_parts(input, "schedule", "<case", mistakes, |root| {
-        root.allow(&[&["name", "step-timeout", "uses"]]);
+        root.allow(&[&["name", "step-timeout", "wait-timeout", "tags", "serial", "uses"]]);
         let children = root.children_named(DECLARATIONS);
         File {
             name: root.get("name").map(str::trim).filter(|name| !name.is_empty()).map(str::to_owned),
             place: root.place(),
-            step_timeout: root.optional("step-timeout", |text| match input::duration(fixed(text)?)? {
-                limit if limit.is_zero() => Err(no_time()),
-                limit => Ok(limit),
-            }),
+            step_timeout: root.optional("step-timeout", default_limit),
+            wait_timeout: root.optional("wait-timeout", default_limit),
+            tags: root.optional("tags", names).unwrap_or_default(),
+            is_serial: root.optional("serial", input::flag) == Some(true),
             uses: root.optional("uses", names).unwrap_or_default(),
             declarations: children.filter_map(|child| declaration(child, patterns)).collect(),
         }
@@ -47,6 +48,13 @@ pub fn file(input: &Input, patterns: &mut Patterns, mistakes: &Mistakes) -> Opti
         whole.declarations.extend(part.declarations);
         whole
     })
+}
+
+fn default_limit(text: &str) -> Result<Duration, Complaint> {
+    match input::duration(fixed(text)?)? {
+        Duration::ZERO => Err(no_time()),
+        limit => Ok(limit),
+    }
 }
 
 fn declaration(element: Element, patterns: &mut Patterns) -> Option<Declaration> {

@@ -7,6 +7,7 @@ mod declarations;
 mod monitors;
 mod processes;
 mod steps;
+mod tables;
 
 pub use attributes::{Patterns, is_built_in};
 pub use declarations::file;

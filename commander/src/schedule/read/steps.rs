@@ -69,11 +69,13 @@ fn step(kind: StepKind, element: Element, patterns: &mut Patterns) -> Step {
     // A step with a mistake keeps its place, so that its neighbours and references to it are still checked.
     let action = action(kind, element, patterns).unwrap_or(Action::Sequence(Box::default()));
     let segment = element.filled("id", identifier).unwrap_or_default();
+    element.only_with("retries", &["retry-delay"]);
     let options = options::boxed(StepOptions {
         name: element.optional("name", Template::parse),
         condition: only_if(element),
         xfail: attributes::xfail(element, patterns),
         retries: element.optional("retries", Late::parse),
+        retry_delay: element.optional("retry-delay", Late::parse),
         on_failure: element.optional("on-failure", Late::parse),
         confirm: element.filled("confirm", Template::parse),
     });

@@ -6,7 +6,7 @@ use super::data::Data;
 use super::includes::{Draft, Files};
 use super::{Case, Expected, Parameters};
 use crate::input::{Complaint, Mistakes, Place, limits, list, quoted};
-use crate::schedule::{self, DataSource, DataTable, Template};
+use crate::schedule::{self, DataSource, DataTable, Template, Unset};
 use foldhash::{HashMap, HashMapExt};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -32,7 +32,7 @@ pub fn expand(drafts: &[Draft], files: &mut Files, mistakes: &Mistakes) -> Optio
         }
     }
     for rows in cases.chunk_by(Case::shares_written_case) {
-        refuse_unknown_columns(&rows[0], mistakes);
+        refuse_unknown_columns(rows, mistakes);
     }
     refuse_repeated_ids(&cases, mistakes);
     Some(cases)
@@ -145,17 +145,16 @@ fn refuse_misplaced_headers(case: &schedule::Case, data: &[Rc<Data>], mistakes: 
     }
 }
 
-fn refuse_unknown_columns(case: &Case, mistakes: &Mistakes) {
-    let written = &case.written;
+fn refuse_unknown_columns(rows: &[Case], mistakes: &Mistakes) {
+    let (case, written) = (&rows[0], &rows[0].written);
     let has_faulty_table = written.has_table() && case.parameters.is_empty();
     let columns = || case.parameters.iter().map(|(column, _)| &**column);
-    // Without a table, a title may just speak of a `${name}`.
-    let title = written.has_table().then_some(("name", &written.name));
-    for (attribute, text) in
-        [("verifies", &written.verifies), ("tags", &written.tags)].into_iter().chain(title)
-    {
-        let names = text.iter().flat_map(Template::names);
-        for name in names.filter(|name| !has_faulty_table && !columns().any(|column| column == *name)) {
+    for (attribute, text) in [("verifies", &written.verifies), ("tags", &written.tags)] {
+        let Some(text) = text.as_ref().filter(|text| !has_faulty_table && text.plain().is_none()) else {
+            continue;
+        };
+        // A path or a computed name may lead nowhere in just one row.
+        if let Some(Unset(name)) = &rows.iter().find_map(|row| text.fill(&|name| row.cell(name)).err()) {
             let message = format!("{} is not a column of this case's table", quoted(name));
             let advice = format!("only columns of `data` are filled in in `{attribute}`");
             mistakes.add(

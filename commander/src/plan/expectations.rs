@@ -4,6 +4,7 @@ use super::includes::Files;
 use super::matching::CaseIndex;
 use super::{Case, Expected, Plan, Schedule, variables};
 use crate::input::{self, Complaint, Element, Mistakes, quoted};
+use crate::schedule::read::starting_value;
 use crate::schedule::{FromAttribute, Late, Step, Template, Xfail};
 use std::path::Path;
 use std::sync::Arc;
@@ -54,9 +55,19 @@ impl Entry {
 
 fn set_variable(element: Element, schedules: &mut [Schedule]) {
     element.allow(&[&["name", "value"]]);
-    let value = element.one_of(&["value"]).and_then(|name| element.get(name));
+    let value = element.one_of(&["value"]).and_then(|name| {
+        element.optional(name, |text| {
+            // Falling back on the schedule's own value would silently test another site or release.
+            starting_value(element, text)?.ok_or_else(|| {
+                Complaint::new(
+                    "this value reads an environment variable that is not set",
+                    "set it, or write the value",
+                )
+            })
+        })
+    });
     if let (Some(name), Some(value)) = (element.required_text("name"), value)
-        && let Err(complaint) = variables::set(name, value, schedules, element.mistakes())
+        && let Err(complaint) = variables::set(name, &value, schedules, element.mistakes())
     {
         element.complain_of("name", complaint);
     }

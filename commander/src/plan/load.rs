@@ -1,7 +1,7 @@
 //! Makes a plan of the files that a command names, one stage after another.
 
 use super::includes::Files;
-use super::{Plan, expansion, expectations, monitors, needs, references, variables};
+use super::{Plan, expansion, expectations, monitors, needs, references, titles, variables};
 use crate::input::{Complaint, Mistakes, SourceText};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -45,6 +45,7 @@ pub fn load_with_texts(request: &Request) -> Result<(Plan, Vec<Arc<SourceText>>)
     }
     variables::apply_settings(&request.settings, &mut plan.schedules, &mistakes);
     variables::refuse_secret_ids(&plan, &mistakes);
+    titles::fill(&mut plan, &mistakes);
     references::check_known_problems(&plan.cases, &mistakes);
     monitors::link(&mut plan, &mistakes);
     let mut inputs = files.into_inputs();

@@ -17,6 +17,7 @@ mod outline;
 mod references;
 mod secrets;
 mod selection;
+mod titles;
 mod variables;
 
 pub use crate::input::Input;

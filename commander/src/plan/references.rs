@@ -4,7 +4,7 @@ use super::Schedule;
 use super::includes::Draft;
 use crate::input::{Complaint, Mistakes, Place, quoted};
 use crate::record::StepKind;
-use crate::schedule::{Block, Host, Parts, Program, Step, Target, Template, Xfail, all_steps};
+use crate::schedule::{Block, Host, Parts, Program, Step, Target, Template, Xfail, all_steps, check_words};
 use std::collections::{HashMap, HashSet};
 
 pub fn check(draft: &Draft, mistakes: &Mistakes) {
@@ -109,6 +109,10 @@ impl<'a> Checker<'a> {
         }
         for parameter in &block.parameters {
             let name = &parameter.name;
+            let spread = arguments.iter().find(|(given, _)| given == name && parameter.words_name.is_some());
+            if let Some(Err(complaint)) = spread.map(|(_, written)| check_words(written)) {
+                self.mistakes.add(&place.attribute(name), complaint);
+            }
             let is_misspelt = || crate::input::closest(name, unknown.iter().copied()).is_some();
             if parameter.default.is_none() && !is_given(name) && !is_misspelt() {
                 let message = format!("block {} needs the parameter {}", quoted(&block.name), quoted(name));

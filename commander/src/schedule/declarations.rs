@@ -113,6 +113,8 @@ pub struct Block {
 pub struct Parameter {
     pub name: String,
     pub default: Option<Template>,
+    /// If the block writes `${name...}`, the hidden parameter in which a call keeps the words for that.
+    pub words_name: Option<String>,
 }
 
 /// A `<host>`: a machine on which steps can run over SSH.

@@ -11,6 +11,7 @@ mod options;
 mod parts;
 mod pattern;
 pub mod read;
+mod spread;
 mod step;
 mod template;
 mod words;
@@ -26,6 +27,7 @@ pub use late::{FromAttribute, Late, Unresolved};
 pub use monitor::{Filter, Monitor, MonitorKind, Role, Stage, THIS_WRITE};
 pub use parts::{Parts, Target};
 pub use pattern::{Pattern, ValuePattern};
+pub use spread::{check_words, keep_words};
 pub use step::{
     Action, Assigned, OnFailure, OutputTest, Process, ProcessOptions, Program, Ready, ReadySign, Step,
     StepOptions, Xfail, all_steps,

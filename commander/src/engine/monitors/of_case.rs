@@ -49,7 +49,7 @@ pub async fn run_body(frame: &Frame<'_>, case: &schedule::Case) -> Flow {
     let outcomes = Box::pin(live.finish(frame.halt, flow == Flow::Next)).await;
     for ((step, marks), mut outcome) in watching.into_iter().zip(outcomes) {
         if let Some(observed) = &mut outcome.observed {
-            observed.unknown_names.retain(|name| !frame.run.monitors.written_names.contains(name));
+            observed.unknown_names.retain(|name| !frame.run.written_names.contains(name));
         }
         judge_unknown_names(&mut outcome);
         known_problem::apply(frame.run, step, &marks, &mut outcome);

@@ -67,7 +67,7 @@ impl Monitors {
             let mut writes = run.variables.writes_since(&run.variables.mark());
             // A history that cannot be read vouches for no name.
             let history = std::iter::from_fn(move || Some(writes.try_next().ok()??.name));
-            run.monitors.written_names.begin(&run.plan, history);
+            run.written_names.begin(&run.plan, history);
         }
         let is_selected = |at: usize| run.recorder.results.lock().case(&run.plan.cases[at].id).is_some();
         let mut monitors = Self::of(&run.plan, is_selected);

@@ -103,6 +103,7 @@ impl Record {
             leftover: Leftover::default(),
             operator: None,
             monitors: Default::default(),
+            written_names: Default::default(),
             driver_hashes: Default::default(),
             stopping: Default::default(),
             abandoning: Default::default(),

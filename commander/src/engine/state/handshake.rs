@@ -1,13 +1,10 @@
 //! Holds the last schedule's teardown back until the run's monitors have decided their open deadlines.
 
-use crate::monitor::WrittenNames;
 use std::cell::Cell;
 use tokio::sync::Notify;
 
 #[derive(Default)]
 pub struct Handshake {
-    /// Shared by the monitors of all cases.
-    pub written_names: WrittenNames,
     is_watching: Cell<bool>,
     steps_done: Notify,
     decided: Notify,

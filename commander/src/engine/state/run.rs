@@ -12,6 +12,7 @@ use super::recorder::Recorder;
 use super::suspensions::Suspensions;
 use crate::engine::operator::session::Operator;
 use crate::launch::Launcher;
+use crate::monitor::WrittenNames;
 use crate::plan::Plan;
 use crate::record::{Cause, Event, Owner, RunFolder, Verdict};
 use std::cell::{Cell, RefCell};
@@ -44,6 +45,8 @@ pub struct Run {
     pub leftover: Leftover,
     pub operator: Option<Operator>,
     pub monitors: Handshake,
+    /// The names that the run is known to write, for the monitors of all cases.
+    pub written_names: WrittenNames,
     pub case_folders: CaseFolders,
     pub driver_hashes: DriverHashes,
     /// Ends everything but teardown.

@@ -275,7 +275,10 @@ fn call<'a>(
     }
     let mut arguments: Vec<(&str, Bytes)> = Vec::with_capacity(block.parameters.len());
     for (parameter, value) in given {
-        arguments.push((parameter, frame.fill(value)?.into()));
+        let filled = Bytes::from(frame.fill(value)?);
+        let declared = block.parameters.iter().find(|own| own.name == *parameter);
+        arguments.extend(declared.map_or(Ok(None), |own| frame.words_argument(own, value, &filled))?);
+        arguments.push((parameter, filled));
     }
     for parameter in block.parameters.iter().filter(|own| given.iter().all(|(given, _)| own.name != *given)) {
         let default =
@@ -283,10 +286,12 @@ fn call<'a>(
         // A default is written in the block, and so sees the block's parameters and folder.
         let inside = Frame { arguments: Some(&arguments), here: &block.place.source.folder, ..*frame };
         let value = inside.fill(default)?;
+        let words = inside.words_argument(parameter, default, &value)?;
+        arguments.extend(words);
         arguments.push((&parameter.name, value.into()));
     }
     info.action = name;
-    for (parameter, value) in &arguments {
+    for (parameter, value) in arguments.iter().filter(|(name, _)| !name.ends_with(Template::SPREAD)) {
         info.action.push_str(&format!(" {parameter}={}", quote(&frame.shown(value))));
     }
     Ok(Work::Call { steps: &block.steps, arguments })
@@ -295,7 +300,10 @@ fn call<'a>(
 fn watch(frame: &Frame, observation: &Observation, info: &mut StepInfo) -> Result<Watch, String> {
     let inputs = RefCell::default();
     let condition = frame.resolving(|lookup| {
-        observation.condition.resolve(&|name| look_up_noting(frame, name, &inputs).and_then(|_| lookup(name)))
+        observation.condition.resolve(&|name| {
+            look_up_noting(frame, name, &inputs);
+            lookup(name)
+        })
     })?;
     (info.action, info.reads) = (condition.to_string(), condition.candidate_names());
     let typed = inputs.into_inner().into_iter().find(|(name, value)| frame.is_typed_over(name, value));

@@ -9,7 +9,7 @@ use super::steps::{assign_segments, body};
 use crate::input::{self, Complaint, Element, Input, Mistakes, quoted};
 use crate::schedule::{
     Block, Code, CodeVerdict, Declaration, Driver, DriverProgram, Expect, File, FromAttribute, Host, Late,
-    ModelRule, Parameter, Phase, Template, Variable, words,
+    ModelRule, Parameter, Phase, Template, Unset, Variable, check_words, words,
 };
 use std::sync::Arc;
 use std::time::Duration;
@@ -108,13 +108,36 @@ fn variable(element: Element) -> Option<Variable> {
         element
             .complain_of("name", Complaint::new(message, "give each starting value a <variable> of its own"));
     }
-    // The one way to give a secret that keeps it out of both the file and the process list.
-    let value = match value.filter(|_| secret).and_then(|text| text.strip_prefix("${env.")?.strip_suffix('}'))
-    {
-        Some(setting) => std::env::var(setting).ok(),
-        None => value.map(str::to_owned),
+    // A password may hold `${` by chance, and escaped it would no longer be masked in the copy of its file.
+    let value = match value.filter(|text| secret && !text.contains("${env.") && !text.contains("${here}")) {
+        Some(literal) => Some(literal.to_owned()),
+        None => element.optional("value", |text| starting_value(element, text)).flatten(),
     };
     Some(Variable { name, value, shared, secret })
+}
+
+/// The `value` of a `<variable>`, with `${here}` and `${env.NAME}` filled in. `None` if the environment lacks such
+/// a name, so that `--set` or an included file can still give the value.
+///
+/// A mistake never quotes the text, since it may be a secret.
+pub fn starting_value(element: Element, text: &str) -> Result<Option<String>, Complaint> {
+    let refusal = || {
+        let help = "write `$${` for a literal `${`, or use <set> in a <setup> to read other values";
+        Complaint::new("only `${here}` and `${env.NAME}` are filled into a starting value", help)
+    };
+    let template = Template::parse(text).map_err(|_| refusal())?;
+    if template.names().any(|name| name != "here" && !name.starts_with("env.")) {
+        return Err(refusal());
+    }
+    let lookup = |name: &str| match name.strip_prefix("env.") {
+        Some(name) => std::env::var(name).ok().map(Into::into),
+        None => (name == "here").then(|| element.place().source.folder.to_string_lossy().into_owned().into()),
+    };
+    match template.fill(&lookup) {
+        Ok(value) => Ok(Some(String::from_utf8_lossy(&value).into_owned())),
+        Err(Unset(name)) if name.starts_with("env.") => Ok(None),
+        Err(_) => Err(refusal()),
+    }
 }
 
 fn driver(element: Element) -> Option<Driver> {
@@ -174,7 +197,7 @@ fn block(element: Element, patterns: &mut Patterns) -> Option<Block> {
     let mut parameters = Vec::new();
     for other in others {
         if other.name() == "param" {
-            parameters.extend(parameter(other, &parameters));
+            parameters.extend(parameter(other, element, &parameters));
         } else {
             description(other);
         }
@@ -182,17 +205,22 @@ fn block(element: Element, patterns: &mut Patterns) -> Option<Block> {
     Some(Block { name: name(element)?, place: element.place(), parameters, steps })
 }
 
-fn parameter(element: Element, earlier: &[Parameter]) -> Option<Parameter> {
+fn parameter(element: Element, block: Element, earlier: &[Parameter]) -> Option<Parameter> {
     element.allow(&[&["name", "default"]]);
     element.expect_empty();
-    let default = element.optional("default", Template::parse);
+    let default = element.optional("default", Template::parse_words);
     let name = name_of_value(element)?;
+    let words_name = Some(format!("{name}{}", Template::SPREAD));
+    let words_name = words_name.filter(|spread| block.as_written().contains(&format!("${{{spread}}}")));
+    if let Some(Err(complaint)) = words_name.as_ref().and(default.as_ref()).map(check_words) {
+        element.complain_of("default", complaint);
+    }
     let message = if name == "block" || EVERY_STEP.contains(&name.as_str()) {
         format!("`{name}` is an attribute of every <call>, so it cannot be a parameter")
     } else if earlier.iter().any(|parameter| parameter.name == name) {
         format!("this block already has a parameter {}", quoted(&name))
     } else {
-        return Some(Parameter { name, default });
+        return Some(Parameter { name, default, words_name });
     };
     element.complain_of("name", Complaint::new(message, "choose another name"));
     None

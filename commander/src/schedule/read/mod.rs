@@ -10,5 +10,5 @@ mod steps;
 mod tables;
 
 pub use attributes::{Patterns, is_built_in};
-pub use declarations::file;
+pub use declarations::{file, starting_value};
 pub use steps::assign_segments;

@@ -152,7 +152,7 @@ fn repeat(element: Element, patterns: &mut Patterns) -> Action {
 fn call(element: Element) -> Option<Action> {
     element.expect_empty();
     let arguments = element.attributes().filter(|(name, _)| *name != "block" && !EVERY_STEP.contains(name));
-    let value = |name| element.optional(name, Template::parse).unwrap_or(Template::verbatim(""));
+    let value = |name| element.optional(name, Template::parse_words).unwrap_or(Template::verbatim(""));
     let arguments = arguments.map(|(name, _)| (name.to_owned(), value(name))).collect();
     Some(Action::Call { block: element.required("block", reference)?, arguments })
 }

@@ -2,7 +2,7 @@
 
 use super::Frame;
 use crate::expression::{Value, look_up, prefixes};
-use crate::schedule::{Template, Unset};
+use crate::schedule::{Parameter, Template, Unset, keep_words};
 use bytes::Bytes;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
@@ -18,6 +18,17 @@ impl Frame<'_> {
                 .extend(filled.map_err(|Unset(name)| self.unset(&name))?.into_iter().map(OsString::from_vec));
         }
         Ok(words)
+    }
+
+    /// The hidden argument in which a call keeps the words written for a parameter, if the block passes them on.
+    pub fn words_argument<'p>(
+        &self,
+        parameter: &'p Parameter,
+        written: &Template,
+        value: &[u8],
+    ) -> Result<Option<(&'p str, Bytes)>, String> {
+        let Some(name) = &parameter.words_name else { return Ok(None) };
+        Ok(self.resolving(|lookup| keep_words(written, value, lookup))?.map(|words| (name.as_str(), words)))
     }
 
     /// The value of an exact name. A template asks for a whole path first, so a miss is the moment to learn

@@ -1,0 +1,39 @@
+//! Keeps the words that a `<call>` wrote for a parameter, so that `${name...}` in the block can pass them on.
+
+use super::template::WrittenWords;
+use super::{Lookup, Template, Unresolved, words};
+use crate::expression::Value;
+use crate::input::Complaint;
+use bytes::Bytes;
+
+/// Refuses an argument or a default that is neither a list nor words of a command.
+pub fn check_words(written: &Template) -> Result<(), Complaint> {
+    if is_list(written, written.as_written().as_bytes()) {
+        return Ok(());
+    }
+    words::split(written.as_written()).map(drop).map_err(|complaint| Complaint {
+        message: format!("the block passes this on as words, but {}", complaint.message),
+        ..complaint
+    })
+}
+
+/// Splits an argument as it was written, and then fills in each word. `value` is the whole argument filled in.
+/// The result is for the hidden parameter that [`Template::fill_words`] reads. A list needs none.
+pub fn keep_words(written: &Template, value: &[u8], lookup: &Lookup) -> Result<Option<Bytes>, Unresolved> {
+    if is_list(written, value) {
+        return Ok(None);
+    }
+    let mut words = Vec::new();
+    for word in
+        words::split(written.as_written()).map_err(|complaint| Unresolved::Invalid(complaint.message))?
+    {
+        words.extend(word.fill_words(lookup)?);
+    }
+    let kept = postcard::to_stdvec(&WrittenWords { value: value.to_vec(), words });
+    Ok(Some(kept.expect("bytes can be written to memory").into()))
+}
+
+/// Words that are passed on stay words, even if together they happen to spell a list.
+fn is_list(written: &Template, value: &[u8]) -> bool {
+    written.spread_name().is_none() && Value::Stored(Bytes::copy_from_slice(value)).is_list()
+}

@@ -91,6 +91,8 @@ fn a_seed_gives_one_order_in_a_selection_in_shards_and_after_resume() {
     run(&[&seed]).exits(0);
     assert_eq!(take_trail(&workspace), order);
 
+    run(&["--shuffle", "7"]).exits(2).says("write --shuffle=7");
+
     // A recorded seed must give the same order in every later version.
     const ORDER: &str = "A H D E F B C G";
     run(&["--shuffle=7", "--out", "seven"]).exits(0);

@@ -10,6 +10,7 @@ use crate::schedule::{Action, Program, all_steps};
 use clap::Args;
 use indexmap::IndexMap;
 
+// The arguments of `commander check`.
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
@@ -59,7 +60,7 @@ fn check_shell_syntax(plan: &Plan) -> Result<(), Refusal> {
     Ok(mistakes.or(())?)
 }
 
-/// Each different script, with the places where it is written.
+/// Returns each distinct script, with the places where it is written.
 fn shell_scripts(plan: &Plan) -> IndexMap<&str, Vec<&Place>> {
     let of_schedules = plan.schedules.iter().flat_map(|schedule| {
         let fixtures = [&schedule.fixture, &schedule.each_case].into_iter();

@@ -6,6 +6,7 @@ use crate::report::compare::{Comparison, History, page, terminal};
 use crate::report::run_list::{Order, RunList};
 use std::path::PathBuf;
 
+// The arguments of `commander compare`.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -27,7 +27,7 @@ pub struct DisplayArgs {
     pub operator: OperatorArgs,
 }
 
-/// Call it before anything is loaded and before any thread is started, since it forks the first keeper.
+/// Prepares to start steps. It forks the first keeper, so call it before anything is loaded or any thread is started.
 pub fn launcher() -> Result<Launcher, Refusal> {
     Launcher::new().map_err(|cause| format!("cannot prepare to start steps: {cause}").into())
 }
@@ -52,6 +52,7 @@ pub fn runtime() -> Result<Runtime, Refusal> {
     Ok(runtime.map_err(|cause| format!("cannot start the engine: {cause}"))?)
 }
 
+/// Opens a run with `open`, executes it under a display, writes its reports and prints its summary.
 pub fn to_the_end(display: &DisplayArgs, open: impl FnOnce() -> Result<Engine, Refusal>) -> Outcome {
     let runtime = runtime()?;
     let _inside = runtime.enter();

@@ -6,6 +6,7 @@ use crate::report::coverage::{Evidence, Matrix, csv, page, terminal};
 use crate::report::run_list::RunList;
 use std::path::PathBuf;
 
+// The arguments of `commander coverage`.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -12,9 +12,10 @@ use clap::{Args, ValueEnum};
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-/// With three calls for each, and a step or two in each call, about what a schedule can hold.
+/// Each one takes three calls of a step or two, so this is about as many as a schedule can hold.
 const MOST_STIMULI: usize = 1_000_000;
 
+// The arguments of `commander generate`.
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
@@ -195,8 +196,8 @@ impl Arguments {
     }
 }
 
-/// Where the file will really be. Its folder is made first, since only then can `..` and links be followed.
-/// A file that is there already must hold the `signature`, which shows that this command wrote it.
+/// Returns the real path of the output file. Its folder is made first, since only then can `..` and links be followed.
+/// An existing file must hold the `signature`, which shows that this command wrote it.
 fn destination(path: &Path, signature: &str, taken: &mut Vec<PathBuf>) -> Result<PathBuf, Refusal> {
     let absolute = std::path::absolute(path).map_err(|cause| unwritable(path, cause))?;
     let (folder, name) =
@@ -233,7 +234,7 @@ fn unwritable(path: &Path, cause: impl Display) -> Refusal {
     format!("cannot write {}: {cause}", path.display()).into()
 }
 
-/// Relative, so that a schedule and its binding can be moved together.
+/// The path is made relative, so that a schedule and its binding can be moved together.
 fn path_from(folder: &Path, file: &Path) -> PathBuf {
     let shares_only_the_root = folder.parent().is_some() && folder.iter().nth(1) != file.iter().nth(1);
     pathdiff::diff_paths(file, folder).filter(|_| !shares_only_the_root).unwrap_or_else(|| file.to_owned())

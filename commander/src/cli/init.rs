@@ -8,13 +8,14 @@ use std::io::{self, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
-/// The name, the mode before the umask, and the content.
+/// The files to write, each with its name, its mode before the umask, and its content.
 const FILES: [(&str, u32, &str); 3] = [
     ("schedule.xml", 0o666, include_str!("../../../schedules/starter/schedule.xml")),
     ("drivers/supply.py", 0o666, include_str!("../../../schedules/starter/drivers/supply.py")),
     ("drivers/meter.sh", 0o777, include_str!("../../../schedules/starter/drivers/meter.sh")),
 ];
 
+// The arguments of `commander init`.
 #[derive(Args)]
 #[command(after_help = "\
 Example:
@@ -31,7 +32,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         let advice = "to start in another folder, run `commander init FOLDER`";
         return Err(format!("{} already exists, so nothing was written; {advice}", taken.display()).into());
     }
-    // The schedule comes last, so that it never stands without its drivers.
+    // The schedule comes last, so that a failed write never leaves it without its drivers.
     for (path, (_, mode, content)) in paths.iter().zip(FILES).rev() {
         create(path, mode, content).map_err(|cause| format!("cannot write {}: {cause}", path.display()))?;
     }

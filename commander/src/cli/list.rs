@@ -11,6 +11,7 @@ use crate::report::listing::Listing;
 use clap::Args;
 use std::path::PathBuf;
 
+// The arguments of `commander list`.
 #[derive(Args)]
 #[command(after_help = "\
 Examples:

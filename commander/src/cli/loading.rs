@@ -7,6 +7,8 @@ use crate::plan::{self, Plan, Request, Selection};
 use clap::Args;
 use std::path::PathBuf;
 
+// The options that say which files to load, and with which values.
+// Clap would print a doc comment here as the help of the command.
 #[derive(Args, Clone, Debug)]
 pub struct Loading {
     /// The schedule files
@@ -50,6 +52,7 @@ impl Loading {
     }
 }
 
+/// Parses the `NAME=VALUE` of `--set` and `--label`.
 pub fn setting(text: &str) -> Result<(String, String), String> {
     match text.split_once('=') {
         Some((name, value)) if !name.is_empty() => Ok((name.to_owned(), value.to_owned())),
@@ -57,6 +60,7 @@ pub fn setting(text: &str) -> Result<(String, String), String> {
     }
 }
 
+// The options that pick cases.
 #[derive(Args, Clone, Debug)]
 pub struct Selecting {
     /// Picks the cases whose id matches, and those that they need
@@ -105,7 +109,7 @@ impl Selecting {
 
 /// The plan that the options ask for, and which of its cases they pick.
 pub struct Loaded {
-    /// With what `--rerun-failed` has kept.
+    /// It includes the settings and expectations that `--rerun-failed` has kept.
     pub request: Request,
     pub plan: Plan,
     /// `None` if `--rerun-failed` found no case to run again.
@@ -113,7 +117,7 @@ pub struct Loaded {
     pub earlier: Option<EarlierRun>,
 }
 
-// Where a new run is recorded, and under which labels.
+// The options that say where a new run is recorded, and under which labels.
 #[derive(Args, Clone, Debug)]
 pub struct Recording {
     /// The run folder, which must be new or empty [default: a new one under runs/]

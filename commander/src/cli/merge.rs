@@ -7,6 +7,7 @@ use crate::record::RunFolder;
 use crate::{cluster, report};
 use std::path::PathBuf;
 
+// The arguments of `commander merge`.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -1,4 +1,4 @@
-//! `commander observe`
+//! `commander observe`: judges a recording by the monitors of a schedule.
 
 use super::conduct::{self, DisplayArgs};
 use super::loading::{Loading, Recording};
@@ -13,6 +13,7 @@ use std::fs::File;
 use std::path::{self, Path, PathBuf};
 use std::sync::Arc;
 
+// The arguments of `commander observe`.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

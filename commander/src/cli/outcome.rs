@@ -6,9 +6,10 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+/// What a subcommand returns: its finding, or the bad input that kept it from working.
 pub type Outcome = Result<Finding, Refusal>;
 
-/// The answer of a command that did its work.
+/// The result of a command that did its work, which decides its exit code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Finding {
     AsExpected,
@@ -22,13 +23,13 @@ impl Finding {
     }
 }
 
-/// Bad input or usage. Any error converts into one, so `?` is enough in a subcommand.
+/// An error in the input or the usage, which gives exit code 2. Any error converts into one, so `?` is enough in a subcommand.
 #[derive(Debug)]
 pub struct Refusal(String);
 
 impl Refusal {
     pub fn tell(&self) {
-        // With standard error gone too, the exit code is all that is left to say it with.
+        // If standard error is closed too, only the exit code can report the error.
         let _ = writeln!(streams::stderr(), "error: {}", self.0.trim_end());
     }
 }
@@ -44,7 +45,7 @@ pub fn note(text: &str) {
     let _ = writeln!(streams::stderr(), "note: {}", printable(text));
 }
 
-/// Writes a command's results to standard output. A reader that has left, as `head` does, is no fault.
+/// Writes a command's results to standard output. It is no error if the reader closes the pipe, as `head` does.
 pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Refusal> {
     unless_unread(write_to(streams::stdout(), write))
 }
@@ -68,6 +69,7 @@ pub fn write_to(output: impl Write, write: impl FnOnce(&mut dyn Write) -> io::Re
     write(&mut output).and_then(|()| output.flush())
 }
 
+/// Turns a failed write to standard output into an error, unless the reader has only closed the pipe.
 pub fn unless_unread(printed: io::Result<()>) -> Result<(), Refusal> {
     match printed {
         Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => Err(unprinted(cause)),

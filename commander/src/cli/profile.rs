@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 
 const USUAL_TOP: usize = 10;
 
+// The arguments of `commander profile`.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -55,7 +56,7 @@ pub fn run(arguments: Arguments) -> Outcome {
 }
 
 fn write_trace(path: &Path, folder: &RunFolder, results: &Results) -> Result<(), Refusal> {
-    // `observe --trace` names a recording to read, so the slip is an easy one.
+    // `observe --trace` names a file to read, so a user may easily name a recording here by mistake.
     let is_taken = path.metadata().is_ok_and(|found| found.is_file() && found.len() > 0);
     if Input::locate(path) == folder.trace() || (is_taken && !is_timeline(path)) {
         return Err(

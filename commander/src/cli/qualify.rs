@@ -6,6 +6,7 @@ use crate::record::RunFolder;
 use crate::report::qualify::{Level, Qualification, page, terminal};
 use std::path::PathBuf;
 
+// The arguments of `commander qualify`.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Example:

@@ -6,6 +6,7 @@ use crate::record::{Journal, RunFolder, RunVerdict};
 use crate::report;
 use std::path::PathBuf;
 
+// The arguments of `commander report`.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Example:
@@ -24,7 +25,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     let mut results = folder.results()?;
     let mut written = report::write_all(&folder, &results);
     if was_alive && !results.finished {
-        // A run that has ended meanwhile must not be left with reports from before its end.
+        // If the run has ended meanwhile, the reports written above may have replaced its final ones.
         let latest = folder.results()?;
         if latest.finished {
             written = report::write_all(&folder, &latest);

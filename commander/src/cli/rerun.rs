@@ -56,7 +56,8 @@ impl EarlierRun {
         Ok((with(&kept), plan))
     }
 
-    /// A secret's default would stand in silently for the value that the run did not keep.
+    /// Refuses a rerun that does not give the earlier run's secrets again. They were not kept, and their defaults would
+    /// silently be used instead.
     pub fn demand_secrets(&self, request: &Request, plan: &Plan) -> Result<(), Refusal> {
         let mut names = self.results.header.invocation.settings.iter().map(|setting| &setting.name);
         let is_set = |name: &str| request.settings.iter().any(|(set, _)| set == name);
@@ -70,7 +71,7 @@ impl EarlierRun {
         self.results.header.labels.clone()
     }
 
-    /// `None` if no case failed.
+    /// Limits the selection to the cases that failed the earlier run. Returns `None` if there are none.
     pub fn narrow(&self, selection: Selection, plan: &Plan) -> Result<Option<Selection>, Refusal> {
         let ids = |is_wanted: fn(&CaseResult) -> bool| -> HashSet<String> {
             let wanted = self.results.cases.iter().filter(|case| is_wanted(case));
@@ -79,7 +80,7 @@ impl EarlierRun {
         let mut failed = ids(|case| case.verdict.fails_run());
         if failed.is_empty() {
             let (known, run) = (ids(|_| true), self.folder.shown().display());
-            // The pass of some other schedule must not stand for these.
+            // A run of other schedules may have passed, but that says nothing about these.
             if !known.is_empty() && !plan.cases.iter().any(|case| known.contains(&case.id)) {
                 return Err(
                     format!("--rerun-failed: {run} ran none of the cases of the schedules given").into()
@@ -91,12 +92,12 @@ impl EarlierRun {
         }
         name_the_missing(&failed, plan);
         failed.extend(changed_rows(&failed, plan, &self.results));
-        // A mended case gets further than before, into steps that these have never seen.
+        // A rerun also runs the monitors that passed. A fixed case may now reach steps that they have not seen.
         let bystanders = ids(|case| case.info.is_monitor && !case.verdict.fails_run());
         Ok(Some(Selection { ids: Some(failed), bystanders, ..selection }))
     }
 
-    /// A sentence for each set-up or teardown that went wrong and that no selected case makes run again.
+    /// Returns a sentence for each set-up or teardown that went wrong and that no selected case makes run again.
     pub fn fixtures_left_failing(&self, plan: &Plan, selected: &[bool]) -> Vec<String> {
         let again = plan.cases.iter().zip(selected).filter(|(_, selected)| **selected);
         let schedules: HashSet<usize> =
@@ -117,7 +118,7 @@ impl EarlierRun {
     }
 }
 
-/// A value that holds a secret was masked in the journal, and is as lost as the secret itself.
+/// Returns the setting's value, unless it is a secret or holds one. Such a value is masked in the journal.
 pub fn kept_value(setting: &Setting) -> Option<String> {
     setting.value.clone().filter(|value| !value.contains(MASK))
 }
@@ -127,7 +128,8 @@ pub fn lost_secret(name: &str) -> Refusal {
         .into()
 }
 
-/// None if every case runs again, since each monitor then sees all that it needs.
+/// Returns the monitors that passed before and only watch the rerun. The list is empty if every case runs again,
+/// because each monitor is then judged in full.
 pub fn bystanders(selection: &Selection, plan: &Plan, selected: &[bool]) -> Vec<String> {
     let is_whole =
         plan.cases.iter().zip(selected).all(|(case, selected)| *selected || case.written.is_monitor);
@@ -147,7 +149,8 @@ fn name_the_missing(failed: &HashSet<String>, plan: &Plan) {
     }
 }
 
-/// In a table that has been sorted or added to, a row that failed may now have another's number.
+/// Returns the rows that are new or changed in the tables that had a failure. If a table was sorted or added to, the
+/// row that failed may now have another number.
 fn changed_rows(failed: &HashSet<String>, plan: &Plan, earlier: &Results) -> Vec<String> {
     let tables: HashSet<&str> = failed.iter().filter_map(|id| Some(id.split_once('[')?.0)).collect();
     let left_out: HashSet<&str> = earlier.left_out.iter().map(|info| &*info.id).collect();

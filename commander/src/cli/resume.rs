@@ -12,6 +12,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+// The arguments of `commander resume`.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -82,7 +83,8 @@ pub fn run(arguments: Arguments) -> Outcome {
     })
 }
 
-/// Those of the run, with its secrets given anew. Nothing else may change, or its cases would not be one run.
+/// Returns the run's settings, with its secrets given anew. No other setting may change, because the cases before and
+/// after would then have tested different things.
 fn settings(invocation: &Invocation, given: &[(String, String)]) -> Result<Vec<(String, String)>, Refusal> {
     for (name, value) in given {
         let original = invocation.settings.iter().rfind(|setting| setting.name == *name);

@@ -14,6 +14,7 @@ use crate::plan::{Plan, Request};
 use crate::record::{Invocation, RunVerdict, Shard};
 use std::sync::Arc;
 
+// The arguments of `commander run`.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -47,6 +48,7 @@ pub struct Arguments {
 }
 
 pub fn run(mut arguments: Arguments, mut project: Option<Project>) -> Outcome {
+    arguments.control.refuse_detached_seed(&arguments.loading.schedules)?;
     let launcher = conduct::launcher()?;
     let Loaded { request, plan, selection, earlier } =
         arguments.selecting.load(&arguments.loading, project.as_mut())?;
@@ -58,7 +60,7 @@ pub fn run(mut arguments: Arguments, mut project: Option<Project>) -> Outcome {
     let mut left_failing = Vec::new();
     if let Some(earlier) = earlier {
         earlier.demand_secrets(&request, &plan)?;
-        // Of two labels with one key, the later counts.
+        // The earlier run's labels go first, because of two labels with one key the later counts.
         arguments.recording.labels.splice(0..0, earlier.labels());
         left_failing = earlier.fixtures_left_failing(&plan, &selected);
     }
@@ -76,7 +78,8 @@ pub fn run(mut arguments: Arguments, mut project: Option<Project>) -> Outcome {
     Ok(if finding == Finding::AsExpected { Finding::expected_if(left_failing.is_empty()) } else { finding })
 }
 
-/// With no case to run again, the earlier run's summary and verdict stand. Its teardown may have failed it.
+/// Repeats the earlier run's summary and verdict when no case has to run again. That verdict may still be a failure,
+/// for example of a teardown.
 fn stand_by_verdict(EarlierRun { folder, results }: &EarlierRun, display: &DisplayArgs) -> Outcome {
     unless_unread(display.summary.print(folder, results))?;
     Ok(Finding::expected_if(results.verdict() == RunVerdict::Passed))
@@ -98,7 +101,7 @@ fn run_selected(
     let (out, labels) = (arguments.recording.out, arguments.recording.labels.into_iter().collect());
     let balance = sharding.balance.as_deref();
     if let Some(count) = sharding.slurm {
-        // No step runs on this machine.
+        // No step runs on this machine, so its keepers can end.
         drop(launcher);
         let (request, plan, choice) = (&request, &*plan, &choice);
         let (division, options) =

@@ -3,6 +3,7 @@
 use crate::input;
 use crate::record::Invocation;
 use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::PathBuf;
 use std::time::Duration;
 
 // Clap would print a doc comment here as the help of the command.
@@ -38,6 +39,15 @@ pub struct RunControlArgs {
 }
 
 impl RunControlArgs {
+    /// In `--shuffle 7`, the number is parsed as a schedule.
+    pub fn refuse_detached_seed(&self, schedules: &[PathBuf]) -> Result<(), String> {
+        let absent = schedules.iter().filter(|path| self.shuffle == Some(None) && !path.exists());
+        match absent.filter_map(|path| path.to_str()?.parse::<u64>().ok()).next() {
+            Some(seed) => Err(format!("{seed} is no schedule; to give a seed, write --shuffle={seed}")),
+            None => Ok(()),
+        }
+    }
+
     /// Adds these options to an invocation, and chooses the seed of a `--shuffle` that has none.
     pub fn apply(&self, invocation: Invocation) -> Invocation {
         Invocation {
@@ -53,6 +63,7 @@ impl RunControlArgs {
     }
 }
 
+/// Parses the value of `--time-limit`.
 pub fn time_limit(text: &str) -> Result<Duration, String> {
     match input::duration(text)? {
         Duration::ZERO => Err("nothing can finish in no time; for no limit, leave the option out".into()),

@@ -3,6 +3,7 @@
 use super::outcome::{Finding, Outcome, print};
 use clap::{Args, ValueEnum};
 
+// The arguments of `commander schema`.
 #[derive(Args)]
 #[command(after_help = "\
 Example:

@@ -15,6 +15,7 @@ use std::path::{Path, PathBuf};
 
 const HEADING: &str = "Spreading the run over machines";
 
+// The options for shards and Slurm.
 #[derive(clap::Args)]
 #[command(group(clap::ArgGroup::new("spread").args(["shard", "slurm"])))]
 pub struct Sharding {
@@ -58,6 +59,7 @@ impl Sharding {
     }
 }
 
+/// Assigns the chosen cases to `count` shards, and warns if some shards stay empty.
 pub fn divide<'a>(
     plan: &'a Plan,
     choice: &'a Choice,
@@ -72,6 +74,7 @@ pub fn divide<'a>(
     Ok(division)
 }
 
+/// Submits the job, shows its progress, and writes the reports of the merged run.
 pub fn run_on_slurm(submission: Submission, display: &DisplayArgs) -> Outcome {
     let runtime = conduct::runtime()?;
     let _inside = runtime.enter();
@@ -91,6 +94,7 @@ fn earlier_run(run: &Path, plan: &Plan) -> Result<Results, Refusal> {
     Ok(results)
 }
 
+/// Parses the `K/N` of `--shard`.
 pub fn shard(text: &str) -> Result<Shard, String> {
     let numbers =
         text.split_once('/').and_then(|(number, count)| number.parse().ok().zip(count.parse().ok()));

@@ -11,6 +11,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::sync::Arc;
 
+// The arguments of the hidden subcommand.
 #[derive(clap::Args)]
 pub struct Arguments {
     orders: PathBuf,
@@ -21,7 +22,8 @@ pub fn run(Arguments { orders, number }: Arguments) -> Outcome {
     let specs = TaskSpecDir(orders);
     let unreadable = |cause| format!("cannot read the task's order: {cause}");
     if let Some(saved) = specs.take_environment(number).map_err(unreadable)? {
-        // It starts again where the run was started. What Slurm has set for this node stays.
+        // The task restarts itself with the folder and environment of the submitting command. The variables that
+        // Slurm has set for this node are kept.
         let missing = saved.environment.into_iter().filter(|(name, _)| env::var_os(name).is_none());
         let mut again = Command::new(env::current_exe()?);
         let cause = again.args(env::args_os().skip(1)).envs(missing).current_dir(&saved.directory).exec();

@@ -7,6 +7,7 @@ use crate::record::{Results, RunFolder};
 use crate::report;
 use std::io;
 
+// The option that chooses the format of the summary.
 #[derive(clap::Args, Clone, Copy, Default)]
 pub struct Summary {
     /// The summary for people, JSON for programs, or Markdown for a CI job's page

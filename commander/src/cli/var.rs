@@ -19,6 +19,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use variable_service::client::{self, Client};
 use variable_service::{MAX_VALUE, Options, Server, Store};
 
+// The arguments of `commander var`.
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
@@ -131,7 +132,7 @@ fn set(url: &str, name: &str, value: Option<OsString>) -> Outcome {
     Ok(Finding::AsExpected)
 }
 
-/// One byte past the limit is enough for the service to refuse it.
+/// Reads at most one byte more than a value may have, which is enough for the service to refuse it.
 fn read_standard_input() -> Result<Vec<u8>, String> {
     let mut value = Vec::new();
     let read = io::stdin().take(MAX_VALUE as u64 + 1).read_to_end(&mut value);
@@ -231,7 +232,7 @@ fn serve(listen: &str, trace: Option<&Path>) -> Outcome {
         let (mut interrupt, mut terminate) =
             (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
         outcome::print(|output| writeln!(output, "{url}"))?;
-        // The service is of use even where nobody reads the advice.
+        // The service keeps running even if the instructions cannot be printed.
         let _ = io::stderr().write_all(advice(&url, &kits)?.as_bytes());
         Ok(Finding::Signalled(tokio::select! {
             _ = interrupt.recv() => libc::SIGINT,

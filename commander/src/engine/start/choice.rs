@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 const MOST_CASE_RUNS: usize = 5_000_000;
 
+/// Why `--repeat` cannot be used with the chosen cases.
 #[derive(Debug, thiserror::Error)]
 pub enum RepeatError {
     #[error("--repeat would run more than the limit of 5 million cases")]
@@ -15,14 +16,15 @@ pub enum RepeatError {
     RoundMarkInId(String),
 }
 
+/// The cases that a run takes from its plan, and the number of rounds of `--repeat`.
 pub struct Choice {
-    /// One for each case of the plan.
+    /// For each case of the plan, whether it runs.
     pub selected: Vec<bool>,
     pub rounds: u32,
 }
 
 impl Choice {
-    /// Gives the event for each case of the plan, in the order in which they run.
+    /// Calls `take` with a planned or left-out event for each case, schedule by schedule and round by round.
     pub fn announce(&self, plan: &Plan, mut take: impl FnMut(Event)) {
         let cases: Vec<(&Case, bool)> = plan.cases.iter().zip(self.selected.iter().copied()).collect();
         for of_one_schedule in cases.chunk_by(|(one, _), (next, _)| one.schedule == next.schedule) {
@@ -52,7 +54,8 @@ impl Choice {
     }
 }
 
-/// No more than `coverage` and `qualify` need, since every shard lists all that it leaves to the others.
+/// Describes a case that does not run, with only what `coverage` and `qualify` need. Every shard lists all the cases
+/// of the other shards, so the description has to be small.
 fn describe_left_out(case: &Case) -> CaseInfo {
     let CaseInfo { id, schedule, verifies, tags, parameters, .. } = describe_case(case, 1);
     let parameters = if verifies.is_empty() { Vec::new() } else { parameters };

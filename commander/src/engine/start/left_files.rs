@@ -57,7 +57,7 @@ fn in_utf16(secrets: &Secrets) -> Vec<Vec<u8>> {
     texts.flat_map(both_orders).collect()
 }
 
-/// Each folder that exists, and whether its files may yet be used.
+/// Returns each case folder that exists, and whether its files may yet be used.
 fn case_folders(run: &Run) -> Vec<(PathBuf, bool)> {
     let results = run.recorder.results.lock();
     let holding = run.plan.cases_holding_resources();
@@ -80,17 +80,18 @@ fn case_folders(run: &Run) -> Vec<(PathBuf, bool)> {
     folders.map(|folder| (run.folder.path().join(folder), is_in_use(folder))).filter(is_there).collect()
 }
 
+/// One search of the case folders for secrets, with what it has to report.
 struct Sweep {
     distinct: Arc<Secrets>,
-    /// The UTF-16 spellings among them. A mask would not fit into such a file.
+    /// The UTF-16 spellings among `distinct`. They are reported but not masked, because the mask is not UTF-16.
     wide: Arc<Secrets>,
-    /// Masking these would rewrite measurements.
+    /// The secrets that are too short to mask, because they could be part of a measurement.
     short: Arc<Secrets>,
     remarks: BTreeMap<&'static str, Vec<PathBuf>>,
 }
 
 impl Sweep {
-    /// Symbolic links are not followed: what they lead to is not the run's.
+    /// Searches a folder. Symbolic links are not followed, because their targets do not belong to the run.
     fn folder(&mut self, top: PathBuf, is_in_use: bool) {
         let mut pending = vec![top];
         while let Some(path) = pending.pop() {

@@ -14,6 +14,7 @@ pub fn host_name() -> String {
     rustix::system::uname().nodename().to_string_lossy().into_owned()
 }
 
+/// Builds the journal's header for a run that starts now.
 pub fn describe_run(plan: &Plan, labels: BTreeMap<String, String>, invocation: Invocation) -> Header {
     let schedules = plan.schedules.iter().map(|schedule| {
         let input = &plan.inputs[schedule.input];
@@ -53,6 +54,8 @@ pub fn describe_run(plan: &Plan, labels: BTreeMap<String, String>, invocation: I
     }
 }
 
+/// Copies the input files into the run folder, with secrets masked. A masked workbook becomes a CSV file, and its entry
+/// in `described` is renamed to match.
 pub fn copy_inputs(
     plan: &Plan,
     secrets: &Secrets,

@@ -19,9 +19,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-/// Three times the grace period that a step has to end in.
+/// How long to wait for the steps of a killed run to end. It is three times their grace period.
 const LONGEST_DEATH: Duration = Duration::from_secs(15);
 
+/// Why a run cannot be resumed.
 #[derive(Debug, thiserror::Error)]
 pub enum ResumeError {
     #[error("{} has changed since this run began; its copy as it was run is {}", .0.display(), .1.display())]
@@ -50,7 +51,7 @@ pub struct ResumeOptions {
     pub time_limit: Option<Duration>,
 }
 
-/// A dead run whose journal is now ours. Nothing has been added to it yet.
+/// A stopped or killed run whose journal this process has locked. Nothing has been added to it yet.
 pub struct Reopened {
     folder: RunFolder,
     journal: Journal,
@@ -71,7 +72,7 @@ impl Reopened {
         &self.results
     }
 
-    /// Needs a runtime.
+    /// Checks that the inputs are unchanged, restores the variables and records the resumption. It needs a Tokio runtime.
     pub fn resume(
         self,
         plan: Arc<Plan>,
@@ -87,12 +88,12 @@ impl Reopened {
         await_end_of_old_steps(&folder)?;
         let inbox = open_inbox()?;
         if !results.finished {
-            // Dated to the last sign of life, so that the hours in between count for no step.
+            // The interruption gets the time of the last event, so that the hours since then are not added to a step's duration.
             let entry = Entry { time: results.duration, event: Event::killed() };
             journal.append(&entry);
             results.apply(entry).expect("any run can be interrupted");
         }
-        // The time of day says how long the run lay still, unless that clock was set back.
+        // The run's clock goes on from the time of day, but never backwards, in case the system clock was set back.
         let since_start = (Utc::now() - results.header.started).to_std().unwrap_or_default();
         let recorded = Duration::try_from_secs_f64(results.duration).unwrap_or_default();
         let clock = Clock::starting_at(since_start.max(recorded));
@@ -134,7 +135,7 @@ impl Reopened {
     }
 }
 
-/// The steps of a killed run are given a grace period, and a teardown must not race with them.
+/// Waits until the steps of a killed run have ended. They get a grace period, and a teardown must not race with them.
 fn await_end_of_old_steps(folder: &RunFolder) -> Result<(), ResumeError> {
     let deadline = Instant::now() + LONGEST_DEATH;
     while is_leased(folder.path()) {
@@ -146,7 +147,7 @@ fn await_end_of_old_steps(folder: &RunFolder) -> Result<(), ResumeError> {
     Ok(())
 }
 
-/// Also brings back the variables that all cases see.
+/// Returns the teardown that each interrupted case still owes, and restores the variables from the run's trace.
 fn missed_teardowns(engine: &Engine) -> std::io::Result<HashMap<Arc<str>, MissedTeardown>> {
     let (run, plan) = (&engine.run, &engine.run.plan);
     let results = run.recorder.results.lock();
@@ -158,7 +159,7 @@ fn missed_teardowns(engine: &Engine) -> std::io::Result<HashMap<Arc<str>, Missed
         if owed.is_empty() {
             continue;
         }
-        // A step that went wrong or was skipped is worth a second turn only to make a resource safe.
+        // A teardown step that went wrong or was skipped runs again only if a resource has to be made safe.
         let settled = settled_steps(&results, attempt, !holds_resources.contains(case.info.id_in_schedule()));
         owed.retain(|id| !settled.contains(*id));
         if !owed.is_empty() {

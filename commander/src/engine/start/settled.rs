@@ -3,7 +3,8 @@
 use crate::record::{Attempt, Phase, Results, StepKey, Verdict};
 use foldhash::HashSet;
 
-/// By their full ids. `one_turn_settles`: even those that went wrong or were skipped.
+/// Returns the full ids of the steps that must not run again. With `one_turn_settles`, that includes steps that went
+/// wrong or were skipped.
 pub fn settled_steps(results: &Results, attempt: &Attempt, one_turn_settles: bool) -> HashSet<String> {
     let mut settled = HashSet::default();
     let mut pending: Vec<StepKey> = attempt.steps.clone();
@@ -25,7 +26,8 @@ pub fn settled_steps(results: &Results, attempt: &Attempt, one_turn_settles: boo
     settled
 }
 
-/// The steps from each command up to a wait for its reply that has to be made again. The reply is lost.
+/// Returns the steps from each command up to an unfinished wait for its reply. The reply was lost with the killed run,
+/// so the command has to be sent again.
 fn awaited_again(results: &Results, attempt: &Attempt, settled: &HashSet<String>) -> Vec<StepKey> {
     let (mut again, mut since_command) = (Vec::new(), Vec::new());
     for step in

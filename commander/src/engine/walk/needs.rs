@@ -1,10 +1,10 @@
-//! Whether the cases that a case `needs` have done their part, and whether that still holds after `resume`.
+//! Checks that the cases which a case `needs` have passed, and that `resume` has not undone their work.
 
 use crate::engine::state::job::Job;
 use crate::engine::state::run::Run;
 use crate::record::{CaseResult, Phase, Results, Verdict};
 
-/// Why the case is blocked, if the verdict of a case that it needs is not enough.
+/// Returns why the case is blocked, if a case that it needs has a verdict that `is_enough` rejects.
 pub fn unmet_need(run: &Run, job: &Job, is_enough: fn(Verdict) -> bool) -> Option<String> {
     job.needs(&run.plan).find_map(|id| {
         let verdict = run.recorder.results.lock().case(&id).map_or(Verdict::NotRun, |case| case.verdict);
@@ -12,7 +12,7 @@ pub fn unmet_need(run: &Run, job: &Job, is_enough: fn(Verdict) -> bool) -> Optio
     })
 }
 
-/// Why the case is blocked, if its schedule's set-up or teardown may have undone the work of a case that it needs.
+/// Returns why the case is blocked, if its schedule's set-up or teardown may have undone the work of a case that it needs.
 pub fn undone_need(run: &Run, job: &Job) -> Option<String> {
     if !run.leftover.is_resumed {
         return None;
@@ -35,7 +35,7 @@ fn fixture_run_since(results: &Results, needed: &CaseResult, schedule: usize) ->
         .enumerate()
         .flat_map(|(number, attempt)| attempt.steps.iter().map(move |&key| (number, &results[key])));
     let mut later = steps.filter(|(_, step)| !step.omitted && step.started > since).peekable();
-    // After a case of an earlier schedule, one set-up lies in between in any run.
+    // If the needed case is in an earlier schedule, this schedule's first set-up always comes after it, and does not count.
     let usual = later.peek().map(|(number, _)| *number).filter(|_| needed.info.schedule != schedule);
     later.find_map(|(number, step)| match step.info.phase {
         Phase::Teardown => Some("teardown"),

@@ -18,6 +18,39 @@ fn the_python_kit_passes_its_own_tests() {
     assert!(!finished.stderr.contains("Warning"), "{}", finished.stderr);
 }
 
+/// These speak the protocol of resident drivers to the runner and the shell kit, without the commander.
+/// The drivers get the `python3` on `PATH`, which `scripts/check-oldest` replaces.
+fn pytest(files: &[&str]) {
+    let mut command = Command::new(repository().join(".tools/venv/bin/python"));
+    command.args(["-B", "-m", "pytest", "-q", "-p", "no:cacheprovider"]).args(files);
+    command.current_dir(repository().join("commander/tests/kits"));
+    Finished::from(command.output().expect("scripts/install-test-tools has been run")).exits(0);
+}
+
+#[test]
+#[ignore = "needs pytest and numpy"]
+fn the_python_kit_serves_calls() {
+    pytest(&["test_resident_calls.py", "test_resident_values.py"]);
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn the_python_kit_checks_calls_against_their_source() {
+    pytest(&["test_source_check.py"]);
+}
+
+#[test]
+#[ignore = "needs pytest and Robot Framework"]
+fn robot_keywords_serve_calls() {
+    pytest(&["test_robot_driver.py"]);
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn the_shell_kit_serves_calls() {
+    pytest(&["test_shell_serve.py"]);
+}
+
 #[test]
 fn the_python_kit_imports_next_to_nothing() {
     let script = "import atexit, os, sys; before = set(sys.modules)\n\

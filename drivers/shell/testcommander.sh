@@ -11,6 +11,8 @@
 #
 # Each returns 0, 1 if there is no value, or 2 for any other trouble. None starts a process.
 # Each call has a connection of its own, so subshells, pipelines and traps cannot mix up replies.
+#
+#   serve                                     answers a resident driver's calls with the script's functions
 
 var_set() {
     local _var_value
@@ -59,6 +61,13 @@ var_del() {
     local _var_value
     (($# == 1)) || _var_fail 2 "usage: var_del NAME" || return
     _var_call DEL "$1"
+}
+
+# It is in a file of its own, so that other scripts do not spend time on reading it.
+serve() {
+    # shellcheck source=drivers/shell/serve.sh
+    source "${BASH_SOURCE[0]%testcommander.sh}serve.sh"
+    _serve
 }
 
 # _var_fail STATUS MESSAGE

@@ -21,20 +21,35 @@ macro_rules! built_in {
 
 /// Each file's path within the kits' folder, and its content.
 pub const FILES: &[(&str, &[u8])] = built_in![
+    "shell" / "serve.sh",
     "shell" / "shell_step.sh",
     "shell" / "testcommander.sh",
     "python" / "testcommander/__init__.py",
     "python" / "testcommander/py.typed",
     "python" / "testcommander_runner/__init__.py",
+    "python" / "testcommander_runner/arguments.py",
+    "python" / "testcommander_runner/event_loop.py",
+    "python" / "testcommander_runner/hints.py",
+    "python" / "testcommander_runner/import_times.py",
     "python" / "testcommander_runner/leave.py",
     "python" / "testcommander_runner/loading.py",
     "python" / "testcommander_runner/note.py",
     "python" / "testcommander_runner/preload.py",
+    "python" / "testcommander_runner/python_driver.py",
     "python" / "testcommander_runner/reads.py",
+    "python" / "testcommander_runner/resident.py",
+    "python" / "testcommander_runner/robot_driver.py",
+    "python" / "testcommander_runner/robot_log.py",
+    "python" / "testcommander_runner/robot_suite.py",
     "python" / "testcommander_runner/script.py",
     "python" / "testcommander_runner/server.py",
+    "python" / "testcommander_runner/source_check.py",
+    "python" / "testcommander_runner/source_names.py",
+    "python" / "testcommander_runner/source_signatures.py",
     "python" / "testcommander_runner/start.py",
+    "python" / "testcommander_runner/surroundings.py",
     "python" / "testcommander_runner/unseen.py",
+    "python" / "testcommander_runner/values.py",
 ];
 
 pub const SHELL: &str = "testcommander.sh";

@@ -17,7 +17,7 @@ import os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Iterator, Mapping
+    from typing import Any, Callable, Iterator, Mapping
 
 __all__ = ["ServiceError", "Unset", "Variables", "Watch", "variables"]
 
@@ -26,6 +26,15 @@ _NO_SERVICE = (
     " schedule, or start `commander var serve` and export the URL that it prints as COMMANDER_VARS."
 )
 _CLOSED = "the variable service closed the connection: its case or run has ended, or this client fell behind"
+_KEPT_URLS = 16
+
+
+def _url_in_environment() -> "str | None":
+    return os.environ.get("COMMANDER_VARS")
+
+
+# The runner of a resident driver replaces this, since only the calling thread acts for the calling case.
+_current_url: "Callable[[], str | None]" = _url_in_environment
 
 
 class ServiceError(Exception):
@@ -173,7 +182,7 @@ class Variables:
     def __init__(self, url: "str | None" = None) -> None:
         """Without a URL, each request goes to the one that COMMANDER_VARS then holds."""
         self._given_url = url
-        self._idle: list[_Connection] = []
+        self._idle: dict[str, list[_Connection]] = {}
 
     def __getitem__(self, name: str) -> str:
         return _decode(self.get_bytes(name))
@@ -256,7 +265,7 @@ class Variables:
         self._idle.clear()
 
     def _url(self) -> str:
-        url = self._given_url or os.environ.get("COMMANDER_VARS")
+        url = self._given_url or _current_url()
         if not url:
             raise ServiceError(_NO_SERVICE)
         return url
@@ -269,14 +278,20 @@ class Variables:
         # A connection serves one call at a time and returns to the list only when it is in step,
         # so no lock is needed, and an interrupted call cannot leave its reply to the next.
         url = self._url()
+        idle = self._idle.get(url)
+        if idle is None:
+            # A resident driver meets a new URL in each case, and those of earlier cases have expired.
+            for oldest in list(self._idle)[:-_KEPT_URLS]:
+                self._idle.pop(oldest, None)
+            idle = self._idle[url] = []
         try:
-            connection = self._idle.pop()
+            connection = idle.pop()
         except IndexError:
             connection = _Connection(url)
         if connection.owner != (os.getpid(), url):
             connection = _Connection(url)
         reply = connection.call(*words)
-        self._idle.append(connection)
+        idle.append(connection)
         return reply
 
 

@@ -25,6 +25,14 @@ def is_provided(path: str) -> bool:
     return path.startswith((STANDARD, KITS + os.sep)) or is_installed(path)
 
 
+def file_of(module: object) -> str:
+    # Not `getattr`, which would wake a module that loads lazily.
+    file = (
+        object.__getattribute__(module, "__dict__").get("__file__") if isinstance(module, type(sys)) else None
+    )
+    return file if isinstance(file, str) else ""
+
+
 def watch(note: Note, adapters: dict[str, Callable[[Any], None]]) -> None:
     """Calls each adapter with the module of that name, now or when it has been imported.
 

@@ -16,13 +16,14 @@ class Note:
     """A file of the commander's that holds the script's result, and then the modules that it has loaded.
 
     The result is `begun`, `code NUMBER TEXT`, `assertion TEXT` or `error TEXT`, and a line end. Each
-    module is a NUL, the file's time of change in nanoseconds, a space and its path.
+    module is a NUL, the file's time of change in nanoseconds, a space and its path. Each slow import is
+    a NUL and `import NANOSECONDS NAME`.
     """
 
     def __init__(self) -> None:
         self.pid: int | None = None
         self.kind, self.text = "begun", ""
-        self.modules: dict[str, bytes] = {}
+        self.entries: dict[str, bytes] = {}
         self.length = 0
         self.lock = _thread.RLock()
 
@@ -53,6 +54,14 @@ class Note:
                 if self.is_ours():
                     self.write_whole()
 
+    def take(self) -> tuple[str, str]:
+        """Gives the result of a resident driver's call, and makes room for that of the next."""
+        with self.lock:
+            result = self.kind, self.text
+            self.kind, self.text = "begun", ""
+            self.write_whole()
+        return result
+
     def record_exception(self, exception: BaseException, where: str = "") -> None:
         self.record(*result_of(exception, where))
 
@@ -63,14 +72,20 @@ class Note:
             entry = b"\0%d %s" % (os.stat(path).st_mtime_ns, os.fsencode(path))
         except OSError:
             return  # The import fails too.
+        self.append(path, entry)
+
+    def record_import(self, name: str, nanoseconds: int) -> None:
+        self.append(name, b"\0import %d %s" % (nanoseconds, os.fsencode(name)))
+
+    def append(self, key: str, entry: bytes) -> None:
         with self.lock:
-            if path not in self.modules:
-                self.modules[path] = entry
+            if key not in self.entries:
+                self.entries[key] = entry
                 self.write(entry, self.length)
 
     def write_whole(self) -> None:
         result = f"{self.kind} {self.text}\n".encode(errors="backslashreplace")
-        self.write(result + b"".join(self.modules.values()), 0)
+        self.write(result + b"".join(self.entries.values()), 0)
 
     def write(self, content: bytes, position: int) -> None:
         try:

@@ -1,4 +1,11 @@
-"""What the commander runs: `start.py cold SCRIPT ARGUMENT...` or `start.py warm FOLDER MODULE...`."""
+"""What the commander runs.
+
+start.py cold SCRIPT ARGUMENT...
+start.py warm FOLDER MODULE...
+start.py resident FILE [CLASS]
+start.py robot LIBRARY
+start.py check
+"""
 
 import os
 import sys
@@ -13,17 +20,34 @@ if kits not in sys.path:
 
 # PYTHONDONTWRITEBYTECODE is meant for the user's folders. Compiling these anew would slow every cold start.
 users_choice, sys.dont_write_bytecode = sys.dont_write_bytecode, False
-from testcommander_runner import note, script, unseen  # noqa: E402 (the path had to be set first)
+from testcommander_runner import import_times, note, script, unseen  # noqa: E402 (the path had to be set first)
+
+if sys.argv[1] == "resident":
+    from testcommander_runner import python_driver
+elif sys.argv[1] == "robot":
+    from testcommander_runner import robot_driver
+elif sys.argv[1] == "check":
+    from testcommander_runner import source_check
+
+    sys.exit(source_check.main())
 
 sys.dont_write_bytecode = users_choice
 
 watcher = unseen.Watcher(note.Note())
 watcher.install()
+if sys.argv[1] in ("warm", "cold"):
+    import_times.watch(watcher.note)
 
 if sys.argv[1] == "warm":
     from testcommander_runner import server
 
     status = server.main(sys.argv[2], sys.argv[3:], watcher)
+elif sys.argv[1] == "resident":
+    watcher.note.open()
+    status = python_driver.main(watcher, *sys.argv[2:])
+elif sys.argv[1] == "robot":
+    watcher.note.open()
+    status = robot_driver.main(watcher, sys.argv[2])
 else:
     watcher.note.open()
     status = script.run(sys.argv[2:], script.folder_of(sys.argv[2]), {}, watcher.note)

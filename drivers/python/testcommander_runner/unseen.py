@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _weakref
 import atexit
 import gc
 import sys
@@ -11,6 +12,7 @@ from testcommander_runner.note import Note, result_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 UNREAD_FUTURE = "in a future whose result() or exception() was never called: "
@@ -24,7 +26,10 @@ class Watcher:
     def __init__(self, note: Note) -> None:
         self.note = note
         # The result that each failed future would give, until the script looks at that future.
-        self.unread: dict[object, tuple[str, str]] = {}
+        self.unread: dict[Callable[[], object], tuple[str, str]] = {}
+        self.has_new_unread = False
+        # How many calls a resident driver has begun.
+        self.calls = 0
         self.has_ended = False
 
     def install(self) -> None:
@@ -47,10 +52,17 @@ class Watcher:
         make_reporter = threading._make_invoke_excepthook
 
         def make_recording_reporter() -> object:
-            report = make_reporter()
+            report, made_in_call = make_reporter(), self.calls
 
             def record_and_report(thread: Any) -> None:
-                self.record(sys.exc_info()[1], "in a thread: ")
+                exception = sys.exc_info()[1]
+                if made_in_call == self.calls:
+                    self.record(exception, "in a thread: ")
+                elif exception and not self.has_ended:
+                    # It is not the result of the present call, whose `expect` must not accept it.
+                    kind, text = result_of(exception, "in a thread: ")
+                    if kind != "begun":
+                        self.note.record("error", f"in a thread: exit {text}" if kind == "code" else text)
                 report(thread)
 
             return record_and_report
@@ -95,8 +107,9 @@ class Watcher:
         def write(future: Any, exception: object) -> None:
             future.__dict__["_exception"] = exception
             if not self.has_ended and isinstance(exception, (Exception, SystemExit)):
-                key = future.__dict__["_unread_key"] = object()
+                key = future.__dict__["_unread_key"] = _weakref.ref(future)
                 self.unread[key] = result_of(exception, UNREAD_FUTURE)
+                self.has_new_unread = True
 
         base.Future._exception = property(read, write)
 
@@ -119,6 +132,16 @@ class Watcher:
         if not self.has_ended and self.note.kind != "assertion":
             advice = "await it, give it to asyncio.run(), or close() it"
             self.note.record("error", f"the coroutine {coroutine.__qualname__} was never awaited; {advice}")
+
+    def find_abandoned_futures(self) -> None:
+        """A resident driver may ask a future for its outcome in a later call, but only if it has kept it."""
+        if self.has_new_unread:
+            self.has_new_unread = False
+            gc.collect()
+        for future, result in list(self.unread.items()):
+            if future() is None:
+                del self.unread[future]
+                self.note.record(*result)
 
     def find_unfinished(self) -> None:
         """Python would tell of these only when it is too far taken apart to write the note."""

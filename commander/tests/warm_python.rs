@@ -345,6 +345,34 @@ fn a_script_that_uses_the_kit_ends_without_taking_the_interpreter_apart() {
 }
 
 #[test]
+fn preloaded_objects_are_collected_only_if_they_hold_something_of_the_scripts() {
+    // The witness is in a cycle, so only a collection destroys it.
+    let module = "import os\nclass Witness:\n    def __del__(self, write=os.write): write(1, b'collected')\n\
+        it = Witness()\nit.cycle = it";
+    let script = "import sys, threading, time, witness\n\
+        class Port:\n    def __del__(self): print('closed')\n\
+        if sys.argv[1] == 'thread': threading.Thread(target=time.sleep, args=[600], daemon=True).start()\n\
+        if sys.argv[1] == 'destructor': port = Port()\n\
+        if sys.argv[1] == 'held': witness.it.file = open('left', 'w'); witness.it.file.write('flushed')";
+    let steps =
+        ["thread", "destructor", "held"].map(|how| format!("<step driver='d' args='{how}'/>")).concat();
+    let workspace =
+        with_driver("preload='witness'", &[script, SAY_HOW].concat(), &steps).file("witness.py", module);
+    assert_eq!(printed(&workspace), ["warm", "warm closed", "warm collected"]);
+    assert_eq!(workspace.read("left"), "flushed");
+}
+
+#[test]
+fn a_preloaded_extension_does_not_make_a_step_take_the_interpreter_apart() {
+    // The module that it adds poses as a compiled one. Only a full exit takes away the names in `sys`.
+    let module = "import os, sys\nclass Witness:\n    def __del__(self, write=os.write): write(1, b'taken apart')\n\
+        sys.witness = Witness()\nfast = sys.modules['fast'] = type(os)('fast')\nfast.__file__ = 'site-packages/fast.so'";
+    let workspace =
+        with_driver("preload='witness'", SAY_HOW, "<step driver='d'/>").file("witness.py", module);
+    assert_eq!(printed(&workspace), ["warm"]);
+}
+
+#[test]
 #[ignore = "needs a C compiler"]
 fn c_code_gets_its_exit_handlers_run_and_its_buffers_flushed() {
     // A true extension module would need Python's headers, so `wrapper` poses as one.

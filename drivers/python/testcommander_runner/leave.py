@@ -27,7 +27,36 @@ def leave(status: int, preloaded: preload.Preloaded) -> None:
             exit_if_finished(status, preloaded)
         except Exception:
             pass  # The interpreter meets the same trouble, and reports it in its own way.
-    gc.unfreeze()
+    own = own_modules(preloaded.files)
+    if own is None or sys.flags.inspect:
+        gc.unfreeze()
+    else:
+        last = sys.modules["testcommander_runner.last"] = type(sys)("testcommander_runner.last")
+        vars(last)["unfreezer"] = Unfreezer(users_namespaces(own))
+
+
+class Unfreezer:
+    """Lets the interpreter collect the preloaded objects only if they hold one that has something to finish.
+
+    That collection is nine tenths of a full exit. This object is in the last module, so it is destroyed
+    when the interpreter has let go of all the others, and is about to collect them.
+    """
+
+    def __init__(self, namespaces: Collection[int]) -> None:
+        self.namespaces = namespaces
+
+    def __del__(self) -> None:
+        gc.collect()
+        # The frames of a thread that never ended keep the script's names, as they do in a cold start.
+        is_held = not _thread._count() and any(id(held) in self.namespaces for held in gc.get_objects())
+        if is_held or has_unfinished_objects():
+            gc.unfreeze()
+
+
+def users_namespaces(modules: list[str]) -> set[int]:
+    files = {name: loading.file_of(sys.modules[name]) for name in modules}
+    users = [name for name, file in files.items() if file and preload.is_foreign(file)]
+    return {id(vars(sys.modules[name])) for name in ["__main__", *users] if name in sys.modules}
 
 
 def run_exit_handlers() -> None:
@@ -43,15 +72,14 @@ def exit_if_finished(status: int, preloaded: preload.Preloaded) -> None:
     own = own_modules(preloaded.files)
     if own is None or _thread._count():
         return
-    files = {name: preload.file_of(sys.modules[name]) for name in own}
+    files = {name: loading.file_of(sys.modules[name]) for name in own}
     # C code has buffers and exit handlers of its own, and only ctypes can call the `exit` that runs them.
     ctypes = sys.modules.get("ctypes")
     if preload.has_foreign_code(files.values()) or (preloaded.has_foreign_code and not ctypes):
         return
     if any(map(has_users_destructor, set(map(type, gc.get_objects())))):
         return
-    users = [name for name, file in files.items() if file and preload.is_foreign(file)]
-    if finalize(["__main__", "__mp_main__", *own], ["__main__", *users]):
+    if finalize(["__main__", "__mp_main__", *own], users_namespaces(own)):
         if ctypes:
             ctypes.PyDLL(None).exit(status)
         os._exit(status)
@@ -76,7 +104,7 @@ def has_users_destructor(kind: type) -> bool:
     return code is not None and not loading.is_provided(code.co_filename)
 
 
-def finalize(modules: list[str], users_modules: list[str]) -> bool:
+def finalize(modules: list[str], namespaces: Collection[int]) -> bool:
     """Lets go of what the script made, in Python's order. Says whether nothing is left to clean up."""
     flush_streams()
     # This also orders the objects so that the next collection closes a file's layers from the outside.
@@ -84,7 +112,6 @@ def finalize(modules: list[str], users_modules: list[str]) -> bool:
     for name in ("last_exc", "last_type", "last_value", "last_traceback"):
         vars(sys).pop(name, None)
     sys.stdin, sys.stdout, sys.stderr = sys.__stdin__, sys.__stdout__, sys.__stderr__
-    namespaces = {id(vars(sys.modules[name])) for name in users_modules}
     for name in modules:
         sys.modules.pop(name, None)
     gc.collect()
@@ -113,7 +140,13 @@ def clear_surviving(namespaces: Collection[int]) -> None:
 
 def needs_finalizing(kind: type) -> bool:
     """The destructors of sockets and of the kit only close descriptors, as the exit will."""
-    return hasattr(kind, "__del__") and kind.__module__ not in ("_socket", "socket", "testcommander")
+    return hasattr(kind, "__del__") and kind.__module__ not in (
+        "_socket",
+        "socket",
+        "ssl",
+        "testcommander",
+        __name__,
+    )
 
 
 def is_closed_file(held: object) -> bool:

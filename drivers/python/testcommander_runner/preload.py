@@ -7,7 +7,7 @@ import sys
 import time
 
 from testcommander_runner import script
-from testcommander_runner.loading import INSTALLED, KITS, STANDARD, is_installed, is_provided
+from testcommander_runner.loading import INSTALLED, KITS, STANDARD, file_of, is_installed, is_provided
 from testcommander_runner.reads import Reads
 
 TYPE_CHECKING = False
@@ -29,11 +29,16 @@ class Preloaded:
         self.reads.variables = {name for file in path_files + start_up_modules() for name in quoted_in(file)}
         self.search_path = [entry for entry in sys.path if not is_provided(entry + os.sep)]
         self.import_from(folder, wanted)
+        self.has_foreign_code = has_foreign_code(map(file_of, sys.modules.values())) or bool(
+            os.getenv("LD_PRELOAD")
+        )
+        if self.has_foreign_code:
+            # Without it, a step could run that code's exit handlers only by taking the interpreter apart.
+            import_as_script("ctypes")
         # A folder that is missing now may be made by a step.
         for path in self.search_path:
             sys.path_importer_cache.pop(path, None)
         self.files = {name: file_of(module) for name, module in sys.modules.items()}
-        self.has_foreign_code = has_foreign_code(self.files.values()) or bool(os.getenv("LD_PRELOAD"))
         self.own_files = [file for file in self.files.values() if file and not is_provided(file)]
         # C code reads the environment unwatched. The step's `env` is ours too, but these vary with each step.
         libraries = [*self.reads.libraries, *(file for file in self.own_files if file.endswith(".so"))]
@@ -115,14 +120,6 @@ def quoted_in(file: str) -> list[str]:
     except OSError:
         return []
     return [piece for piece in pieces if piece.isidentifier()]
-
-
-def file_of(module: object) -> str:
-    # Not `getattr`, which would wake a module that loads lazily.
-    file = (
-        object.__getattribute__(module, "__dict__").get("__file__") if isinstance(module, type(sys)) else None
-    )
-    return file if isinstance(file, str) else ""
 
 
 def is_foreign(file: str) -> bool:

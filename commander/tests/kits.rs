@@ -160,6 +160,7 @@ fn tracing_a_shell_script_does_not_show_the_token() {
 }
 
 #[test]
+#[ignore = "needs a C compiler, Java, Node.js and Tcl"]
 fn the_example_drivers_pass_in_all_six_languages() {
     let (workspace, schedule) = (Workspace::new(), repository().join("examples/drivers/schedule.xml"));
     workspace.commander(&["run", schedule.to_str().unwrap(), "--out", "out"]).exits(0).prints("6 passed");

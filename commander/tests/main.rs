@@ -48,6 +48,8 @@ mod report_files;
 mod report_page;
 mod requirement_lists;
 mod reruns;
+mod resident_calls;
+mod resident_lifetime;
 mod resources;
 mod run_control;
 mod schedule_defaults;

@@ -14,7 +14,7 @@ const SCHEDULE_PATHS: &str = "schedule/monitor schedule/case/monitor schedule/mo
     schedule/case/setup schedule/case/teardown schedule/case/description schedule/case/data schedule/case/step \
     schedule/case/step/output schedule/case/shell schedule/case/set schedule/case/check schedule/case/wait \
     schedule/case/hold schedule/case/sleep schedule/case/manual schedule/case/service \
-    schedule/case/service/ready schedule/case/stop schedule/case/parallel schedule/case/sequence \
+    schedule/case/service/ready schedule/case/stop schedule/case/restart schedule/case/parallel schedule/case/sequence \
     schedule/case/repeat schedule/case/poll";
 const EXPECTATIONS_PATHS: &str =
     "expectations expectations/variable expectations/xfail expectations/skip expectations/budget";

@@ -2,19 +2,24 @@
 # Runs one step on a host. The commander adds the function `surround`, which sets the step's environment
 # and input. Reports travel among the step's own output, behind a mark, and orders come on standard input.
 
-# supervise ROOT MARK CASE-FOLDER FOLDER attached|detached PROGRAM ARGUMENT...
+# supervise ROOT MARK CASE-FOLDER FOLDER attached|detached|resident PROGRAM ARGUMENT...
 supervise() {
     commander_mark=$2 commander_shell=$$ files=$1/steps/$2 case_folder=$3 folder=$4 helpers='' members=''
     # A driver may signal its whole group, which is ours too. Our helpers inherit this.
     trap '' HUP INT QUIT TERM USR1 USR2
     # Orders wait for this report, so it must not pass through a helper that the driver could stop.
     report begun 5>&2
-    [ "$5" = attached ] || outlast_link || exit
+    commander_mode=$5
+    case $commander_mode in
+    detached) outlast_link || exit ;;
+    resident) open_input || exit ;;
+    esac
     shift 5
     # This shell's own remarks, such as "Killed", are not the step's output.
     exec 4<&0 5>&2 2>/dev/null </dev/null
     [ -d "$case_folder" ] || mkdir -p "$case_folder"
-    watch <&4 &
+    watch <&4 7<&- &
+    exec 6>&-
     # By this card hold.sh finds the watcher, so it is written before the driver can stop or kill that.
     started $!
     echo "$! $since $$" >"$files.watcher"
@@ -23,6 +28,7 @@ supervise() {
     read -r commander_began _ </proc/uptime
     (become "$@")
     commander_status=$?
+    exec 7<&-
     trap '' HUP INT QUIT TERM USR1 USR2
     look_at_clock
     report lasted $((now - ${commander_began%.*}${commander_began#*.}))
@@ -46,12 +52,21 @@ outlast_link() {
     exec >"$files.out" 2>"$files.err"
 }
 
+# A resident driver reads descriptor 7, and the watcher writes its requests to descriptor 6.
+open_input() {
+    mkfifo "$files.in" || return
+    # Opening it for both directions first keeps the other two from blocking.
+    # shellcheck disable=SC2094
+    exec 8<>"$files.in" 7<"$files.in" 6>"$files.in" 8<&-
+}
+
 carry() {
     cat || exec cat >/dev/null
 }
 
 become() {
     exec 2>&5 4<&- 5>&-
+    [ "$commander_mode" != resident ] || exec <&7 7<&-
     commander_trouble="cannot write in ${files%/*}"
     # Only a failure gets as far as this trap.
     trap 'printf "\036%s unstarted %s\n" "$commander_mark" "$commander_trouble"' EXIT
@@ -122,7 +137,7 @@ watch() {
     trap abandon USR1
     read -r watcher _ </proc/self/stat
     helpers="$helpers $watcher" is_ending=
-    while read -r order seconds; do
+    while read -r order argument; do
         case $order in
         look)
             find_members
@@ -131,12 +146,32 @@ watch() {
         name) name_members ;;
         end)
             is_ending=yes
-            { end_step "$seconds" || report left "some processes outlived SIGKILL" && report gone; } &
+            { end_step "$argument" || report left "some processes outlived SIGKILL" && report gone; } &
             ;;
         leave) leave ;;
+        folder) [ -d "${case_folder%/*}/$argument" ] || mkdir -p "${case_folder%/*}/$argument" ;;
+        input) send_input "$argument" ;;
+        close) exec 6>&- ;;
+        sync) report synced ;;
+        interrupt) interrupt "$argument" ;;
         esac
     done
     abandon
+}
+
+# A short line always fits in the pipe. A long one must not keep later orders waiting if the driver does not read.
+send_input() {
+    if [ ${#1} -lt 1000 ]; then
+        printf '%s\n' "$1" >&6
+    else
+        printf '%s\n' "$1" >&6 &
+    fi
+}
+
+# interrupt driver|group: our own processes in the group ignore the signal.
+interrupt() {
+    read -r driver <"$files.driver" && started "$driver" && [ "$parent" = $$ ] || return
+    if [ "$1" = group ]; then kill -INT -$$; else kill -INT "$driver"; fi
 }
 
 # end_step SECONDS: the order may have overtaken the driver, which makes its note before all else.

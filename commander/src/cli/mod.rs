@@ -1,5 +1,6 @@
 //! The command line. One file for each subcommand holds its arguments, wiring and exit code.
 
+mod call;
 mod check;
 mod compare;
 mod completions;
@@ -66,6 +67,8 @@ enum Command {
     Check(check::Arguments),
     /// Lists the selected cases, or the whole procedure
     List(list::Arguments),
+    /// Calls one function of a resident driver, and prints what it returns
+    Call(call::Arguments),
     /// Writes a starter schedule with a Python and a shell driver
     Init(init::Arguments),
     /// Prints the XML schema of a kind of file, for editors
@@ -107,6 +110,7 @@ fn run_subcommand() -> outcome::Outcome {
         Command::Release(arguments) => release::run(arguments),
         Command::Check(arguments) => check::run(arguments, project),
         Command::List(arguments) => list::run(arguments, project),
+        Command::Call(arguments) => call::run(arguments),
         Command::Init(arguments) => init::run(arguments),
         Command::Schema(arguments) => schema::run(arguments),
         Command::Completions(arguments) => completions::run(arguments, Arguments::command()),

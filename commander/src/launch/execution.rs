@@ -2,6 +2,7 @@
 
 use super::python_note::DriverReport;
 use crate::process::{Ending, Exit};
+use crate::schedule::signal_name;
 use std::time::Duration;
 
 /// A step that has started. Dropping it ends whatever it still has running.
@@ -46,6 +47,20 @@ pub enum Fault {
     BrokenScript,
     /// The connection to the step's host was lost.
     ConnectionLost,
+    /// A resident driver ended during the call, by this signal if one killed it.
+    DriverEnded { signal: Option<i32> },
+}
+
+impl Completion {
+    /// How a process ended, as a clause such as "it was killed by SIGSEGV".
+    pub fn describe_ending(&self) -> String {
+        match (&self.ending, &self.report.reason) {
+            (Ending::Code(code), Some(reason)) => format!("it ended with {code} ({reason})"),
+            (Ending::Code(code), None) => format!("it ended with {code}"),
+            (Ending::Signal(number), _) => format!("it was killed by {}", signal_name(*number)),
+            (Ending::Broken(why), _) => why.clone(),
+        }
+    }
 }
 
 impl From<Exit> for Completion {

@@ -1,9 +1,11 @@
 //! The place where one step runs, and all that the engine may ask of that place.
 
 use super::case_files::{CaseFiles, ResultFiles};
+use super::driver_output::DriverOutput;
 use super::launcher::Launcher;
-use super::remote::{FetchError, HostRequest, RemoteCaseDir, StepChannel};
+use super::remote::{FetchError, HostRequest, RemoteCaseDir, RemoteDriver, StepChannel};
 use super::request::{Invocation, Request};
+use super::resident::ResidentDriver;
 use super::running::{Kind, RunningProcess};
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
@@ -57,7 +59,21 @@ impl<'a> Executor<'a> {
         let Some(remote) = &mut self.remote else { return self.launcher.start(request) };
         let channel = remote.channel.take().expect("an executor starts one step");
         let kind = Kind::of(&request, &channel.file("sh"));
-        Ok(RunningProcess::on_host(channel.start(&request)?, request.is_result, kind))
+        Ok(RunningProcess::on_host(channel.start(&request, None)?, request.is_result, kind))
+    }
+
+    /// Starts a resident driver, whose own log is the request's `stderr`. As for a step, a failed start may only
+    /// show later, at the first call.
+    pub fn start_resident(self, request: Request) -> Result<ResidentDriver, String> {
+        let output = Rc::new(DriverOutput::new(request.stderr.clone(), &request.secrets));
+        let Some(channel) = self.remote.and_then(|remote| remote.channel) else {
+            let (process, pipes) = self.launcher.start_piped(request)?;
+            return Ok(ResidentDriver::local(process, pipes, output));
+        };
+        let kind = Kind::of(&request, &channel.file("sh"));
+        let process = channel.start(&request, Some(output.clone()))?;
+        let remote = RemoteDriver::of(&process);
+        Ok(ResidentDriver::on_host(RunningProcess::on_host(process, request.is_result, kind), remote, output))
     }
 
     /// Gives access to the files that `results` names. Call it before the step starts.

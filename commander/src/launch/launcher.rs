@@ -7,7 +7,7 @@ use super::remote::Hosts;
 use super::request::{Invocation, Program, Request};
 use super::running::{Kind, RunningProcess};
 use super::shell::{SCRIPT_PATH, SHELL, SHELL_PREFIX};
-use crate::process::{self, Command, Job, Pool, RunningJob};
+use crate::process::{self, Command, Job, JobPipes, Pool, RunningJob};
 use std::ffi::OsString;
 use std::io;
 use std::path::PathBuf;
@@ -21,7 +21,7 @@ const JUDGING_BUILTINS: [&str; 8] = ["[", "exit", "false", "return", "set", "sou
 
 /// The keepers, kits and host connections with which one run starts its steps.
 pub struct Launcher {
-    pub hosts: Hosts,
+    pub(super) hosts: Hosts,
     pool: Pool,
     kits: Kits,
     own_path: PathBuf,
@@ -52,10 +52,26 @@ impl Launcher {
     }
 
     /// Starts a step on this machine.
-    pub(super) fn start(&self, request: Request) -> Result<RunningProcess, String> {
-        self.kits.restore().map_err(|cause| cause.to_string())?;
+    pub(super) fn start(&self, mut request: Request) -> Result<RunningProcess, String> {
+        let (kind, stdin) = (Kind::of(&request, SCRIPT_PATH.as_ref()), request.invocation.stdin.take());
+        let (job, script) = self.job(request)?;
+        Ok(RunningProcess::local(
+            RunningJob::start(&self.pool, job, stdin.as_deref(), script.as_deref())?,
+            kind,
+        ))
+    }
+
+    /// Starts a process on this machine whose standard streams are pipes to the commander.
+    pub(super) fn start_piped(&self, request: Request) -> Result<(RunningProcess, JobPipes), String> {
         let kind = Kind::of(&request, SCRIPT_PATH.as_ref());
-        let Invocation { program, dir, env, stdin, .. } = request.invocation;
+        let (job, pipes) = RunningJob::start_piped(&self.pool, self.job(request)?.0)?;
+        Ok((RunningProcess::local(job, kind), pipes))
+    }
+
+    /// Also returns the text of the script, if the request is for a shell.
+    fn job(&self, request: Request) -> Result<(Job, Option<Vec<u8>>), String> {
+        self.kits.restore().map_err(|cause| cause.to_string())?;
+        let Invocation { program, dir, env, .. } = request.invocation;
         let mut job = Job {
             command: self.base_command(dir, env),
             fork_server: None,
@@ -76,15 +92,14 @@ impl Launcher {
                 job.note_variable = Some("COMMANDER_NOTE".into());
                 script_text = Some([SHELL_PREFIX, &script].concat().into_bytes());
             }
-            Program::Python { script, args, interpreter, preload, warm } => {
+            Program::Python { mode, script, args, interpreter, preload, warm } => {
                 let interpreter = interpreter.unwrap_or_else(|| python::DEFAULT.into());
-                python::prepare_cold(&mut job, &self.kits, &interpreter, &script, args);
+                python::prepare_cold(&mut job, &self.kits, &interpreter, mode, &script, args);
                 job.fork_server =
                     warm.then(|| python::server(&job.command, &self.kits, &script, &preload)).flatten();
             }
         }
-        let process = RunningJob::start(&self.pool, job, stdin.as_deref(), script_text.as_deref())?;
-        Ok(RunningProcess::local(process, kind))
+        Ok((job, script_text))
     }
 
     fn base_command(&self, dir: PathBuf, own_env: Vec<(OsString, OsString)>) -> Command {
@@ -107,7 +122,7 @@ impl Launcher {
     /// Gathers what detached processes wrote after their attempts had ended. Returns a notice for each place
     /// where files may be left, by this run or by the killed run that it resumes.
     pub async fn gather_late_files(&self, abandoned: &CancellationToken) -> Vec<String> {
-        let losses = unless_abandoned(abandoned, self.hosts.bring_back_late_files()).await;
+        let losses = unless_abandoned(abandoned, self.hosts.fetch_late_files()).await;
         let losses = losses.unwrap_or_else(|loss| vec![loss.to_string()]).into_iter();
         let unfetched = self.hosts.unfetched_of_killed_runs().into_iter();
         losses

@@ -1,9 +1,12 @@
-//! Performs steps for the engine: as a local process, from a warm Python, or over SSH.
+//! Performs steps for the engine: as a local process, from a warm Python, over SSH, or by a resident driver.
 //!
 //! The engine describes a step as an [`Invocation`] and asks the [`Launcher`] for an [`Executor`], which stands for
 //! the place where the step runs. Starting the step gives an [`Execution`], and that ends in a [`Completion`].
+//! An executor can also start a [`ResidentDriver`], each of whose calls is an `Execution` too.
 
+mod answer;
 mod case_files;
+mod driver_output;
 mod execution;
 mod executor;
 mod imports;
@@ -14,10 +17,12 @@ mod python_modules;
 mod python_note;
 mod remote;
 mod request;
+mod resident;
 mod running;
 mod shell;
 
 pub use crate::process::Ending;
+pub use answer::{Arguments, CallRequest, ReturnedValue};
 pub use case_files::{CaseFiles, ResultFiles};
 pub use execution::{Completion, Execution, Fault};
 pub use executor::Executor;
@@ -26,6 +31,7 @@ pub use launcher::{Launcher, is_leased};
 pub use python_modules::modules_beside;
 pub use python_note::DriverReport;
 pub use remote::FetchError;
-pub use request::{Destination, Invocation, Program, Request};
+pub use request::{Destination, Invocation, Program, PythonMode, Request};
+pub use resident::{Call, DriverHealth, ResidentDriver};
 pub use running::{OrphanProcesses, RunningProcess};
 pub use shell::syntax_errors;

@@ -2,6 +2,7 @@
 
 use super::imports;
 use super::kits::Kits;
+use super::request::PythonMode;
 use crate::process::{Command, ForkServer, Job, find_program, is_script};
 use std::ffi::{OsStr, OsString};
 use std::fs;
@@ -41,9 +42,16 @@ const SEARCH_PATHS: [&str; 4] = ["LD_LIBRARY_PATH", "PYTHONHOME", "PYTHONPATH", 
 const OF_ONE_STEP: [&str; 4] = ["COMMANDER_CASE", "COMMANDER_CASE_DIR", "COMMANDER_STEP", "COMMANDER_VARS"];
 pub const DEFAULT: &str = "python3";
 
-pub fn prepare_cold(job: &mut Job, kits: &Kits, interpreter: &OsStr, script: &Path, args: Vec<OsString>) {
+pub fn prepare_cold(
+    job: &mut Job,
+    kits: &Kits,
+    interpreter: &OsStr,
+    mode: PythonMode,
+    script: &Path,
+    args: Vec<OsString>,
+) {
     job.command.arguments =
-        vec![interpreter.into(), kits.python_starter().into(), "cold".into(), script.into()];
+        vec![interpreter.into(), kits.python_starter().into(), mode.word().into(), script.into()];
     job.command.arguments.extend(args);
     job.note_variable = Some("COMMANDER_NOTE".into());
 }

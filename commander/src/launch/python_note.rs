@@ -1,5 +1,6 @@
 //! Reads what `drivers/python/testcommander_runner/note.py` has written about a Python driver.
 
+use super::answer::ReturnedValue;
 use crate::process::Ending;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
@@ -15,6 +16,9 @@ pub struct DriverReport {
     /// The text of the assertion or the `sys.exit` that gave the result.
     pub reason: Option<String>,
     pub has_failed_assertion: bool,
+    /// The reason, if a call has asked for its step to be skipped.
+    pub skip: Option<String>,
+    pub value: Option<ReturnedValue>,
     /// Its own modules, each with the time of change that it had when it was imported.
     pub modules: Vec<(PathBuf, SystemTime)>,
 }
@@ -50,6 +54,7 @@ pub fn read(note: &[u8], ending: Ending, interpreter: &OsStr, secrets: &Secrets)
         reason: (!reason.is_empty()).then(|| short(reason)),
         has_failed_assertion: kind == "assertion",
         modules: entries.filter_map(module).collect(),
+        ..DriverReport::default()
     };
     (ending, report)
 }

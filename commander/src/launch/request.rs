@@ -44,12 +44,34 @@ pub enum Program {
     Command(Vec<OsString>),
     Shell(String),
     Python {
+        mode: PythonMode,
         script: PathBuf,
         args: Vec<OsString>,
         interpreter: Option<OsString>,
         preload: Vec<String>,
         warm: bool,
     },
+}
+
+/// What the Python runner makes of its `script`.
+#[derive(Clone, Copy, PartialEq)]
+pub enum PythonMode {
+    Script,
+    /// A resident module. The one argument, if there is one, names a class in it.
+    Resident,
+    /// A Robot Framework library, by its name or its path.
+    Robot,
+}
+
+impl PythonMode {
+    /// The word that tells `start.py` of it, in a new interpreter.
+    pub(super) fn word(self) -> &'static str {
+        match self {
+            Self::Script => "cold",
+            Self::Resident => "resident",
+            Self::Robot => "robot",
+        }
+    }
 }
 
 /// A `<host>` with its values filled in.
@@ -69,7 +91,7 @@ impl Invocation {
     pub fn source_files(&self) -> Vec<PathBuf> {
         match &self.program {
             _ if self.host.is_some() => self.driver_files.clone(),
-            Program::Python { script, .. } => vec![script.clone()],
+            Program::Python { script, .. } => vec![self.dir.join(script)],
             Program::Command(words) => {
                 let mut paths = words.iter().map(Path::new);
                 let program = paths.next().filter(|program| program.is_absolute()).map(PathBuf::from);

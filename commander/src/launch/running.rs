@@ -5,7 +5,7 @@ use super::python_note;
 use super::remote::RemoteProcess;
 use super::request::{Program, Request};
 use super::{python, shell};
-use crate::process::{self, Ending, RunningJob};
+use crate::process::{self, Ending, Recipients, RunningJob};
 use std::ffi::OsString;
 use std::ops::RangeInclusive;
 use std::path::Path;
@@ -56,6 +56,17 @@ impl RunningProcess {
 
     pub(super) fn on_host(process: RemoteProcess, is_result: IsResult, kind: Kind) -> Self {
         Self { process: Process::Remote(process, is_result), kind }
+    }
+
+    pub(super) fn is_python(&self) -> bool {
+        matches!(self.kind, Kind::Python { .. })
+    }
+
+    /// Sends SIGINT to a process on this machine. On a host, that order travels with the driver's requests.
+    pub(super) async fn interrupt(&mut self, recipients: Recipients) {
+        if let Process::Local(job) = &mut self.process {
+            job.interrupt(recipients).await;
+        }
     }
 
     /// Returns the processes that outlived the step, if any. Call it after `wait`.

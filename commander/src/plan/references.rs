@@ -54,18 +54,36 @@ struct Checker<'a> {
 
 impl<'a> Checker<'a> {
     fn step(&self, step: &Step) {
-        let Parts { process, block, arguments, .. } = step.action.parts();
+        let Parts { process, resident, block, arguments, .. } = step.action.parts();
         if let Some(process) = process {
             self.host(&process.host, &step.place);
             if let Program::Driver { name, .. } = &process.program {
-                self.find(&self.schedule.drivers, "driver", name, &step.place);
+                self.driver(name, false, &step.place);
             }
+        }
+        if let Some(target) = resident {
+            self.host(&target.host, &step.place);
+            self.driver(&target.driver, true, &step.place);
         }
         if let Some(block) =
             block.and_then(|name| self.find(&self.schedule.blocks, "block", name, &step.place))
         {
             self.arguments(block, arguments, &step.place);
         }
+    }
+
+    /// Checks that the driver exists, and is resident exactly if the step needs one that is.
+    fn driver(&self, name: &Template, needs_resident: bool, place: &Place) {
+        let Some(driver) = self.find(&self.schedule.drivers, "driver", name, place) else { return };
+        let (what, help) = match (driver.resident.is_some(), needs_resident) {
+            (true, false) => {
+                ("is resident, so it takes calls", "write <step driver=\"…\" call=\"function …\"/>")
+            }
+            (false, true) => ("is not resident", "give it resident=\"schedule\", or run it with `args`"),
+            (true, true) | (false, false) => return,
+        };
+        let complaint = Complaint::new(format!("the driver {} {what}", quoted(&driver.name)), help);
+        self.mistakes.add(&place.attribute("driver"), complaint);
     }
 
     fn host(&self, host: &Option<Template>, place: &Place) {

@@ -7,19 +7,18 @@
 
 use super::messages::{Ending, Exit, ForkServer};
 use super::output::Pipe;
+use super::socket::{self, OrderSocket};
 use super::spawn::{CheckedCommand, Spawner};
 use super::system;
 use super::tree::{self, Process};
 use rustix::io::Errno;
 use rustix::net::{self, RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags};
-use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags};
 use rustix::process::{self, Pid, Signal};
 use std::collections::VecDeque;
 use std::ffi::CString;
-use std::io::{self, BufReader, IoSlice, IoSliceMut, Write};
+use std::io::{self, BufReader, IoSliceMut};
 use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
-use std::os::unix::net::UnixStream;
 
 /// At this limit, the least recently used server is ended to make room for a new one.
 const SERVER_LIMIT: usize = 16;
@@ -36,7 +35,7 @@ pub struct MainProcess {
 pub struct ServerContext<'a> {
     pub spawner: &'a mut Spawner,
     pub empty_input: BorrowedFd<'a>,
-    pub commander: &'a BufReader<UnixStream>,
+    pub commander: &'a BufReader<OrderSocket>,
 }
 
 /// The fork servers that one keeper has started.
@@ -192,7 +191,7 @@ impl RunningServer {
     }
 
     /// `None` if the server is of no use. An order that comes meanwhile ends the job unstarted.
-    fn next_spare(&mut self, commander: &BufReader<UnixStream>) -> Result<Option<(Pid, OwnedFd)>, Ending> {
+    fn next_spare(&mut self, commander: &BufReader<OrderSocket>) -> Result<Option<(Pid, OwnedFd)>, Ending> {
         loop {
             self.read_messages();
             if self.has_hung_up || self.output.waiting_bytes() > 0 {
@@ -252,9 +251,5 @@ fn send_job(
     let env = command.env.iter().filter(|assignment| !known.contains(assignment));
     let words = [&command.dir].into_iter().chain(env).chain([&divider]).chain(&command.arguments);
     let text = words.map(|word| word.as_bytes_with_nul()).collect::<Vec<_>>().concat();
-    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(4))];
-    let mut attached = SendAncillaryBuffer::new(&mut space);
-    attached.push(SendAncillaryMessage::ScmRights(descriptors));
-    let sent = net::sendmsg(&socket, &[IoSlice::new(&text)], &mut attached, SendFlags::NOSIGNAL)?;
-    UnixStream::from(socket).write_all(&text[sent..])
+    socket::send(&socket.into(), &text, descriptors)
 }

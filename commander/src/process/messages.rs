@@ -63,6 +63,8 @@ impl Job {
 pub struct Inputs {
     pub stdin: Option<u64>,
     pub descriptor_3: Option<u64>,
+    /// The order comes with three descriptors, which are the job's standard streams in place of the keeper's own.
+    pub has_own_streams: bool,
 }
 
 /// A message from the commander to a keeper. An order that comes too late for its job is ignored.
@@ -71,9 +73,19 @@ pub enum Order {
     /// Sent just before a `Start`, with the secrets that this keeper does not have yet.
     AddSecrets(Vec<Vec<u8>>),
     Start(Box<Job>, Inputs),
+    /// Sends SIGINT. The keeper confirms it with an empty reply.
+    Interrupt(Recipients),
     Terminate,
     Kill,
     Detach,
+}
+
+/// Which processes of a job an interrupt reaches.
+#[derive(Serialize, Deserialize, Clone, Copy, PartialEq)]
+pub enum Recipients {
+    MainProcess,
+    /// The main process's group, as for Ctrl-C in a terminal.
+    ProcessGroup,
 }
 
 /// A message from a keeper about its job.

@@ -1,8 +1,8 @@
 //! Starts, measures and ends process trees. Knows nothing of tests.
 //!
 //! The work is done by *keepers*: copies of this binary that each run one job at a time and adopt
-//! whatever it orphans, so that every descendant of a keeper belongs to its job. `pool` and `running`
-//! are the commander's side, `messages` is shared, and the rest runs in a keeper.
+//! whatever it orphans, so that every descendant of a keeper belongs to its job. `pool`, `running` and
+//! `pipes` are the commander's side, `messages` and `socket` are shared, and the rest runs in a keeper.
 
 mod diagnosis;
 mod fork_server;
@@ -10,8 +10,10 @@ mod keeper;
 mod lookup;
 mod messages;
 mod output;
+mod pipes;
 mod pool;
 mod running;
+mod socket;
 #[allow(unsafe_code)]
 mod spawn;
 mod state;
@@ -23,8 +25,9 @@ mod tree;
 pub use diagnosis::is_script;
 pub use keeper::serve_if_keeper;
 pub use lookup::find_program;
-pub use messages::{Command, Ending, Exit, ForkServer, Job};
+pub use messages::{Command, Ending, Exit, ForkServer, Job, Recipients};
 pub use output::Log;
+pub use pipes::{InputPipe, JobPipes, OutputPipe};
 pub use pool::Pool;
 pub use running::{OrphanProcesses, RunningJob};
 pub use system::{is_signal_ignored, login_name, remove_from_environment, suspend};

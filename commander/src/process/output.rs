@@ -127,6 +127,12 @@ impl Log {
         Self { path, file: None, bytes: 0, error: None, masker, kept: (keep > 0).then(Vec::new), keep }
     }
 
+    /// Masks these secrets from now on, in a log that stays open while the run learns new ones.
+    pub fn set_secrets(&mut self, secrets: &Arc<Secrets>) {
+        self.flush();
+        self.masker = (!secrets.is_empty()).then(|| Masker::new(secrets.clone()));
+    }
+
     pub fn take(&mut self, output: &[u8]) {
         self.kept.take_if(|kept| kept.len() + output.len() > self.keep);
         if let Some(kept) = &mut self.kept {

@@ -1,14 +1,14 @@
 //! The commander's keepers: starting them, reaching them and reusing them.
 
 use super::messages::{self, Order, Reply};
-use super::{keeper, system, tree};
+use super::{keeper, socket, system, tree};
 use rustix::io::Errno;
 use rustix::net::RecvFlags;
 use rustix::process::{Pid, WaitOptions};
 use std::cell::RefCell;
 use std::io::{self, Write};
 use std::net::Shutdown;
-use std::os::fd::OwnedFd;
+use std::os::fd::{BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::rc::Rc;
 use tokio::io::unix::AsyncFd;
@@ -43,14 +43,23 @@ impl Pool {
         Ok(Self(Rc::new(RefCell::new(keepers))))
     }
 
-    /// Finds a keeper that takes the secrets, and then all of these bytes.
-    pub(super) fn send_to_keeper(&self, secrets: &Secrets, parts: &[&[u8]]) -> io::Result<KeeperHandle> {
+    /// Finds a keeper that takes the secrets, the order with its descriptors, and then the inputs.
+    pub(super) fn send_to_keeper(
+        &self,
+        secrets: &Secrets,
+        order: &[u8],
+        descriptors: &[BorrowedFd],
+        inputs: [&[u8]; 2],
+    ) -> io::Result<KeeperHandle> {
         loop {
             let idle = self.0.borrow_mut().idle.pop();
             let is_new = idle.is_none();
             let mut handle = idle.map_or_else(|| self.0.borrow_mut().start_one(keeper::spawn), Ok)?;
-            let told = handle.send_new_secrets(secrets);
-            match told.and_then(|()| parts.iter().try_for_each(|part| handle.socket.as_ref().write_all(part)))
+            let sent = handle
+                .send_new_secrets(secrets)
+                .and_then(|()| socket::send(&handle.socket, order, descriptors));
+            match sent
+                .and_then(|()| inputs.iter().try_for_each(|part| handle.socket.as_ref().write_all(part)))
             {
                 Ok(()) => return Ok(handle),
                 Err(cause) => {

@@ -1,9 +1,11 @@
 //! The commander's handles to a job, and to the processes that a job leaves running.
 
-use super::messages::{self, Ending, Exit, Inputs, Job, Order};
+use super::messages::{self, Ending, Exit, Inputs, Job, Order, Recipients};
+use super::pipes::JobPipes;
 use super::pool::{KeeperHandle, Pool};
 use rustix::io::Errno;
 use std::io;
+use std::os::fd::{AsFd, BorrowedFd};
 
 /// A job that a keeper has been given. Dropping it ends its process tree.
 pub struct RunningJob {
@@ -24,16 +26,28 @@ impl RunningJob {
         descriptor_3: Option<&[u8]>,
     ) -> Result<Self, String> {
         let length = |input: Option<&[u8]>| input.map(|bytes| bytes.len() as u64);
+        let inputs =
+            Inputs { stdin: length(stdin), descriptor_3: length(descriptor_3), has_own_streams: false };
+        Self::order(pool, job, inputs, &[], [stdin, descriptor_3].map(Option::unwrap_or_default))
+    }
+
+    /// As `start`, but the job's standard streams are pipes to the commander, and its keeper logs nothing.
+    pub fn start_piped(pool: &Pool, job: Job) -> Result<(Self, JobPipes), String> {
+        let (pipes, far_ends) = JobPipes::new().map_err(|cause| explain(&cause))?;
+        let inputs = Inputs { stdin: None, descriptor_3: None, has_own_streams: true };
+        Ok((Self::order(pool, job, inputs, &far_ends.each_ref().map(AsFd::as_fd), [&[], &[]])?, pipes))
+    }
+
+    fn order(
+        pool: &Pool,
+        job: Job,
+        inputs: Inputs,
+        streams: &[BorrowedFd],
+        contents: [&[u8]; 2],
+    ) -> Result<Self, String> {
         let secrets = job.secrets.clone();
-        let order =
-            Order::Start(Box::new(job), Inputs { stdin: length(stdin), descriptor_3: length(descriptor_3) });
-        let keeper = messages::frame(&order)
-            .and_then(|frame| {
-                pool.send_to_keeper(
-                    &secrets,
-                    &[&frame, stdin.unwrap_or_default(), descriptor_3.unwrap_or_default()],
-                )
-            })
+        let keeper = messages::frame(&Order::Start(Box::new(job), inputs))
+            .and_then(|frame| pool.send_to_keeper(&secrets, &frame, streams, contents))
             .map_err(|cause| explain(&cause))?;
         Ok(Self {
             pool: pool.clone(),
@@ -47,22 +61,35 @@ impl RunningJob {
     /// Waits until the job's own process has ended and all that it wrote is in the logs; after
     /// `terminate` or `kill`, until the whole tree is gone. Cancel-safe, and may be called again.
     pub async fn wait(&mut self) -> Exit {
-        while self.exit.is_none() || self.is_ending {
-            let Some(keeper) = &mut self.keeper else { break };
-            let reply =
-                keeper.reply().await.unwrap_or(messages::Reply { exit: None, gone: Some(<_>::default()) });
-            self.exit = self.exit.take().or(reply.exit);
-            if let Some(gone) = reply.gone
-                && let Some(keeper) = self.keeper.take()
-            {
-                self.remarks = gone.remarks;
-                if gone.keeper_is_reusable { self.pool.take_back(keeper) } else { self.pool.dismiss(keeper) }
-            }
+        while self.keeper.is_some() && (self.exit.is_none() || self.is_ending) {
+            self.receive().await;
         }
         let lost = || {
             Ending::Broken("the process that watched over this step died, so its result is unknown".into())
         };
         self.exit.clone().unwrap_or_else(|| lost().into())
+    }
+
+    /// Takes in the keeper's next reply, and returns whether it told of the job's exit or of its tree's end.
+    async fn receive(&mut self) -> bool {
+        let Some(keeper) = &mut self.keeper else { return false };
+        let reply =
+            keeper.reply().await.unwrap_or(messages::Reply { exit: None, gone: Some(<_>::default()) });
+        let has_news = reply.exit.is_some() || reply.gone.is_some();
+        self.exit = self.exit.take().or(reply.exit);
+        if let Some(gone) = reply.gone
+            && let Some(keeper) = self.keeper.take()
+        {
+            self.remarks = gone.remarks;
+            if gone.keeper_is_reusable { self.pool.take_back(keeper) } else { self.pool.dismiss(keeper) }
+        }
+        has_news
+    }
+
+    /// Sends SIGINT, and returns once the signal has been sent or the tree has ended.
+    pub async fn interrupt(&mut self, recipients: Recipients) {
+        self.keeper.iter().for_each(|keeper| keeper.order(&Order::Interrupt(recipients)));
+        while self.receive().await {}
     }
 
     /// Sends SIGTERM to the whole tree, and SIGKILL after 5 s.

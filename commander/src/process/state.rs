@@ -3,6 +3,7 @@
 use super::fork_server::{ForkServers, MainProcess, ServerContext};
 use super::messages::{self, Ending, Inputs, Job, Order, Reply};
 use super::output::Pipe;
+use super::socket::OrderSocket;
 use super::spawn::{CheckedCommand, Spawner};
 use super::{diagnosis, system};
 use rustix::fs::MemfdFlags;
@@ -10,7 +11,6 @@ use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, Write};
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::fs::FileExt;
-use std::os::unix::net::UnixStream;
 use std::sync::Arc;
 use variable_service::Secrets;
 
@@ -18,7 +18,7 @@ const NOTE_LIMIT: u64 = 4 * 1024 * 1024;
 
 /// What a keeper holds from one job to the next.
 pub struct KeeperState {
-    pub commander: BufReader<UnixStream>,
+    pub commander: BufReader<OrderSocket>,
     pub child_signals: OwnedFd,
     pub fork_servers: ForkServers,
     pub lease: Option<File>,
@@ -31,7 +31,8 @@ pub struct KeeperState {
 impl KeeperState {
     pub fn new() -> io::Result<Self> {
         // First, so that it takes descriptor 3 and nothing that a job is given has that number.
-        let commander = BufReader::new(rustix::stdio::stdin().try_clone_to_owned()?.into());
+        let socket = rustix::stdio::stdin().try_clone_to_owned()?.into();
+        let commander = BufReader::new(OrderSocket { socket, descriptors: Vec::new() });
         Ok(Self {
             commander,
             child_signals: system::child_signals()?,
@@ -56,7 +57,7 @@ impl KeeperState {
                     job.secrets = self.secrets.clone();
                     return Some((job, inputs));
                 }
-                Order::Terminate | Order::Kill | Order::Detach => {}
+                Order::Interrupt(_) | Order::Terminate | Order::Kill | Order::Detach => {}
             }
         }
     }
@@ -77,6 +78,9 @@ impl KeeperState {
             let path = format!("/proc/{}/fd/{}", std::process::id(), self.note.as_raw_fd());
             job.command.env.push((name.into(), path.into()));
         }
+        if inputs.has_own_streams {
+            return Ok(self.start_with_own_streams(job));
+        }
         Ok(match (stdin.transpose(), descriptor_3.transpose()) {
             (Ok(stdin), Ok(descriptor_3)) => {
                 self.start_process(job, stdin.as_ref(), descriptor_3.as_ref(), pipes)
@@ -85,6 +89,18 @@ impl KeeperState {
                 Err(Ending::Broken(format!("cannot store the input: {cause}")))
             }
         })
+    }
+
+    /// The keeper closes its copies of the streams, so that the job and the commander see each other close them.
+    fn start_with_own_streams(&mut self, job: &Job) -> Result<MainProcess, Ending> {
+        let streams: [OwnedFd; 3] =
+            std::mem::take(&mut self.commander.get_mut().descriptors).try_into().map_err(|_| {
+                Ending::Broken("its keeper has no file descriptors left; raise `ulimit -n`".into())
+            })?;
+        let command = CheckedCommand::new(&job.command).map_err(Ending::Broken)?;
+        let pid =
+            self.spawner.spawn(&command, &streams.each_ref().map(AsFd::as_fd)).map_err(Ending::Broken)?;
+        Ok(MainProcess { pid, fork_server: None })
     }
 
     fn start_process(
@@ -136,7 +152,7 @@ impl KeeperState {
 
     pub fn reply(&mut self, reply: &Reply) {
         // A commander that has gone is noticed by the next read.
-        let _ = messages::frame(reply).and_then(|frame| self.commander.get_mut().write_all(&frame));
+        let _ = messages::frame(reply).and_then(|frame| self.commander.get_mut().socket.write_all(&frame));
     }
 }
 

@@ -2,12 +2,12 @@
 
 use super::diagnosis;
 use super::fork_server::MainProcess;
-use super::messages::{self, Ending, Exit, Job, Order, Reply, TreeEnded};
+use super::messages::{self, Ending, Exit, Job, Order, Recipients, Reply, TreeEnded};
 use super::output::{Pipe, Stream};
 use super::state::KeeperState;
 use super::system::{self, ChildEvent};
 use super::tree::{self, Process};
-use rustix::process::{Pid, Signal};
+use rustix::process::{self, Pid, Signal};
 use std::collections::HashSet;
 use std::os::fd::AsFd;
 use std::time::{Duration, Instant};
@@ -152,6 +152,7 @@ impl<'a> Supervisor<'a> {
 
     fn handle_order(&mut self) {
         match messages::read(&mut self.state.commander) {
+            Ok(Order::Interrupt(recipients)) => self.interrupt(recipients),
             Ok(Order::Terminate) => self.stop_after(self.job.grace),
             Ok(Order::Kill) => self.stop_after(Duration::ZERO),
             Ok(Order::Detach) => {
@@ -164,6 +165,17 @@ impl<'a> Supervisor<'a> {
                 self.stop_after(self.job.grace);
             }
         }
+    }
+
+    fn interrupt(&mut self, recipients: Recipients) {
+        // Until the keeper reaps its own child, that child's id names no other process and no other group.
+        if let Some(MainProcess { pid, fork_server: None }) = self.main() {
+            let _ = match recipients {
+                Recipients::MainProcess => process::kill_process(pid, Signal::INT),
+                Recipients::ProcessGroup => process::kill_process_group(pid, Signal::INT),
+            };
+        }
+        self.state.reply(&Reply { exit: None, gone: None });
     }
 
     fn stop_after(&mut self, grace: Duration) {

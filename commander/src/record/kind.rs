@@ -14,6 +14,7 @@ pub enum StepKind {
     Shell,
     Service,
     Stop,
+    Restart,
     Call,
     Set,
     Check,
@@ -46,7 +47,7 @@ impl StepKind {
         use Property::*;
         let properties: &[Property] = match self {
             Self::Step | Self::Shell => &[Acts, SendsCommand, RunsProgram, Judges],
-            Self::Service => &[Acts, SendsCommand, RunsProgram],
+            Self::Service | Self::Restart => &[Acts, SendsCommand, RunsProgram],
             Self::Stop => &[Acts],
             Self::Manual => &[Acts, SendsCommand, Judges],
             Self::Set => &[KeepsWaitValues],

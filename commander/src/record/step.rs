@@ -53,6 +53,8 @@ pub struct StepInfo {
     pub round: Option<u32>,
     pub limit: Option<Seconds>,
     pub driver: Option<String>,
+    /// The function that it calls, if its driver is resident.
+    pub call: Option<String>,
     pub host: Option<String>,
     /// The variables that its condition could read.
     pub reads: Vec<String>,
@@ -96,6 +98,7 @@ impl StepInfo {
             round: None,
             limit: None,
             driver: None,
+            call: None,
             host: None,
             reads: Vec::new(),
             fresh: false,
@@ -120,6 +123,8 @@ pub struct StepOutcome {
     pub known_problem: Option<String>,
     pub expected: Option<String>,
     pub actual: Option<String>,
+    /// The value that a call returned, if that was neither captured nor judged.
+    pub returned: Option<Box<str>>,
     pub process: Option<ProcessOutcome>,
     pub measurement: Option<Box<Measurement>>,
     pub tests: Vec<ImportedTest>,

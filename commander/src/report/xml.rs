@@ -210,6 +210,7 @@ impl<W: Write> Record<'_, W> {
         if let Some(actual) = &outcome.actual {
             xml.tag("actual").holding(actual)?;
         }
+        xml.note("returned", outcome.returned.as_deref())?;
         outcome.measurement.iter().try_for_each(|seen| measurement(xml, seen))?;
         for (stream, excerpt) in self.logs.ends(step, QUOTED) {
             xml.tag(stream.name()).text("file", &excerpt.file).number("bytes", excerpt.bytes);

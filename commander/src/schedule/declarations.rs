@@ -1,7 +1,7 @@
 //! What a schedule file declares.
 
 use super::options::deref_to_options;
-use super::{Action, Expect, Late, Monitor, Step, Template, Xfail};
+use super::{Action, Expect, Late, Monitor, Resident, Step, Template, Xfail};
 use crate::expression::Expression;
 use crate::input::Place;
 use lean_string::LeanString;
@@ -75,13 +75,17 @@ pub struct Driver {
     pub timeout: Option<Late<Duration>>,
     pub host: Option<Template>,
     pub codes: Vec<Code>,
+    /// Present if its process stays from one call to the next.
+    pub resident: Option<Resident>,
 }
 
-/// What a driver runs: a command or a Python script.
+/// What a driver runs: a command, a Python script, or what a resident Python serves.
 #[derive(Debug)]
 pub enum DriverProgram {
     Command(Vec<Template>),
     Python { script: Template, interpreter: Option<Template>, preload: Vec<String>, warm: bool },
+    Module { file: Template, class: Option<Template>, interpreter: Option<Template> },
+    Robot { library: Template, interpreter: Option<Template> },
 }
 
 /// A `<code>` element, which says what some of a driver's exit codes mean.

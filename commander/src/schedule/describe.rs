@@ -1,6 +1,8 @@
 //! Says in words what a step will do, before it runs.
 
-use super::{Action, Assigned, Late, Lookup, Observation, Process, Program, Template, WrittenCondition};
+use super::{
+    Action, Assigned, DriverCall, Late, Lookup, Observation, Process, Program, Template, WrittenCondition,
+};
 use humantime::format_duration;
 use std::borrow::Cow;
 use std::fmt;
@@ -12,6 +14,8 @@ impl Action {
         let text = |template: &Template| template.fill_known(known);
         match self {
             Self::Process(process) | Self::Service { process, .. } => process.describe(known),
+            Self::DriverCall(call) => call.describe(known),
+            Self::Restart(target) => text(&target.driver),
             Self::Stop { service } => text(service),
             Self::Call { block, arguments } => {
                 let arguments =
@@ -60,8 +64,19 @@ impl Process {
     }
 }
 
-impl Observation {
+impl DriverCall {
     fn describe(&self, known: &Lookup) -> String {
+        let mut line = format!("{} {}", word(&self.target.driver, known), word(&self.function, known));
+        for argument in &self.arguments {
+            let name = argument.name.as_ref().map(|name| format!("{name}=")).unwrap_or_default();
+            line.extend([" ", &name, &word(&argument.value, known)]);
+        }
+        line
+    }
+}
+
+impl Observation {
+    pub(super) fn describe(&self, known: &Lookup) -> String {
         let (name, equals, matches, min, max) = match &self.condition {
             WrittenCondition::That(expression) => return expression.to_string(),
             WrittenCondition::Variable { name, equals, matches, min, max } => {

@@ -12,6 +12,15 @@ impl Step {
         details.text("confirm", self.confirm.as_ref());
         match &self.action {
             Action::Process(process) | Action::Service { process, .. } => details.process(process),
+            Action::DriverCall(call) => {
+                details.late("expect", &call.expect);
+                details
+                    .add("check", call.observation.as_ref().map(|observation| observation.describe(known)));
+                details.text("host", call.target.host.as_ref());
+                details.text("capture", call.capture.as_ref());
+                details.timeout(&call.timeout);
+            }
+            Action::Restart(target) => details.text("host", target.host.as_ref()),
             Action::Wait { timeout, fresh, since, .. } => {
                 details.late("fresh", fresh);
                 details.text("since", since.as_ref());

@@ -1,5 +1,6 @@
 //! The schedule language as written: its values, steps and declarations, and the reader of one file.
 
+mod call;
 mod condition;
 mod declarations;
 mod describe;
@@ -11,11 +12,13 @@ mod options;
 mod parts;
 mod pattern;
 pub mod read;
+mod single_call;
 mod spread;
 mod step;
 mod template;
 mod words;
 
+pub use call::{Argument, DriverCall, DriverTarget, Lifetime, RETURNED_VALUE, Resident};
 pub use condition::{Limit, Observation, WrittenCondition};
 pub use declarations::{
     Block, Case, CaseOptions, Code, CodeVerdict, DataSource, DataTable, Declaration, Driver, DriverProgram,

@@ -1,6 +1,8 @@
 //! What each kind of step is made of, for the code that walks through steps and treats all kinds alike.
 
-use super::{Action, Assigned, Observation, Process, Program, Step, Template, WrittenCondition};
+use super::{
+    Action, Assigned, DriverTarget, Observation, Process, Program, Step, Template, WrittenCondition,
+};
 use crate::expression::Expression;
 use crate::record::StepKind;
 
@@ -12,6 +14,8 @@ pub struct Parts<'a> {
     /// Its `that` or `to`.
     pub expression: Option<&'a Expression>,
     pub process: Option<&'a Process>,
+    /// The resident driver that it calls or restarts.
+    pub resident: Option<&'a DriverTarget>,
     /// The name of the block that it calls.
     pub block: Option<&'a Template>,
     pub arguments: &'a [(String, Template)],
@@ -32,8 +36,8 @@ pub enum Target {
 
 impl<'a> Parts<'a> {
     fn of(kind: StepKind) -> Self {
-        let (steps, expression, process, block, arguments, target, writes) = Default::default();
-        Self { kind, steps, expression, process, block, arguments, target, writes }
+        let (steps, expression, process, resident, block, arguments, target, writes) = Default::default();
+        Self { kind, steps, expression, process, resident, block, arguments, target, writes }
     }
 
     fn observing(kind: StepKind, observation: &'a Observation) -> Self {
@@ -53,6 +57,14 @@ impl Action {
                 let kind = if let Program::Shell(_) = process.program { Kind::Shell } else { Kind::Step };
                 Parts { process: Some(process), writes: process.capture.as_ref(), ..Parts::of(kind) }
             }
+            Self::DriverCall(call) => {
+                let parts = call
+                    .observation
+                    .as_ref()
+                    .map_or(Parts::of(Kind::Step), |it| Parts::observing(Kind::Step, it));
+                Parts { resident: Some(&call.target), writes: call.capture.as_ref(), ..parts }
+            }
+            Self::Restart(target) => Parts { resident: Some(target), ..Parts::of(Kind::Restart) },
             Self::Service { process, .. } => Parts { process: Some(process), ..Parts::of(Kind::Service) },
             Self::Stop { service } => {
                 Parts { target: Some((Target::Service, service)), ..Parts::of(Kind::Stop) }

@@ -1,7 +1,10 @@
 //! The kinds of step.
 
 use super::options::deref_to_options;
-use super::{Expect, FromAttribute, Late, Monitor, Observation, Pattern, Template, WrittenCondition};
+use super::{
+    DriverCall, DriverTarget, Expect, FromAttribute, Late, Monitor, Observation, Pattern, Template,
+    WrittenCondition,
+};
 use crate::expression::Expression;
 use crate::input::{Place, quoted};
 use lean_string::LeanString;
@@ -86,6 +89,9 @@ impl Xfail {
 pub enum Action {
     /// `<step>` and `<shell>`.
     Process(Box<Process>),
+    /// `<step call>`.
+    DriverCall(Box<DriverCall>),
+    Restart(DriverTarget),
     Service {
         process: Box<Process>,
         ready: Vec<Ready>,

@@ -2,19 +2,54 @@
 //!
 //! Splitting libraries do not say what was quoted, and drop all that follows a `#`.
 
-use super::Template;
+use super::{Argument, Template};
 use crate::input::{Complaint, quoted};
+use std::collections::HashSet;
 
 pub fn split(text: &str) -> Result<Vec<Template>, Complaint> {
+    split_with(text, |_, word| Template::parse(word))
+}
+
+/// The words of a call. One that starts with an unquoted name and `=` is a named argument.
+pub fn arguments(text: &str) -> Result<Vec<Argument>, Complaint> {
+    let mut names = HashSet::new();
+    split_with(text, |written, word| {
+        let name = argument_name(written);
+        if let Some(name) = name.filter(|name| !names.insert(name.to_string())) {
+            return Err(Complaint::new(
+                format!("the argument {} is given twice", quoted(name)),
+                "keep one of the two",
+            ));
+        }
+        let value = Template::parse(&word[name.map_or(0, |name| name.len() + 1)..])?;
+        Ok(Argument { name: name.map(Box::from), value })
+    })
+}
+
+/// The name in a word of the form `name=value`.
+pub fn argument_name(word: &str) -> Option<&str> {
+    let (name, _) = word.split_once('=')?;
+    let is_name = name.starts_with(|first: char| !first.is_numeric())
+        && name.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
+    is_name.then_some(name)
+}
+
+/// `parse` is given each word as it is written, and with its quotes taken off.
+fn split_with<T>(
+    text: &str,
+    mut parse: impl FnMut(&str, &str) -> Result<T, Complaint>,
+) -> Result<Vec<T>, Complaint> {
     let mut words = Vec::new();
     let mut rest = text.trim_start_matches(is_blank);
     while !rest.is_empty() {
+        let start = rest;
         let word = next_word(&mut rest).map_err(|complaint| complaint.at(text.len() - rest.len()))?;
-        words.push(Template::parse(&word).map_err(|complaint| Complaint { offset: None, ..complaint })?);
+        let written = &start[..start.len() - rest.len()];
+        words.push(parse(written, &word).map_err(|complaint| Complaint { offset: None, ..complaint })?);
         rest = rest.trim_start_matches(is_blank);
     }
-    // Shrinking in place would leave a gap after the words of every step, too small to be used again.
-    Ok(words.as_slice().to_vec())
+    words.shrink_to_fit();
+    Ok(words)
 }
 
 /// A program and its arguments.

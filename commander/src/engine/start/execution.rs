@@ -115,7 +115,7 @@ impl Engine {
                 Some(monitors) => monitors.record(&run),
                 None => Monitors::watch(&run, schedules).await,
             }
-            bring_back_late_files(&run).await;
+            gather_late_files(&run).await;
             run.launcher.shut_down().await;
         };
         let messages = async {
@@ -177,12 +177,7 @@ fn read_last_messages(run: &Run, inbox: &mut Inbox) {
 }
 
 /// The verdicts of the cases that detached these processes stand.
-async fn bring_back_late_files(run: &Run) {
-    let losses = run.fetching(run.launcher.hosts.bring_back_late_files()).await;
-    for loss in losses.unwrap_or_else(|why| vec![why]) {
-        run.notice(format!("a detached process may have left files, but {loss}"));
-    }
-    for place in run.launcher.hosts.unfetched_of_killed_runs() {
-        run.notice(format!("the run that was killed may have left files in {place}"));
-    }
+async fn gather_late_files(run: &Run) {
+    let notices = run.launcher.gather_late_files(&run.abandoning.token()).await;
+    notices.into_iter().for_each(|notice| run.notice(notice));
 }

@@ -1,6 +1,7 @@
 //! What lives as long as one attempt of a case, or one set-up and teardown of a schedule.
 
 use super::branch::Branch;
+use super::drivers::{DriverSlot, ResidentDrivers};
 use super::folders::CaseFolder;
 use super::halt::Halt;
 use super::leftover::MissedTeardown;
@@ -32,6 +33,7 @@ pub struct Attempt {
     /// After `resume`, the teardown steps that have run already.
     pub settled: HashSet<String>,
     pub services: Services,
+    pub drivers: ResidentDrivers,
     pub files: CaseFiles,
     pub began: Mark,
     /// Its steps, outside any `<parallel>`.
@@ -90,6 +92,7 @@ impl Attempt {
             is_hazardous: false,
             settled: HashSet::default(),
             services: Services::default(),
+            drivers: ResidentDrivers::default(),
             marks: RefCell::default(),
             known_problem_seen: Cell::new(false),
             waived: RefCell::default(),
@@ -165,6 +168,19 @@ impl Attempt {
         self.services.stop_those(is_within).await;
     }
 
+    /// Closes the chosen resident drivers. One that fails to close is an error of this attempt.
+    pub async fn close_drivers(&self, run: &Run, is_chosen: impl Fn(&DriverSlot) -> bool) {
+        for message in self.drivers.close(run, is_chosen).await {
+            self.record_cause(run, Some(&Cause::new(Verdict::Error, message)));
+        }
+    }
+
+    /// Drivers are closed first, since closing may need a service that they talk to.
+    pub async fn stop_drivers_and_services(&self, run: &Run) {
+        self.close_drivers(run, |_| true).await;
+        self.services.stop_all().await;
+    }
+
     /// Keeps what a step left running until this attempt ends.
     pub fn adopt(&self, orphans: OrphanProcesses, logs: Logs) {
         self.orphans.borrow_mut().push(orphans);
@@ -181,7 +197,7 @@ impl Attempt {
 
     /// Ends all that it still has running, and records its verdict.
     pub async fn finish(&self, run: &Run) -> Verdict {
-        self.services.stop_all().await;
+        self.stop_drivers_and_services(run).await;
         let ending = self.orphans.take().into_iter().map(|left| left.end(run.abandoning.is_triggered()));
         let leftovers = join_all(ending).await.concat();
         self.record_losses(run, run.launcher.close_case(&self.files).await);
@@ -191,7 +207,8 @@ impl Attempt {
         }
         run.readings.borrow_mut().last_attempt_ended = self.variables.mark().sequence();
         run.under_way.borrow_mut().retain(|(owner, _)| *owner != self.owner);
-        let files = run.case_folders.collect(&self.folder, &run.variables);
+        let mut files = run.case_folders.collect(&self.folder, &run.variables);
+        files.extend(self.drivers.finish_logs(run));
         let results = run.recorder.results.lock();
         let verdict = results.attempts(&self.owner).last().map(|attempt| results.conclude(attempt).verdict);
         drop(results);

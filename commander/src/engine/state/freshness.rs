@@ -117,7 +117,10 @@ impl Frame<'_> {
         let writer = &*reading.writer;
         let wrote_it = |service| self.run.recorder.results.lock()[service].info.id == writer;
         writer == OUTSIDE_WRITER
-            || [self.attempt, self.stage.attempt].iter().any(|attempt| attempt.services.is_running(wrote_it))
+            || [self.attempt, self.stage.attempt].iter().any(|attempt| {
+                attempt.services.is_running(wrote_it)
+                    || attempt.drivers.is_running_writer(writer, reading.measured)
+            })
     }
 
     pub fn is_typed_over(&self, name: &str, value: &Value) -> bool {

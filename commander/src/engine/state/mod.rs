@@ -4,6 +4,7 @@ pub mod actions;
 pub mod attempt;
 pub mod branch;
 pub mod driver_hashes;
+pub mod drivers;
 pub mod evidence;
 pub mod failure_limit;
 pub mod file_masking;

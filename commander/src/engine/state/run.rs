@@ -17,11 +17,7 @@ use crate::plan::Plan;
 use crate::record::{Cause, Event, Owner, RunFolder, Verdict};
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
-use std::time::Duration;
 use variable_service::{Scope, Server, Store};
-
-/// How long evidence is still waited for once the run is being abandoned.
-const LAST_CHANCE: Duration = Duration::from_secs(5);
 
 /// The writer of starting values in the trace, by which `resume` tells them from what steps wrote.
 pub const STARTING_WRITER: &str = "schedule";
@@ -80,18 +76,5 @@ impl Run {
     pub fn reason_to_begin_nothing(&self) -> Option<String> {
         let stopped = self.stopping.cause().map(|cause| cause.message.as_str());
         stopped.or_else(|| self.failure_limit.reason()).map(str::to_owned)
-    }
-
-    /// Waits for files to come back from a host, but not for long once the run is being abandoned.
-    pub async fn fetching<T>(&self, work: impl Future<Output = T>) -> Result<T, String> {
-        let too_late = async {
-            self.abandoning.triggered().await;
-            tokio::time::sleep(LAST_CHANCE).await;
-        };
-        tokio::select! {
-            biased;
-            done = Box::pin(work) => Ok(done),
-            () = too_late => Err("the run was cut short before its files were brought back from its host".into()),
-        }
     }
 }

@@ -9,7 +9,7 @@ use crate::engine::state::frame::Frame;
 use crate::engine::work::process;
 use crate::engine::work::questions;
 use crate::engine::work::service;
-use crate::engine::work::{check, wait};
+use crate::engine::work::{call, check, resident, wait};
 use crate::record::{StepInfo, StepOutcome, Verdict};
 use bytes::Bytes;
 use variable_service::Value;
@@ -21,6 +21,8 @@ pub async fn perform(frame: &Frame<'_>, step: &StepInfo, work: Work<'_>, run_ste
     let group = Group { frame: inside, key: step.key, run_step };
     match work {
         Work::Process(command) => process::run(frame, step, *command).await.into(),
+        Work::DriverCall(prepared) => Box::pin(call::call(frame, step, *prepared)).await.into(),
+        Work::Restart(target) => Box::pin(resident::restart(frame, step, &target)).await.into(),
         Work::Service(command, ready) => Box::pin(service::start(frame, step, *command, ready)).await.into(),
         Work::Stop(id) => {
             frame.note_stimulus();

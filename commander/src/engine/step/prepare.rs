@@ -3,8 +3,10 @@
 use super::known_problem::KnownProblem;
 use crate::engine::state::frame::Frame;
 use crate::engine::state::recorder::seconds;
+use crate::engine::work::call::PreparedCall;
 use crate::engine::work::command::Command;
 use crate::engine::work::readiness::Readiness;
+use crate::engine::work::resident::Target;
 use crate::engine::work::wait::Since;
 use crate::engine::work::watcher::Watch;
 use crate::input::limits::NESTING;
@@ -38,6 +40,8 @@ pub struct Controls {
 pub enum Work<'a> {
     Process(Box<Command<'a>>),
     Service(Box<Command<'a>>, Vec<Readiness>),
+    DriverCall(Box<PreparedCall<'a>>),
+    Restart(Box<Target<'a>>),
     Stop(String),
     Call {
         steps: &'a [Step],
@@ -86,6 +90,7 @@ impl Work<'_> {
     pub fn is_command(&self, frame: &Frame) -> bool {
         match self {
             Self::Process(_) | Self::Service(..) | Self::Stop(_) | Self::Manual { .. } => true,
+            Self::DriverCall(_) | Self::Restart(_) => true,
             Self::Set { variable, .. } => frame.is_command_variable(variable),
             Self::Check { .. } | Self::Wait { .. } | Self::Sleep(_) => false,
             Self::Call { .. } | Self::Hold { .. } | Self::Parallel(_) | Self::Sequence(_) => false,
@@ -94,7 +99,7 @@ impl Work<'_> {
     }
 
     pub fn has_logs(&self) -> bool {
-        matches!(self, Self::Process(_) | Self::Service(..))
+        matches!(self, Self::Process(_) | Self::Service(..) | Self::DriverCall(_) | Self::Restart(_))
     }
 
     /// A `<poll>` is left out: what goes wrong inside it is never the last word.
@@ -176,6 +181,12 @@ fn work<'a>(frame: &Frame<'a>, step: &'a Step, info: &mut StepInfo) -> Result<Wo
             info.limit = signs.iter().map(|sign| sign.limit).max().map(seconds);
             Work::Service(Box::new(command), signs)
         }
+        Action::DriverCall(call) => {
+            let watch =
+                call.observation.as_ref().map(|observation| watch(frame, observation, info)).transpose()?;
+            Work::DriverCall(Box::new(PreparedCall::prepare(frame, call, watch, info)?))
+        }
+        Action::Restart(target) => Work::Restart(Box::new(Target::prepare(frame, target, None, info)?)),
         Action::Stop { service } => {
             info.action = frame.text(service)?;
             Work::Stop(info.action.clone())

@@ -28,10 +28,12 @@ pub fn over_budget(run: &Run, job: &Job, attempt: &Attempt, took: Duration) -> O
 /// A budget is not met by steps whose memory nobody saw.
 pub fn unmeasured_memory(run: &Run, job: &Job, attempt: &Attempt) -> Option<Cause> {
     job.case.expected.memory?;
-    let (_, id, host) = max_over_steps(run, attempt, |step| {
-        Some((Reverse(step.info.key), step.info.id.clone(), step.info.host.clone()?))
+    let (_, id, place) = max_over_steps(run, attempt, |step| {
+        let in_driver = || step.info.call.as_ref().map(|_| "in a resident driver".to_owned());
+        let place = step.info.host.as_ref().map(|host| format!("on {host}")).or_else(in_driver)?;
+        Some((Reverse(step.info.key), step.info.id.clone(), place))
     })?;
-    Some(Cause::new(Verdict::Error, format!("its memory budget cannot be checked, as {id} ran on {host}")))
+    Some(Cause::new(Verdict::Error, format!("its memory budget cannot be checked, as {id} ran {place}")))
 }
 
 /// Goes through every step of the attempt, including those that a long run has dropped from memory.

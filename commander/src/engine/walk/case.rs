@@ -155,7 +155,7 @@ async fn run_attempt(stage: &Stage<'_>, job: &Job<'_>) -> Verdict {
     attempt.note_death_of(run, stage.attempt);
     let took = attempt.stopwatch.elapsed();
     // The memory of a service is known only once it has ended.
-    attempt.services.stop_all().await;
+    attempt.stop_drivers_and_services(run).await;
     if let Some(excess) = over_budget(run, job, &attempt, took) {
         run.recorder.queue(Event::Halted { owner: job.owner(), cause: Cause::new(Verdict::Failed, excess) });
     }

@@ -14,6 +14,7 @@ use crate::engine::step::flow::Flow;
 use crate::engine::step::tries::run_steps;
 use crate::plan::Schedule;
 use crate::record::{CaseResult, Owner, Phase, StepResult, Verdict};
+use crate::schedule::Lifetime;
 use foldhash::HashMap;
 use std::rc::Rc;
 
@@ -49,6 +50,8 @@ pub async fn run_schedule(run: &Rc<Run>, position: usize) {
     if flow == Flow::Halted {
         attempt.record_halt(run);
     }
+    // Each case opens its own, and may need the port that the set-up's has open.
+    attempt.close_drivers(run, |driver| driver.lifetime == Lifetime::Case).await;
     for job in &owing {
         finish_missed_teardown(&stage, job).await;
     }

@@ -21,20 +21,11 @@ pub fn check(frame: &Frame, step: &StepInfo, watch: &Watch, fresh: Option<bool>)
         None => why_spent(&watcher),
     };
     let outcome = match (holds, staleness) {
-        (Err(fault @ EvaluationError::Unset(_)), _) => {
-            StepOutcome::because(Verdict::Error, frame.explain(fault))
-        }
+        (Err(EvaluationError::Unset(_)), _) | (Ok(false) | Err(_), None) => watcher.judge(),
         (_, Some(why)) => StepOutcome::because(Verdict::Error, why),
-        (Ok(true), _) => {
+        (Ok(true), None) => {
             frame.note_pass(step, watcher.set_values());
             passed_unless_typed(watcher.typed_variable())
-        }
-        (Ok(false), _) => StepOutcome::because(
-            Verdict::Failed,
-            format!("expected {}, but {}", watch.condition.as_wanted(), watcher.seen()),
-        ),
-        (Err(fault), _) => {
-            watcher.unjudgeable().unwrap_or_else(|| StepOutcome::because(Verdict::Failed, fault.to_string()))
         }
     };
     watcher.describe(outcome, || watcher.seen())

@@ -4,12 +4,15 @@ use super::judge::{Criteria, OutputCheck};
 use super::placement;
 use crate::engine::state::frame::Frame;
 use crate::engine::state::recorder::seconds;
-use crate::launch::{self, Invocation, modules_beside};
+use crate::launch::{self, Invocation, PythonMode, modules_beside};
 use crate::record::StepInfo;
 use crate::schedule::{Driver, DriverProgram, OutputTest, Process, Program, Template, quote};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+
+/// A `robot` with one of these endings is a file, and any other is the name of a module.
+const ROBOT_FILE_ENDINGS: [&str; 3] = ["py", "resource", "robot"];
 
 /// A process step that is ready to start.
 pub struct Command<'a> {
@@ -24,20 +27,15 @@ pub struct Command<'a> {
 impl<'a> Command<'a> {
     pub fn prepare(frame: &Frame<'a>, process: &'a Process, info: &mut StepInfo) -> Result<Self, String> {
         let driver = driver(frame, &process.program)?;
-        let destination = placement::destination(frame, process, driver)?;
+        let destination = placement::destination(frame, process.host.as_ref(), driver)?;
         info.host = destination.as_ref().map(|destination| destination.name.clone());
         // A step's paths name what is on its host, so none of them starts from this file's folder.
         let base = if destination.is_some() { Path::new("") } else { frame.here };
         let (program, driver_files) = program(frame, process, driver, destination.is_some())?;
-        // A driver's own paths are relative to its file.
-        let of_driver = driver.map(|driver| (driver, at_driver(frame, driver)));
-        let mut env = Vec::with_capacity(process.env.len() + 8);
-        // Python loses its buffered output if it is killed, and any kind of step may start a Python.
-        env.push(("PYTHONUNBUFFERED".into(), "1".into()));
+        let mut env = driver_environment(frame, driver)?;
         let mut limit = frame.optional(&process.timeout)?;
-        if let Some((driver, frame)) = &of_driver {
-            add_environment(frame, &driver.env, &mut env)?;
-            limit = limit.or(frame.optional(&driver.timeout)?);
+        if let Some(driver) = driver {
+            limit = limit.or(at_driver(frame, driver).optional(&driver.timeout)?);
         }
         add_environment(frame, &process.env, &mut env)?;
         let limit = limit.unwrap_or(frame.stage.schedule.step_timeout);
@@ -87,6 +85,7 @@ fn describe(frame: &Frame, program: &launch::Program) -> String {
     }
 }
 
+/// A driver's own paths are relative to its file.
 fn at_driver<'a>(frame: &Frame<'a>, driver: &'a Driver) -> Frame<'a> {
     Frame { here: &driver.place.source.folder, ..*frame }
 }
@@ -94,13 +93,27 @@ fn at_driver<'a>(frame: &Frame<'a>, driver: &'a Driver) -> Frame<'a> {
 fn driver<'a>(frame: &Frame<'a>, written: &Program) -> Result<Option<&'a Driver>, String> {
     let Program::Driver { name, .. } = written else { return Ok(None) };
     let name = frame.text(name)?;
-    frame
-        .stage
-        .schedule
-        .drivers
-        .get(&name)
-        .map(Some)
-        .ok_or_else(|| format!("there is no driver named {name}"))
+    match frame.stage.schedule.drivers.get(&name) {
+        None => Err(format!("there is no driver named {name}")),
+        Some(driver) if driver.resident.is_some() => {
+            Err(format!("the driver {name} is resident, so it needs `call`"))
+        }
+        Some(driver) => Ok(Some(driver)),
+    }
+}
+
+/// The environment that a process starts with, before the step adds its own.
+pub fn driver_environment<'a>(
+    frame: &Frame<'a>,
+    driver: Option<&'a Driver>,
+) -> Result<Vec<(OsString, OsString)>, String> {
+    let mut env = Vec::with_capacity(8);
+    // Python loses its buffered output if it is killed, and any kind of step may start a Python.
+    env.push(("PYTHONUNBUFFERED".into(), "1".into()));
+    if let Some(driver) = driver {
+        add_environment(&at_driver(frame, driver), &driver.env, &mut env)?;
+    }
+    Ok(env)
 }
 
 /// Returns the program, and the driver's files that a host would need.
@@ -117,11 +130,26 @@ fn program<'a>(
         Program::Driver { args, .. } => words(frame, args)?,
     };
     let Some(driver) = driver else { return Ok((launch::Program::Command(args), Vec::new())) };
+    driver_program(frame, driver, args, is_remote, process.dir.is_some())
+}
+
+/// As `program`, for a driver with these further arguments. `has_own_dir` says that the step has a `dir`.
+pub fn driver_program<'a>(
+    frame: &Frame<'a>,
+    driver: &'a Driver,
+    args: Vec<OsString>,
+    is_remote: bool,
+    has_own_dir: bool,
+) -> Result<(launch::Program, Vec<PathBuf>), String> {
     let own = &at_driver(frame, driver);
+    let python = |interpreter: &Option<Template>| -> Result<_, String> {
+        let name = interpreter.as_ref().map(|name| own.word(name)).transpose()?;
+        Ok(name.map(|name| if is_remote { name } else { locate(own.here, name) }))
+    };
     match &driver.program {
         DriverProgram::Command(command) => {
             let (mut all, mut files) = (words(own, command)?, Vec::new());
-            let runs_elsewhere = is_remote || process.dir.is_some() || frame.here != own.here;
+            let runs_elsewhere = is_remote || has_own_dir || frame.here != own.here;
             for (position, word) in all.iter_mut().enumerate() {
                 // An absolute path that leads elsewhere is the host's own.
                 let is_ours = Path::new(word).is_relative() || Path::new(word).starts_with(own.here);
@@ -143,20 +171,67 @@ fn program<'a>(
             Ok((launch::Program::Command(all), files))
         }
         DriverProgram::Python { script, interpreter, preload, warm } => {
-            let mut script = beside(own.here, &own.word(script)?);
-            if is_remote {
-                // Python looks for a script's modules where a link to it leads.
-                script = script.canonicalize().unwrap_or(script);
-            }
-            let files = if is_remote && script.is_file() { modules_beside(&script) } else { Vec::new() };
-            let interpreter = interpreter.as_ref().map(|name| own.word(name)).transpose()?;
-            let interpreter = interpreter.map(|name| if is_remote { name } else { locate(own.here, name) });
+            let (script, files) = python_file(own, script, is_remote)?;
+            let (mode, interpreter) = (PythonMode::Script, python(interpreter)?);
             Ok((
-                launch::Program::Python { script, args, interpreter, preload: preload.clone(), warm: *warm },
+                launch::Program::Python {
+                    mode,
+                    script,
+                    args,
+                    interpreter,
+                    preload: preload.clone(),
+                    warm: *warm,
+                },
                 files,
             ))
         }
+        DriverProgram::Module { file, class, interpreter } => {
+            let (script, files) = python_file(own, file, is_remote)?;
+            Ok((
+                resident_python(
+                    PythonMode::Resident,
+                    script,
+                    words(own, class.as_slice())?,
+                    python(interpreter)?,
+                ),
+                files,
+            ))
+        }
+        DriverProgram::Robot { library, interpreter } => {
+            let name = PathBuf::from(own.word(library)?);
+            let is_file = name
+                .extension()
+                .is_some_and(|ending| ROBOT_FILE_ENDINGS.iter().any(|known| ending == *known));
+            let (script, files) =
+                if is_file { python_file(own, library, is_remote)? } else { (name, Vec::new()) };
+            Ok((resident_python(PythonMode::Robot, script, Vec::new(), python(interpreter)?), files))
+        }
     }
+}
+
+/// Returns the file's path, and the files that a host would need for it.
+fn python_file(
+    frame: &Frame,
+    written: &Template,
+    is_remote: bool,
+) -> Result<(PathBuf, Vec<PathBuf>), String> {
+    let file = beside(frame.here, &frame.word(written)?);
+    if !is_remote {
+        return Ok((file, Vec::new()));
+    }
+    // Python looks for a script's modules where a link to it leads.
+    let file = file.canonicalize().unwrap_or(file);
+    let files = if file.is_file() { modules_beside(&file) } else { Vec::new() };
+    Ok((file, files))
+}
+
+fn resident_python(
+    mode: PythonMode,
+    script: PathBuf,
+    args: Vec<OsString>,
+    interpreter: Option<OsString>,
+) -> launch::Program {
+    launch::Program::Python { mode, script, args, interpreter, preload: Vec::new(), warm: false }
 }
 
 fn words(frame: &Frame, written: &[Template]) -> Result<Vec<OsString>, String> {

@@ -31,15 +31,21 @@ impl Criteria<'_> {
     }
 
     pub fn judge(&self, completion: &Completion, printed: &CapturedOutput) -> StepOutcome {
-        let mut outcome = self.judge_ending(&completion.ending);
-        if let Some((message, reason)) = outcome.message.as_mut().zip(completion.report.reason.as_ref()) {
-            *message = format!("{reason} ({message})");
-        }
+        let outcome = self.judge_result(completion);
         if outcome.verdict == Verdict::Passed {
             self.judge_output(printed).unwrap_or(outcome)
         } else {
             outcome
         }
+    }
+
+    /// Judges the result alone. The driver's own reason for it, if it gave one, leads the message.
+    pub fn judge_result(&self, completion: &Completion) -> StepOutcome {
+        let mut outcome = self.judge_ending(&completion.ending);
+        if let Some((message, reason)) = outcome.message.as_mut().zip(completion.report.reason.as_ref()) {
+            *message = format!("{reason} ({message})");
+        }
+        outcome
     }
 
     pub fn ended_as_expected(&self, ending: &Ending) -> bool {

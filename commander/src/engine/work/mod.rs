@@ -1,5 +1,6 @@
 //! The work of each kind of step that holds no others.
 
+pub mod call;
 pub mod check;
 pub mod command;
 pub mod ending;
@@ -10,6 +11,7 @@ pub mod placement;
 pub mod process;
 pub mod questions;
 pub mod readiness;
+pub mod resident;
 pub mod service;
 pub mod wait;
 pub mod watcher;

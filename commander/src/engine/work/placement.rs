@@ -3,19 +3,19 @@
 use crate::engine::state::frame::Frame;
 use crate::launch::{Destination, Executor, Fault, FetchError, Invocation};
 use crate::record::{StepOutcome, Verdict};
-use crate::schedule::{Driver, Host, Process};
+use crate::schedule::{Driver, Host, Template};
 
 /// The step's host, or else its driver's, or else its case's. `None` is this machine.
 pub fn destination(
     frame: &Frame,
-    process: &Process,
+    own: Option<&Template>,
     driver: Option<&Driver>,
 ) -> Result<Option<Destination>, String> {
     let of_driver = || driver?.host.as_ref();
     let of_case = || frame.case?.written.host.as_ref();
     // Only the step's own attribute is written inside a block.
     let outside = Frame { arguments: None, ..*frame };
-    let name = match (&process.host, of_driver(), of_case()) {
+    let name = match (own, of_driver(), of_case()) {
         (Some(name), _, _) | (None, Some(name), _) => frame.text(name)?,
         (None, None, Some(name)) => outside.text(name)?,
         (None, None, None) => return Ok(None),

@@ -12,7 +12,9 @@ use crate::engine::state::run::Run;
 use crate::launch::{Completion, Ending, Executor, Invocation, Request, RunningProcess};
 use crate::record::{Phase, StepInfo, StepKind, StepOutcome, Verdict};
 use crate::schedule::Expect;
-use variable_service::MAX_VALUE;
+use std::ffi::OsString;
+use std::path::Path;
+use variable_service::{MAX_VALUE, Scope};
 
 const NOWHERE: &str = "/dev/null";
 
@@ -95,30 +97,14 @@ pub fn start(
     StartOptions { reads_output, detach, expect }: StartOptions,
 ) -> Result<RunningProcess, String> {
     let (run, attempt) = (frame.run, frame.attempt);
-    let folder = run.case_folders.make(&attempt.folder).map_err(|cause| {
-        let message = format!("cannot make the folder {}: {cause}", attempt.folder.relative());
-        run.trouble(message.clone());
-        message
-    });
-    // Teardown has to run even where evidence can no longer be kept.
-    let folder = match folder {
-        Err(_) if frame.phase == Phase::Teardown && executor.has_own_case_folder() => attempt.folder.path(),
-        Err(_) if frame.phase == Phase::Teardown => run.folder.path(),
-        folder => folder?,
-    };
+    let folder = case_folder(frame, executor.has_own_case_folder())?;
     invocation.source_files().iter().for_each(|file| run.driver_hashes.record_file(&run.recorder, file));
     // A step that runs beside others gets a token of its own, so that its writes are known to be its own.
     let runs_beside_others = step.kind == StepKind::Service || frame.branch_stimulus.is_some();
     let own_token = runs_beside_others.then(|| attempt.variables.with_writer(&step.id));
     let variables = own_token.as_ref().unwrap_or(&attempt.variables);
     variables.attribute_to(&step.id);
-    invocation.env.extend([
-        ("COMMANDER_VARS".into(), run.server.url(variables).into()),
-        ("COMMANDER_CASE".into(), frame.case.map_or("", |case| &case.id).into()),
-        ("COMMANDER_STEP".into(), step.id.as_str().into()),
-        ("COMMANDER_CASE_DIR".into(), folder.into()),
-        ("COMMANDER_RUN_DIR".into(), run.folder.path().into()),
-    ]);
+    invocation.env.extend(case_environment(frame, step, folder, variables));
     let request = Request {
         invocation,
         stdout: logs.stdout.clone(),
@@ -130,6 +116,37 @@ pub fn start(
         is_result: Box::new(move |status| expect.as_ref().is_some_and(|expect| expect.lists_code(status))),
     };
     executor.start(request)
+}
+
+/// Makes the case's folder. `has_own_copy` says that the step runs where it gets a folder even if this one fails.
+pub fn case_folder<'a>(frame: &Frame<'a>, has_own_copy: bool) -> Result<&'a Path, String> {
+    let (run, folder) = (frame.run, &frame.attempt.folder);
+    run.case_folders.make(folder).or_else(|cause| {
+        let message = format!("cannot make the folder {}: {cause}", folder.relative());
+        run.trouble(message.clone());
+        // Teardown has to run even where evidence can no longer be kept.
+        match frame.phase {
+            Phase::Teardown if has_own_copy => Ok(folder.path()),
+            Phase::Teardown => Ok(run.folder.path()),
+            Phase::Setup | Phase::Body => Err(message),
+        }
+    })
+}
+
+/// The environment variables that tell a process of its case.
+pub fn case_environment(
+    frame: &Frame,
+    step: &StepInfo,
+    folder: &Path,
+    variables: &Scope,
+) -> [(OsString, OsString); 5] {
+    [
+        ("COMMANDER_VARS".into(), frame.run.server.url(variables).into()),
+        ("COMMANDER_CASE".into(), frame.case.map_or("", |case| &case.id).into()),
+        ("COMMANDER_STEP".into(), step.id.as_str().into()),
+        ("COMMANDER_CASE_DIR".into(), folder.into()),
+        ("COMMANDER_RUN_DIR".into(), frame.run.folder.path().into()),
+    ]
 }
 
 /// Adds what the step used. A step whose output was lost cannot pass, and the run stops.

@@ -91,6 +91,23 @@ impl<'a> Watcher<'a> {
         self.watch.condition.holds(&|name: &str| self.value(name))
     }
 
+    /// The outcome of a step that judges the condition once, on the present values.
+    pub fn judge(&self) -> StepOutcome {
+        match self.holds() {
+            Ok(true) => passed_unless_typed(self.typed_variable()),
+            Ok(false) => {
+                let message = format!("expected {}, but {}", self.watch.condition.as_wanted(), self.seen());
+                StepOutcome::because(Verdict::Failed, message)
+            }
+            Err(fault @ EvaluationError::Unset(_)) => {
+                StepOutcome::because(Verdict::Error, self.frame.explain(fault))
+            }
+            Err(fault) => {
+                self.unjudgeable().unwrap_or_else(|| StepOutcome::because(Verdict::Failed, fault.to_string()))
+            }
+        }
+    }
+
     /// Whether it holds whatever its unset variables come to be.
     pub fn holds_already(&self) -> bool {
         self.watch.condition.holds_already(&|name: &str| self.value(name))
@@ -184,7 +201,7 @@ impl<'a> Watcher<'a> {
         }
     }
 
-    fn measurement(&self, name: &str, value: &Value) -> Measurement {
+    pub fn measurement(&self, name: &str, value: &Value) -> Measurement {
         let (min, max) = match &self.watch.condition {
             Condition::Variable { min, max, .. } => {
                 (min.as_ref().map(ToString::to_string), max.as_ref().map(ToString::to_string))

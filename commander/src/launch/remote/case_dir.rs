@@ -85,7 +85,12 @@ impl RemoteCaseDirs {
 
     /// Fetches each folder, and returns a message for each that failed.
     pub async fn fetch(&self) -> Vec<String> {
-        let case_dirs = self.0.borrow().clone();
+        self.fetch_all_but(None).await
+    }
+
+    pub(super) async fn fetch_all_but(&self, spared: Option<&Rc<RemoteCaseDir>>) -> Vec<String> {
+        let mut case_dirs = self.0.borrow().clone();
+        case_dirs.retain(|case_dir| spared.is_none_or(|spared| !Rc::ptr_eq(case_dir, spared)));
         let outcomes = join_all(case_dirs.iter().map(|case_dir| case_dir.fetch())).await;
         outcomes.into_iter().filter_map(Result::err).map(|loss| loss.to_string()).collect()
     }
@@ -146,8 +151,13 @@ impl RemoteCaseDir {
     pub(super) fn note_step_gone(&self, may_have_left_files: bool) {
         self.running_steps.update(|count| count - 1);
         if may_have_left_files || self.has_held_files.get() {
-            self.changes.update(|count| count + 1);
+            self.note_change();
         }
+    }
+
+    /// Something on the host may change the folder, so the next fetch has to look.
+    pub(super) fn note_change(&self) {
+        self.changes.update(|count| count + 1);
     }
 
     pub fn host(&self) -> &str {

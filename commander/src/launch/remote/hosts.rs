@@ -69,7 +69,7 @@ impl Hosts {
 
     /// Fetches what detached processes have written since their attempts ended. Returns a message for each
     /// loss.
-    pub async fn bring_back_late_files(&self) -> Vec<String> {
+    pub async fn fetch_late_files(&self) -> Vec<String> {
         let mut losses = self.with_detached.fetch().await;
         losses.extend(self.remove_all(&self.with_detached).await);
         losses

@@ -7,6 +7,7 @@
 mod archive;
 mod case_dir;
 mod connection;
+mod driver;
 mod helper_command;
 mod host;
 mod hosts;
@@ -22,6 +23,7 @@ mod step;
 mod step_channel;
 
 pub use case_dir::{FetchError, FetchedResults, RemoteCaseDir, RemoteCaseDirs};
+pub use driver::RemoteDriver;
 pub use hosts::{HostRequest, Hosts};
 pub use step::RemoteProcess;
 pub use step_channel::StepChannel;

@@ -14,6 +14,8 @@ pub struct Stream {
     buffer: Vec<u8>,
     splitter: ReportSplitter,
     pub log: Log,
+    /// For a resident driver, output is gathered here in place of the log.
+    pub gathered: Option<Vec<u8>>,
     /// The last of what came before the step began, from a login script or a shell that could not start.
     pub preamble: Vec<u8>,
     pub has_begun: bool,
@@ -29,6 +31,7 @@ impl Stream {
             buffer: Vec::with_capacity(PIECE),
             splitter: ReportSplitter::new(mark),
             log,
+            gathered: None,
             preamble: Vec::new(),
             has_begun: false,
             has_ended: false,
@@ -44,7 +47,10 @@ impl Stream {
         let mut reports = Vec::new();
         for piece in self.splitter.split(&self.buffer) {
             match piece {
-                Piece::Output(output) if self.has_begun => self.log.take(&output),
+                Piece::Output(output) if self.has_begun => match &mut self.gathered {
+                    Some(gathered) => gathered.extend(output),
+                    None => self.log.take(&output),
+                },
                 Piece::Output(output) => self.preamble = output,
                 Piece::Report(report) => {
                     self.has_begun |= report == b"begun";

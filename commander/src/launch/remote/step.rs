@@ -4,6 +4,7 @@ use super::case_dir::RemoteCaseDir;
 use super::connection::{Session, SessionHandle};
 use super::reports::Stream;
 use super::status::StepStatus;
+use crate::launch::driver_output::DriverOutput;
 use crate::launch::request::Request;
 use crate::process::{Ending, Exit, Job, Log};
 use bytes::{Buf, BytesMut};
@@ -20,9 +21,13 @@ use variable_service::Secrets;
 /// How long after SIGKILL is due the host has to say that the tree is gone.
 const CONFIRMATION_LIMIT: Duration = Duration::from_secs(10);
 
-enum Order {
-    End { grace: Duration },
+pub(super) enum Order {
+    End {
+        grace: Duration,
+    },
     Detach,
+    /// Lines for `step.sh` that do not change the phase of the step.
+    Verbatim(Vec<u8>),
 }
 
 #[derive(Default)]
@@ -34,10 +39,10 @@ struct Progress {
 
 /// A step that is running on a host. Dropping it ends its process tree.
 pub struct RemoteProcess {
-    orders: mpsc::UnboundedSender<Order>,
+    pub(super) orders: mpsc::UnboundedSender<Order>,
     progress: watch::Receiver<Progress>,
     is_ending: bool,
-    case_dir: Rc<RemoteCaseDir>,
+    pub(super) case_dir: Rc<RemoteCaseDir>,
 }
 
 impl RemoteProcess {
@@ -48,13 +53,14 @@ impl RemoteProcess {
         mark: &str,
         script: Vec<u8>,
         request: &Request,
+        driver_output: Option<Rc<DriverOutput>>,
     ) -> io::Result<Self> {
         let Session { stdin, stdout, handle } = session;
         let ((orders, inbox), (publisher, progress)) =
             (mpsc::unbounded_channel(), watch::channel(Progress::default()));
         let log = |path: &std::path::Path, keep| Log::new(path.into(), &request.secrets, keep);
         let stdin = pipe::Sender::from_owned_fd(stdin.into())?;
-        let tracker = StepTracker {
+        let mut tracker = StepTracker {
             stdout: Stream::new(stdout, mark, log(&request.stdout, request.keep_stdout))?,
             stderr: Stream::new(stderr, mark, log(&request.stderr, 0))?,
             case_dir: case_dir.clone(),
@@ -65,7 +71,12 @@ impl RemoteProcess {
             status: StepStatus::default(),
             phase: Phase::Running,
             give_up_at: None,
+            driver_output,
+            held_answers: None,
         };
+        if tracker.driver_output.is_some() {
+            (tracker.stdout.gathered, tracker.stderr.gathered) = (Some(Vec::new()), Some(Vec::new()));
+        }
         tracker.case_dir.note_step_started();
         tokio::task::spawn_local(tracker.run(stdin, script, inbox, handle));
         Ok(Self { orders, progress, is_ending: false, case_dir })
@@ -129,6 +140,9 @@ struct StepTracker {
     status: StepStatus,
     phase: Phase,
     give_up_at: Option<Instant>,
+    driver_output: Option<Rc<DriverOutput>>,
+    /// A resident driver's answers that wait for the host to report `synced`.
+    held_answers: Option<Vec<u8>>,
 }
 
 impl StepTracker {
@@ -142,12 +156,15 @@ impl StepTracker {
         let (run_dir, mut script) = (self.case_dir.run_dir.clone(), &script[..]);
         let why = loop {
             let unsent = if self.stdout.has_begun { &self.orders[..] } else { script };
+            let mut is_synced = false;
             let takes_orders = !matches!(self.phase, Phase::Detached | Phase::Over);
             tokio::select! {
                 reports = self.stdout.next(), if !self.stdout.is_closed => {
                     reports.iter().for_each(|report| self.status.apply(report, self.case_dir.host(), &self.secrets));
                 }
-                _ = self.stderr.next(), if !self.stderr.is_closed => {}
+                reports = self.stderr.next(), if !self.stderr.is_closed => {
+                    is_synced = reports.iter().any(|report| report == b"synced");
+                }
                 sent = stdin.write(unsent), if !unsent.is_empty() => {
                     // A session that has ended shows by its output closing.
                     let count = sent.unwrap_or(unsent.len());
@@ -161,6 +178,7 @@ impl StepTracker {
                     break format!("{} did not confirm that its processes have ended", self.case_dir.host());
                 }
             }
+            self.forward_driver_output(is_synced);
             self.advance();
             if self.stdout.is_closed && self.stderr.is_closed {
                 if matches!(self.phase, Phase::Over | Phase::Detached) {
@@ -178,8 +196,33 @@ impl StepTracker {
         self.give_up(why);
     }
 
+    /// SSH does not keep the two streams in order, so an answer can overtake the log of its call. It is held back
+    /// until a report that the host was asked for afterwards has come on standard error.
+    fn forward_driver_output(&mut self, is_synced: bool) {
+        let (Some(output), Some(stdout), Some(stderr)) =
+            (&self.driver_output, &mut self.stdout.gathered, &mut self.stderr.gathered)
+        else {
+            return;
+        };
+        output.take_stderr(&std::mem::take(stderr));
+        let is_log_whole = self.stderr.has_ended || self.stderr.is_closed;
+        if is_synced || is_log_whole {
+            output.take_stdout(&self.held_answers.take().unwrap_or_default());
+        }
+        if self.held_answers.is_none() {
+            let new = std::mem::take(stdout);
+            if is_log_whole || !new.contains(&b'\n') {
+                output.take_stdout(&new);
+            } else {
+                self.held_answers = Some(new);
+                self.orders.extend_from_slice(b"sync\n");
+            }
+        }
+    }
+
     fn handle_order(&mut self, order: Order) {
         match order {
+            Order::Verbatim(lines) => self.orders.extend_from_slice(&lines),
             Order::Detach => self.enter(Phase::Detached, "leave\n"),
             Order::End { grace } => {
                 let naming = if self.phase == Phase::Lingering { "name\n" } else { "" };

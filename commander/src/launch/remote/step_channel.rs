@@ -4,6 +4,7 @@ use super::case_dir::{RemoteCaseDir, replace};
 use super::connection::Session;
 use super::script::{self, Script};
 use super::step::RemoteProcess;
+use crate::launch::driver_output::DriverOutput;
 use crate::launch::request::{Program, Request};
 use crate::launch::shell::{SHELL, SHELL_PREFIX};
 use crate::launch::{kits, python};
@@ -39,8 +40,13 @@ impl StepChannel {
         self.case_dir.run_dir.root.join(format!("steps/{}.{ending}", self.mark))
     }
 
-    /// Starts the step. The request's `dir` is relative to the case folder.
-    pub(in crate::launch) fn start(self, request: &Request) -> Result<RemoteProcess, String> {
+    /// Starts the step. The request's `dir` is relative to the case folder. A resident driver is given the
+    /// `driver_output` that takes what it writes.
+    pub(in crate::launch) fn start(
+        self,
+        request: &Request,
+        driver_output: Option<Rc<DriverOutput>>,
+    ) -> Result<RemoteProcess, String> {
         let (mark, case_dir) = (self.mark.clone(), &self.case_dir);
         let file = |ending: &str| self.file(ending).into_os_string();
         let mut script = self.export_environment(Script::of(script::STEP).code("surround() {\n"), request)?;
@@ -53,7 +59,11 @@ impl StepChannel {
             mark.clone().into(),
             case_dir.there.clone().into(),
             case_dir.there.join(case_dir.translate(request.invocation.dir.as_os_str())).into(),
-            if request.detach { "detached" } else { "attached" }.into(),
+            match (&driver_output, request.detach) {
+                (Some(_), _) => "resident".into(),
+                (None, true) => "detached".into(),
+                (None, false) => "attached".into(),
+            },
         ];
         match &request.invocation.program {
             Program::Command(command) => words.extend(command.iter().map(|word| self.word(word))),
@@ -62,16 +72,16 @@ impl StepChannel {
                 script = script.store([SHELL_PREFIX, text].concat().as_bytes(), file("sh"))?;
                 words.extend(SHELL.map(OsString::from).into_iter().chain([file("sh")]));
             }
-            Program::Python { script: path, args, interpreter, .. } => {
+            Program::Python { mode, script: path, args, interpreter, .. } => {
                 script = script.code("export COMMANDER_NOTE=").word(file("note"))?.code("\n");
                 words.push(case_dir.translate(interpreter.as_deref().unwrap_or(python::DEFAULT.as_ref())));
-                words.extend([case_dir.run_dir.kits().join(kits::PYTHON_STARTER).into(), "cold".into()]);
+                words.extend([case_dir.run_dir.kits().join(kits::PYTHON_STARTER).into(), mode.word().into()]);
                 words.push(self.word(path.as_os_str()));
                 words.extend(args.iter().map(|word| case_dir.translate(word)));
             }
         }
         let script = script.code("}\n").call("supervise", words)?.finish();
-        RemoteProcess::start(self.case_dir, self.session, self.stderr, &mark, script, request)
+        RemoteProcess::start(self.case_dir, self.session, self.stderr, &mark, script, request, driver_output)
             .map_err(|cause| format!("cannot start a process: {cause}"))
     }
 

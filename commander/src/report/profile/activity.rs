@@ -90,7 +90,7 @@ impl Stretch {
         use StepKind::*;
         let activity = match step.info.kind {
             _ if step.omitted => return None,
-            Step | Shell => Activity::Process,
+            Step | Shell | Restart => Activity::Process,
             Manual => Activity::Operator,
             Wait | Sleep | Poll | Service | Stop => Activity::Waiting,
             Call | Set | Check | Hold | Parallel | Sequence | Repeat | Monitor => return None,

@@ -221,6 +221,9 @@ fn program(step: &StepResult) -> Option<String> {
     if step.info.kind == StepKind::Shell {
         return Some("<shell>".into());
     }
+    if let (Some(driver), Some(function)) = (&step.info.driver, &step.info.call) {
+        return Some(format!("{driver} {function}"));
+    }
     let name = || step.info.driver.clone().or_else(|| shlex::Shlex::new(&step.info.action).next());
     step.info.kind.runs_program().then(name)?
 }

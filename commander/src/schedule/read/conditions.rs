@@ -1,13 +1,37 @@
-//! Reads the condition of a `<check>`, `<wait>`, `<hold>` or `<ready>`.
+//! Reads the condition of a `<check>`, `<wait>`, `<hold>`, `<ready>` or call.
 
 use super::attributes::{Patterns, expression, reference};
 use crate::expression::Expression;
 use crate::input::{Complaint, Element};
 use crate::schedule::condition::check_limits;
-use crate::schedule::{Limit, Observation, Template, WrittenCondition};
+use crate::schedule::{Limit, Observation, RETURNED_VALUE, Template, WrittenCondition};
 use std::sync::Arc;
 
 pub const CONDITION_ATTRIBUTES: &[&str] = &["variable", "equals", "matches", "min", "max", "that"];
+/// The attributes that judge the value which a call returns.
+pub const VALUE_ATTRIBUTES: &[&str] = &["equals", "matches", "min", "max", "that", "unit"];
+
+pub fn value_observation(element: Element, patterns: &mut Patterns) -> Option<Arc<Observation>> {
+    let unit = element.optional("unit", Template::parse);
+    let condition = if element.has("that") {
+        ["equals", "matches", "min", "max"]
+            .into_iter()
+            .for_each(|other| element.refuse_together("that", other));
+        WrittenCondition::That(element.filled("that", expression_about_value)?)
+    } else {
+        tests(element, patterns, Some(Template::verbatim(RETURNED_VALUE)))?
+    };
+    Some(patterns.share(Observation { condition, unit }))
+}
+
+fn expression_about_value(text: &str) -> Result<Expression, Complaint> {
+    let condition = expression(text, Expression::parse_condition)?;
+    if !condition.candidates().any(|name| name == RETURNED_VALUE) {
+        let help = "write `value` for what the call returns, or use a <check> after the step";
+        return Err(Complaint::new("this condition does not judge the value of the call", help));
+    }
+    Ok(condition)
+}
 
 pub fn observation(element: Element, patterns: &mut Patterns) -> Option<Arc<Observation>> {
     let unit = element.optional("unit", Template::parse);
@@ -24,6 +48,11 @@ pub fn condition(element: Element, patterns: &mut Patterns) -> Option<WrittenCon
             .filled("that", |text| expression(text, Expression::parse_condition))
             .map(WrittenCondition::That);
     }
+    tests(element, patterns, element.filled("variable", reference))
+}
+
+/// Reads `equals`, `matches`, `min` and `max`, as tests of the variable with this name.
+fn tests(element: Element, patterns: &mut Patterns, name: Option<Template>) -> Option<WrittenCondition> {
     for other in ["matches", "min", "max"] {
         element.refuse_together("equals", other);
     }
@@ -34,6 +63,5 @@ pub fn condition(element: Element, patterns: &mut Patterns) -> Option<WrittenCon
     if let Err(message) = check_limits(lowest.flatten(), highest.flatten()) {
         element.complain_of("min", Complaint::new(message, "swap the two limits"));
     }
-    let name = element.filled("variable", reference)?;
-    Some(WrittenCondition::Variable { name, equals, matches, min, max })
+    Some(WrittenCondition::Variable { name: name?, equals, matches, min, max })
 }

@@ -9,7 +9,7 @@ use super::steps::{assign_segments, body};
 use crate::input::{self, Complaint, Element, Input, Mistakes, quoted};
 use crate::schedule::{
     Block, Code, CodeVerdict, Declaration, Driver, DriverProgram, Expect, File, FromAttribute, Host, Late,
-    ModelRule, Parameter, Phase, Template, Unset, Variable, check_words, words,
+    Lifetime, ModelRule, Parameter, Phase, Resident, Template, Unset, Variable, check_words, words,
 };
 use std::sync::Arc;
 use std::time::Duration;
@@ -140,19 +140,20 @@ pub fn starting_value(element: Element, text: &str) -> Result<Option<String>, Co
     }
 }
 
+const DRIVER_KINDS: &[&str] = &["command", "python", "robot"];
+const SCRIPT_ONLY: &[&str] = &["preload", "warm"];
+const RESIDENT_ONLY: &[&str] = &["class", "args"];
+
 fn driver(element: Element) -> Option<Driver> {
-    const PYTHON_ONLY: &[&str] = &["interpreter", "preload", "warm"];
-    element.allow(&[&["name", "command", "python", "env", "timeout", "host"], PYTHON_ONLY]);
-    let program = if element.one_of(&["command", "python"]) == Some("python") {
-        let interpreter = element.filled("interpreter", Template::parse);
-        let preload = element.optional("preload", names).unwrap_or_default();
-        let warm = element.optional("warm", input::flag).unwrap_or(true);
-        let script = element.filled("python", Template::parse);
-        script.map(|script| DriverProgram::Python { script, interpreter, preload, warm })
-    } else {
-        element.only_with("python", PYTHON_ONLY);
-        element.filled("command", words::command).map(DriverProgram::Command)
-    };
+    element.allow(&[
+        &["name", "env", "timeout", "host", "interpreter"],
+        DRIVER_KINDS,
+        SCRIPT_ONLY,
+        RESIDENT_ONLY,
+        &["resident"],
+    ]);
+    let kind = element.one_of(DRIVER_KINDS);
+    let program = driver_program(element, kind);
     Some(Driver {
         place: element.place(),
         program: program.unwrap_or(DriverProgram::Command(Vec::new())),
@@ -160,7 +161,52 @@ fn driver(element: Element) -> Option<Driver> {
         timeout: element.optional("timeout", time_limit),
         host: element.filled("host", reference),
         codes: codes(element),
+        resident: resident(element, kind),
         name: name(element)?,
+    })
+}
+
+fn driver_program(element: Element, kind: Option<&str>) -> Option<DriverProgram> {
+    let interpreter = element.filled("interpreter", Template::parse);
+    if kind != Some("python") {
+        element.only_with("python", &["class", "preload", "warm"]);
+    }
+    if kind == Some("robot") {
+        return Some(DriverProgram::Robot { library: element.filled("robot", reference)?, interpreter });
+    }
+    element.only_with("resident", RESIDENT_ONLY);
+    if kind != Some("python") {
+        element.only_with("python", &["interpreter"]);
+        let (command, args) =
+            (element.filled("command", words::command), element.optional("args", words::split));
+        return Some(DriverProgram::Command(command?.into_iter().chain(args.unwrap_or_default()).collect()));
+    }
+    let file = element.filled("python", Template::parse);
+    if element.has("resident") {
+        SCRIPT_ONLY.iter().for_each(|other| element.refuse_together("resident", other));
+        let class = element.filled("class", reference);
+        return Some(DriverProgram::Module { file: file?, class, interpreter });
+    }
+    let preload = element.optional("preload", names).unwrap_or_default();
+    let warm = element.optional("warm", input::flag).unwrap_or(true);
+    Some(DriverProgram::Python { script: file?, interpreter, preload, warm })
+}
+
+/// A Robot library is always resident.
+fn resident(element: Element, kind: Option<&str>) -> Option<Resident> {
+    let lifetime = element.optional("resident", |text| {
+        let help = "write `schedule` or `case`, after whose teardown the driver is closed";
+        text.trim()
+            .parse()
+            .map_err(|_| Complaint::new(format!("a driver cannot be resident for {}", quoted(text)), help))
+    });
+    (element.has("resident") || kind == Some("robot")).then(|| {
+        let arguments =
+            (kind != Some("command")).then(|| element.optional("args", words::arguments)).flatten();
+        Resident {
+            lifetime: lifetime.unwrap_or(Lifetime::Schedule),
+            arguments: arguments.unwrap_or_default().into(),
+        }
     })
 }
 

@@ -1,7 +1,8 @@
 //! Reads the steps that start a process: `<step>`, `<shell>` and `<service>`.
 
 use super::attributes::{EVERY_STEP, Patterns, reference, time_limit, variable_to_write};
-use super::conditions::{CONDITION_ATTRIBUTES, condition};
+use super::calls;
+use super::conditions::{CONDITION_ATTRIBUTES, VALUE_ATTRIBUTES, condition};
 use crate::input::{Complaint, Element};
 use crate::schedule::{
     Action, Late, OutputTest, Process, ProcessOptions, Program, Ready, ReadySign, Template, options, words,
@@ -12,10 +13,14 @@ const EVERY_PROCESS: &[&str] = &["expect", "timeout", "env", "dir", "stdin", "ho
 /// These attributes are about how a process ends, so a service, which nothing waits for, does not take them.
 const AWAITED_PROCESS: &[&str] = &["xfail-code", "capture", "results", "detach"];
 
-pub fn step(element: Element, patterns: &mut Patterns) -> Action {
-    element.allow(&[PROGRAM, EVERY_PROCESS, AWAITED_PROCESS, EVERY_STEP]);
+pub fn step(element: Element, patterns: &mut Patterns) -> Option<Action> {
+    element.allow(&[PROGRAM, &["call"], VALUE_ATTRIBUTES, EVERY_PROCESS, AWAITED_PROCESS, EVERY_STEP]);
+    if element.has("call") {
+        return calls::call(element, patterns);
+    }
+    element.only_with("call", VALUE_ATTRIBUTES);
     let outputs = element.children_named(&["output"]).filter_map(|child| output(child, patterns)).collect();
-    Action::Process(process(element, program(element), outputs))
+    Some(Action::Process(process(element, program(element), outputs)))
 }
 
 pub fn shell(element: Element, patterns: &mut Patterns) -> Action {

@@ -4,7 +4,7 @@ use super::attributes::{
     self, EVERY_STEP, Patterns, expression, identifier, only_if, reference, variable_to_write,
 };
 use super::conditions::{CONDITION_ATTRIBUTES, observation};
-use super::{monitors, processes};
+use super::{calls, monitors, processes};
 use crate::expression::Expression;
 use crate::input::{Complaint, Element, Mistakes, quoted};
 use crate::record::StepKind;
@@ -84,7 +84,8 @@ fn step(kind: StepKind, element: Element, patterns: &mut Patterns) -> Step {
 
 fn action(kind: StepKind, element: Element, patterns: &mut Patterns) -> Option<Action> {
     match kind {
-        StepKind::Step => Some(processes::step(element, patterns)),
+        StepKind::Step => processes::step(element, patterns),
+        StepKind::Restart => calls::restart(element),
         StepKind::Shell => Some(processes::shell(element, patterns)),
         StepKind::Service => Some(processes::service(element, patterns)),
         StepKind::Monitor => Some(monitors::action(element, patterns)),

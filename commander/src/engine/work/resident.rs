@@ -1,0 +1,328 @@
+//! The life of a resident driver as its steps see it: taking turns, starting it, restarting it, and its death.
+
+use super::command::{driver_environment, driver_program};
+use super::ending::await_end;
+use super::placement;
+use super::process::{case_environment, case_folder};
+use crate::engine::state::drivers::{DriverProcess, DriverSlot};
+use crate::engine::state::folders::log_stem;
+use crate::engine::state::frame::Frame;
+use crate::engine::state::logs::Logs;
+use crate::engine::state::recorder::seconds;
+use crate::launch::{
+    Arguments, Call, CallRequest, Completion, Destination, Ending, Fault, Invocation, Program, Request,
+};
+use crate::record::{Cause, Phase, ProcessOutcome, StepInfo, StepOutcome, Verdict};
+use crate::schedule::{Argument, Driver, DriverTarget, Lifetime, Resident, signal_name};
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::time::Duration;
+use tokio::sync::MutexGuard;
+
+/// Opening and closing get at least this long, so that a tight limit on calls does not make a slow start a timeout.
+const LEAST_TIME_TO_OPEN_OR_CLOSE: Duration = Duration::from_secs(10);
+
+/// The resident driver that a step uses, with the step's values filled in.
+pub struct Target<'a> {
+    pub driver: &'a Driver,
+    resident: &'a Resident,
+    host: Option<Destination>,
+    /// The step's time limit.
+    pub limit: Duration,
+}
+
+impl<'a> Target<'a> {
+    pub fn prepare(
+        frame: &Frame<'a>,
+        written: &DriverTarget,
+        own_limit: Option<Duration>,
+        info: &mut StepInfo,
+    ) -> Result<Self, String> {
+        let name = frame.text(&written.driver)?;
+        let driver = frame
+            .stage
+            .schedule
+            .drivers
+            .get(&name)
+            .ok_or_else(|| format!("there is no driver named {name}"))?;
+        let resident =
+            driver.resident.as_ref().ok_or_else(|| format!("the driver {name} is not resident"))?;
+        let host = placement::destination(frame, written.host.as_ref(), Some(driver))?;
+        let limit =
+            own_limit.or(frame.optional(&driver.timeout)?).unwrap_or(frame.stage.schedule.step_timeout);
+        (info.host, info.limit) = (host.as_ref().map(|host| host.name.clone()), Some(seconds(limit)));
+        (info.action, info.driver) = (name.clone(), Some(name));
+        Ok(Self { driver, resident, host, limit })
+    }
+
+    pub fn slot(&self, frame: &Frame) -> Rc<DriverSlot> {
+        let owner = match self.resident.lifetime {
+            Lifetime::Schedule => frame.stage.attempt,
+            Lifetime::Case => frame.attempt,
+        };
+        owner.drivers.slot(
+            &self.driver.name,
+            self.host.as_ref().map(|host| &*host.name),
+            self.resident.lifetime,
+        )
+    }
+
+    /// The frame in which the driver's own attributes are filled in. A schedule's driver sees nothing of the case
+    /// that happens to call it first.
+    fn owner_frame(&self, frame: &Frame<'a>) -> Frame<'a> {
+        let here = &self.driver.place.source.folder;
+        match self.resident.lifetime {
+            Lifetime::Schedule => Frame {
+                here,
+                ..Frame::outermost(frame.stage, frame.stage.attempt, None, frame.phase, frame.halt)
+            },
+            Lifetime::Case => Frame { here, arguments: None, ..*frame },
+        }
+    }
+}
+
+/// One step's turn with a resident driver. No other step uses the driver until it ends.
+pub struct Turn<'a> {
+    frame: &'a Frame<'a>,
+    step: &'a StepInfo,
+    target: &'a Target<'a>,
+    slot: &'a Rc<DriverSlot>,
+    process: MutexGuard<'a, Option<DriverProcess>>,
+    logs: Logs,
+    usage: ProcessOutcome,
+    log_error: Option<String>,
+}
+
+impl<'a> Turn<'a> {
+    pub async fn take(
+        frame: &'a Frame<'a>,
+        step: &'a StepInfo,
+        target: &'a Target<'a>,
+        slot: &'a Rc<DriverSlot>,
+    ) -> Result<Self, StepOutcome> {
+        let process = match slot.process.try_lock() {
+            Ok(process) => process,
+            Err(_) => {
+                // In `<parallel>` another branch may have the turn, and its timeout needs the same stopwatch.
+                let _paused = frame.branch_stimulus.is_none().then(|| frame.attempt.stopwatch.pause());
+                frame.halt.unless_triggered(slot.process.lock()).await?
+            }
+        };
+        let (logs, usage) = (Logs::of(frame.run, step), ProcessOutcome::default());
+        Ok(Self { frame, step, target, slot, process, logs, usage, log_error: None })
+    }
+
+    /// Makes sure that a process is running which this step may call.
+    pub async fn ensure_running(&mut self) -> Result<(), StepOutcome> {
+        let (frame, is_teardown) = (self.frame, self.frame.phase == Phase::Teardown);
+        if let Some(dead) = self.process.take_if(|process| !process.driver.health().is_running()) {
+            let death = Box::pin(self.record_death(dead)).await;
+            if !is_teardown {
+                return Err(error(death));
+            }
+            frame.attempt.record_cause(frame.run, Some(&Cause::new(Verdict::Error, death)));
+        }
+        if !is_teardown && frame.attempt.drivers.has_lost(self.slot) {
+            return Err(error(format!(
+                "the {} has died since this case first called it, so what those calls did to it is gone; \
+                 <restart> opens it again",
+                self.slot.writer
+            )));
+        }
+        match &mut *self.process {
+            Some(process) => process.driver.begin_step(self.logs.stderr.clone(), &self.logs.secrets),
+            None => Box::pin(self.open()).await?,
+        }
+        // A teardown that has the driver started again does not bring back what the schedule's set-up did.
+        if !is_teardown {
+            frame.attempt.drivers.note_call(self.slot);
+        }
+        Ok(())
+    }
+
+    /// Sends one request, and waits for its end. Also returns the step's outcome if a time limit or a halt decides it.
+    pub async fn call(
+        &mut self,
+        function: Option<&str>,
+        arguments: Arguments,
+        is_value_secret: bool,
+        limit: Duration,
+    ) -> Result<(Completion, Option<StepOutcome>), StepOutcome> {
+        let (frame, step) = (self.frame, self.step);
+        let (run, attempt) = (frame.run, frame.attempt);
+        let driver = &mut self.process.as_mut().expect("a driver is opened before it is called").driver;
+        let dir =
+            case_folder(frame, self.target.host.is_some()).map_err(error)?.to_string_lossy().into_owned();
+        let losses = frame.halt.unless_triggered(driver.share_files(&attempt.files)).await?.map_err(error)?;
+        attempt.record_losses(run, losses);
+        // A call that runs beside other steps gets a token of its own, so that its writes are known to be its own.
+        let own_token = frame.branch_stimulus.map(|_| attempt.variables.with_writer(&step.id));
+        let variables = own_token.as_ref().unwrap_or(&attempt.variables);
+        variables.attribute_to(&step.id);
+        let (case, vars) = (frame.case.map_or("", |case| &case.id), run.server.url(variables));
+        let request = CallRequest { function, arguments, case, step: &step.id, dir, vars, is_value_secret };
+        let (completion, mut interruption) = await_end(frame, &mut Call::start(driver, request), limit).await;
+        self.usage.cpu += seconds(completion.cpu);
+        if let Some(Fault::DriverEnded { signal }) = completion.fault {
+            self.usage.signal = signal.map(signal_name);
+            if let Some(message) = interruption.as_mut().and_then(|outcome| outcome.message.as_mut()) {
+                message.push_str("; the driver did not answer the interrupt, and has ended");
+            }
+        }
+        Ok((completion, interruption))
+    }
+
+    /// Ends the turn, and adds to the outcome what the step used and logged.
+    pub async fn finish(
+        mut self,
+        mut outcome: StepOutcome,
+        code: Option<i64>,
+        has_driver_ended: bool,
+    ) -> StepOutcome {
+        let run = self.frame.run;
+        self.end_log();
+        if let Some(dead) = self.process.take_if(|_| has_driver_ended) {
+            Box::pin(self.record_death(dead)).await;
+        }
+        if let Some(cause) = self.log_error.take() {
+            run.trouble(cause.clone());
+            if !outcome.verdict.went_wrong() {
+                outcome = error(cause);
+            }
+        }
+        if self.usage.stderr_bytes > 0 {
+            self.frame.attempt.keep_masked(run, self.logs);
+        }
+        StepOutcome { process: Some(ProcessOutcome { code, ..self.usage }), ..outcome }
+    }
+
+    fn end_log(&mut self) {
+        if let Some(process) = &mut *self.process {
+            (self.usage.stderr_bytes, self.log_error) =
+                process.driver.end_step(&self.frame.run.variables.secrets());
+        }
+    }
+
+    /// Clears up after a process that has died, and returns a message that says how it ended.
+    async fn record_death(&self, dead: DriverProcess) -> String {
+        let (slot, schedule) = (self.slot, self.frame.stage.attempt);
+        let death = slot.close(self.frame.run, dead).await.err().unwrap_or_default();
+        slot.deaths.update(|count| count + 1);
+        slot.is_dead.set(true);
+        if slot.lifetime == Lifetime::Schedule && schedule.drivers.has_lost(slot) {
+            let message =
+                format!("the {} has died, and what the schedule's set-up did to it is gone", slot.writer);
+            schedule.halt.trigger(Cause { verdict: Verdict::Error, message, step: Some(self.step.key) });
+        }
+        death
+    }
+
+    /// Starts a process and, if it is a Python driver, has it import and construct what it serves.
+    async fn open(&mut self) -> Result<(), StepOutcome> {
+        let (run, name) = (self.frame.run, &self.slot.writer);
+        let owner = self.target.owner_frame(self.frame);
+        let cannot_open = |why: String| error(format!("cannot open the {name}: {why}"));
+        let arguments = fill_arguments(&owner, &self.target.resident.arguments).map_err(cannot_open)?;
+        let invocation = self.invocation(&owner).map_err(cannot_open)?;
+        let is_python = matches!(invocation.program, Program::Python { .. });
+        if self.slot.is_dead.replace(false) {
+            run.notice(format!("the {name} has died, and is started again for {}", self.step.id));
+        }
+        let mut process = self.start(&owner, invocation).await?;
+        process.driver.begin_step(self.logs.stderr.clone(), &self.logs.secrets);
+        *self.process = Some(process);
+        if !is_python {
+            return Ok(());
+        }
+        let limit = self.target.limit.max(LEAST_TIME_TO_OPEN_OR_CLOSE);
+        let failure = match self.call(None, arguments, false, limit).await {
+            Ok((Completion { ending: Ending::Code(0), report, .. }, None)) if report.skip.is_none() => {
+                return Ok(());
+            }
+            Ok((completion, None)) => error(completion.describe_ending()),
+            Ok((_, Some(interruption))) | Err(interruption) => interruption,
+        };
+        self.end_log();
+        if let Some(unopened) = self.process.take() {
+            // The step reports why it did not open, and how it then ends adds nothing.
+            let _ = self.slot.close(run, unopened).await;
+        }
+        let message = failure.message.map(|why| format!("cannot open the {name}: {why}"));
+        Err(StepOutcome { message, ..failure })
+    }
+
+    fn invocation(&self, owner: &Frame) -> Result<Invocation, String> {
+        let Target { driver, host, .. } = self.target;
+        let (program, driver_files) = driver_program(owner, driver, Vec::new(), host.is_some(), false)?;
+        let dir = if host.is_some() { PathBuf::new() } else { owner.here.into() };
+        let env = driver_environment(owner, Some(driver))?;
+        Ok(Invocation { program, dir, env, stdin: None, host: host.clone(), driver_files })
+    }
+
+    async fn start(
+        &self,
+        owner: &Frame<'_>,
+        mut invocation: Invocation,
+    ) -> Result<DriverProcess, StepOutcome> {
+        let (run, slot, step) = (owner.run, self.slot, self.step);
+        let closing_limit =
+            self.frame.optional(&self.target.driver.timeout).map_err(error)?.unwrap_or_default();
+        let executor = placement::executor(owner, &invocation).await?;
+        let folder = case_folder(owner, executor.has_own_case_folder()).map_err(error)?;
+        invocation.source_files().iter().for_each(|file| run.driver_hashes.record_file(&run.recorder, file));
+        let variables = owner.attempt.variables.with_writer(&slot.writer);
+        invocation.env.extend(case_environment(owner, step, folder, &variables));
+        let log = run.folder.path().join(log_stem(step.key, &format!("driver-{}", slot.name)) + ".txt");
+        let own_logs = Logs { stdout: PathBuf::new(), stderr: log, secrets: run.variables.secrets() };
+        let request = Request {
+            invocation,
+            stdout: own_logs.stdout.clone(),
+            stderr: own_logs.stderr.clone(),
+            keep_stdout: 0,
+            secrets: own_logs.secrets.clone(),
+            detach: false,
+            is_result: Box::new(|_| false),
+        };
+        let began = variables.mark().sequence();
+        let driver = executor.start_resident(request).map_err(error)?;
+        slot.latest.replace(Some((driver.health().clone(), began)));
+        Ok(DriverProcess { driver, own_logs, closing_limit: closing_limit.max(LEAST_TIME_TO_OPEN_OR_CLOSE) })
+    }
+}
+
+/// `<restart>`: closes the driver if it is running, and opens it.
+pub async fn restart(frame: &Frame<'_>, step: &StepInfo, target: &Target<'_>) -> StepOutcome {
+    let slot = target.slot(frame);
+    let mut turn = match Turn::take(frame, step, target, &slot).await {
+        Ok(turn) => turn,
+        Err(halted) => return halted,
+    };
+    frame.note_stimulus();
+    let closed = match turn.process.take() {
+        Some(process) if process.driver.health().is_running() => slot.close(frame.run, process).await,
+        Some(dead) => Err(turn.record_death(dead).await),
+        None => Ok(()),
+    };
+    slot.is_dead.set(false);
+    let opened = turn.open().await.inspect(|()| frame.attempt.drivers.note_call(&slot));
+    let outcome = closed.map_err(error).and(opened).err().unwrap_or(StepOutcome::of(Verdict::Passed));
+    turn.finish(outcome, None, false).await
+}
+
+pub fn fill_arguments(frame: &Frame, written: &[Argument]) -> Result<Arguments, String> {
+    let mut arguments = Arguments::default();
+    for Argument { name, value } in written {
+        let not_text =
+            |_| format!("{value} is not UTF-8 text, which an argument of a resident driver must be");
+        let value = String::from_utf8(frame.fill(value)?).map_err(not_text)?;
+        match name {
+            Some(name) => arguments.named.push((name.to_string(), value)),
+            None => arguments.positional.push(value),
+        }
+    }
+    Ok(arguments)
+}
+
+fn error(why: String) -> StepOutcome {
+    StepOutcome::because(Verdict::Error, why)
+}

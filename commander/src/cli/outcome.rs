@@ -23,7 +23,8 @@ impl Finding {
     }
 }
 
-/// An error in the input or the usage, which gives exit code 2. Any error converts into one, so `?` is enough in a subcommand.
+/// An error in the input or the usage, which gives exit code 2. Any error converts into one, so `?` is
+/// enough in a subcommand.
 #[derive(Debug)]
 pub struct Refusal(String);
 

@@ -19,7 +19,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use variable_service::Store;
 
-/// A run that is recorded and ready to go.
+/// A run whose folder and journal are open, and which is ready to execute.
 pub struct Engine {
     pub(super) run: Run,
     pub(super) inbox: Inbox,
@@ -27,7 +27,7 @@ pub struct Engine {
     pub(super) replayed: Option<Monitors>,
 }
 
-/// What the caller needs for the reports and the exit code.
+/// A run that has ended, with what the caller needs for the reports and the exit code.
 pub struct Ending {
     pub folder: RunFolder,
     pub stop: Option<Stop>,
@@ -45,7 +45,7 @@ impl Ending {
         self.run.recorder.sync_during(meanwhile)
     }
 
-    /// For the very end of the process. The keepers have been ending while the reports were written.
+    /// Waits for the keepers, which began to exit while the reports were written. Call it only just before exiting.
     pub fn close(self) {
         self.run.launcher.wait_for_keepers();
         // Freeing a large run piece by piece would only delay the exit.
@@ -94,7 +94,7 @@ impl Engine {
         Self { replayed: Some(replayed), ..self }
     }
 
-    /// Must be polled inside a `LocalSet`.
+    /// Runs every schedule and ends the journal. It must be polled inside a `LocalSet`.
     pub async fn execute(self, channel: Option<OperatorChannel>) -> Ending {
         let Self { run, mut inbox, replayed } = self;
         let last_question = run.recorder.results.lock().last_question;
@@ -171,12 +171,12 @@ fn receive(run: &Run, message: Message) {
     }
 }
 
-/// Trouble with the very last writes must still fail the run.
+/// Handles the messages that are still queued, so that an error in the very last writes fails the run.
 fn read_last_messages(run: &Run, inbox: &mut Inbox) {
     std::iter::from_fn(|| inbox.next_waiting()).for_each(|message| receive(run, message));
 }
 
-/// The verdicts of the cases that detached these processes stand.
+/// Fetches the files that detached remote processes wrote after their cases. A loss is a notice and changes no verdict.
 async fn gather_late_files(run: &Run) {
     let notices = run.launcher.gather_late_files(&run.abandoning.token()).await;
     notices.into_iter().for_each(|notice| run.notice(notice));

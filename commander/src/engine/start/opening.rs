@@ -24,6 +24,7 @@ use std::sync::Arc;
 use std::time::Duration;
 use variable_service::{Options, Server, Store};
 
+/// Why a run could not be set up.
 #[derive(Debug, thiserror::Error)]
 pub enum OpeningError {
     #[error(transparent)]
@@ -34,7 +35,7 @@ pub enum OpeningError {
     Repeat(#[from] RepeatError),
 }
 
-/// A run that is about to begin.
+/// Everything that is needed to begin a new run.
 pub struct Opening {
     pub plan: Arc<Plan>,
     pub choice: Choice,
@@ -45,7 +46,7 @@ pub struct Opening {
 }
 
 impl Opening {
-    /// Needs a runtime.
+    /// Creates the run folder, and records the header and the planned cases. It needs a Tokio runtime.
     pub fn open(self) -> Result<Engine, OpeningError> {
         let Self { plan, choice, out, labels, invocation, launcher } = self;
         choice.check(&plan)?;
@@ -75,6 +76,7 @@ pub struct Record {
 }
 
 impl Record {
+    /// Starts the variable service and the time limit, and builds the state of the run.
     pub fn into_engine(
         self,
         plan: Arc<Plan>,
@@ -137,7 +139,7 @@ fn open_store(folder: &RunFolder, clock: Clock, inbox: &Inbox) -> io::Result<Sto
     }))
 }
 
-/// Secrets get their values now, so that they are masked from the journal's first line on.
+/// Gives secrets their values at once, so that they are masked from the journal's first line on.
 fn declare_variables(plan: &Plan, store: &Store) {
     let declared = plan.schedules.iter().flat_map(|schedule| &schedule.variables);
     for variable in declared.filter(|variable| variable.secret) {

@@ -88,7 +88,8 @@ impl Reopened {
         await_end_of_old_steps(&folder)?;
         let inbox = open_inbox()?;
         if !results.finished {
-            // The interruption gets the time of the last event, so that the hours since then are not added to a step's duration.
+            // The interruption gets the time of the last event, so that the hours since then are not added to a
+            // step's duration.
             let entry = Entry { time: results.duration, event: Event::killed() };
             journal.append(&entry);
             results.apply(entry).expect("any run can be interrupted");

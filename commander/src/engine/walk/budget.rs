@@ -1,4 +1,4 @@
-//! Whether a case kept within the time and memory that the expectations allow it.
+//! Checks whether a case kept within the time and memory that the expectations allow it.
 
 use crate::engine::state::attempt::Attempt;
 use crate::engine::state::job::Job;
@@ -9,6 +9,7 @@ use humantime::format_duration;
 use std::cmp::Reverse;
 use std::time::Duration;
 
+/// Describes how the attempt exceeded its time or memory budget, if it did.
 pub fn over_budget(run: &Run, job: &Job, attempt: &Attempt, took: Duration) -> Option<String> {
     if let Some(budget) = job.case.expected.time.filter(|&budget| took > budget) {
         let took = Duration::from_millis(took.as_millis() as u64);
@@ -25,7 +26,7 @@ pub fn over_budget(run: &Run, job: &Job, attempt: &Attempt, took: Duration) -> O
     (peak > budget).then(|| format!("{id} used {}, over the budget of {}", ByteSize(peak), ByteSize(budget)))
 }
 
-/// A budget is not met by steps whose memory nobody saw.
+/// Returns an error if the case has a memory budget and a step ran on another host, where memory is not measured.
 pub fn unmeasured_memory(run: &Run, job: &Job, attempt: &Attempt) -> Option<Cause> {
     job.case.expected.memory?;
     let (_, id, place) = max_over_steps(run, attempt, |step| {

@@ -19,6 +19,7 @@ use humantime::format_duration;
 use std::rc::Rc;
 use std::time::Duration;
 
+/// Runs a case with its retries, or records why it cannot begin.
 pub async fn run_case(stage: &Stage<'_>, job: &Job<'_>) {
     let run = stage.run;
     run.operator.iter().for_each(|operator| operator.reach(&job.id, &job.id, Some(job.case)));
@@ -45,7 +46,7 @@ pub async fn run_case(stage: &Stage<'_>, job: &Job<'_>) {
     finish(stage, job, held);
 }
 
-/// Runs what is left of the teardown of a case from before `resume`.
+/// After `resume`, runs the teardown steps that an interrupted case still owes.
 pub async fn finish_missed_teardown(stage: &Stage<'_>, job: &Job<'_>) {
     let run = stage.run;
     let Some(missed) = run.leftover.teardowns.borrow_mut().remove(&job.id) else { return };
@@ -64,13 +65,14 @@ pub async fn finish_missed_teardown(stage: &Stage<'_>, job: &Job<'_>) {
     finish(stage, job, held);
 }
 
+/// Records the verdict of a case that does not begin, such as `blocked` or `not-run`.
 pub fn finish_unbegun(run: &Run, job: &Job, verdict: Verdict, why: String) {
     let results = run.recorder.results.lock();
     let was_only_paused = |case: &CaseResult| {
         case.attempts.last().is_some_and(|last| last.verdict == Verdict::Aborted)
             && started_no_step(&results, case)
     };
-    // A case that has run steps, and was to be run again, stays what it was.
+    // A case that ran steps before `resume`, and now cannot run again, keeps its earlier verdict.
     let takes_verdict = results.attempts(&job.owner()).is_empty()
         || (verdict == Verdict::Blocked && results.case(&job.id).is_some_and(was_only_paused));
     drop(results);
@@ -81,7 +83,7 @@ pub fn finish_unbegun(run: &Run, job: &Job, verdict: Verdict, why: String) {
     }
 }
 
-/// The verdict and the reason, if the case is not to begin.
+/// Returns the verdict and the reason if the case must not begin.
 fn obstacle(stage: &Stage, job: &Job) -> Option<(Verdict, String)> {
     let run = stage.run;
     if let Some(reason) = run.reason_to_begin_nothing() {
@@ -98,7 +100,8 @@ fn obstacle(stage: &Stage, job: &Job) -> Option<(Verdict, String)> {
         return Some((Verdict::Blocked, format!("{names} is unsafe: the teardown of {id} did not complete")));
     }
     let blocked = |why| (Verdict::Blocked, why);
-    // What its `if` reads may be missing because a case that it needs went wrong.
+    // The `if` may be false only because a needed case went wrong and wrote nothing. The case is then blocked,
+    // not skipped.
     match objection_to_case(stage, job.case) {
         skipped @ Some((Verdict::Skipped, _)) => {
             unmet_need(run, job, |needed| !needed.fails_run()).map(blocked).or(skipped)
@@ -169,7 +172,7 @@ async fn out_of_time(attempt: &Attempt, limit: Option<Duration>) -> Cause {
     Cause::new(Verdict::Timeout, format!("the case ran out of its {}", format_duration(limit)))
 }
 
-/// Inner before outer.
+/// Runs the teardowns whose set-ups have begun: the case's own first, and then the schedule's `each="case"`.
 async fn tear_down(stage: &Stage<'_>, job: &Job<'_>, attempt: &Rc<Attempt>, begun: &[&Fixture]) {
     let frame = Frame::outermost(stage, attempt, Some(job.case), Phase::Teardown, &stage.run.abandoning);
     let mut cut_short = false;

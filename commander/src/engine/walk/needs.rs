@@ -35,7 +35,8 @@ fn fixture_run_since(results: &Results, needed: &CaseResult, schedule: usize) ->
         .enumerate()
         .flat_map(|(number, attempt)| attempt.steps.iter().map(move |&key| (number, &results[key])));
     let mut later = steps.filter(|(_, step)| !step.omitted && step.started > since).peekable();
-    // If the needed case is in an earlier schedule, this schedule's first set-up always comes after it, and does not count.
+    // If the needed case is in an earlier schedule, this schedule's first set-up always comes after it, and does
+    // not count.
     let usual = later.peek().map(|(number, _)| *number).filter(|_| needed.info.schedule != schedule);
     later.find_map(|(number, step)| match step.info.phase {
         Phase::Teardown => Some("teardown"),

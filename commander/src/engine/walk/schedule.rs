@@ -18,6 +18,7 @@ use crate::schedule::Lifetime;
 use foldhash::HashMap;
 use std::rc::Rc;
 
+/// Runs the schedule at this position of the plan, unless none of its work is left.
 pub async fn run_schedule(run: &Rc<Run>, position: usize) {
     let (schedule, owner) = (&run.plan.schedules[position], Owner::Schedule(position));
     let (owing, due) = work_left(run, position);
@@ -69,7 +70,7 @@ pub async fn run_schedule(run: &Rc<Run>, position: usize) {
     held.release(run, &owner);
 }
 
-/// The cases that missed their teardown, and those that are to run.
+/// Returns the cases that still owe their teardown, and then those that are to run, in the order in which to start them.
 fn work_left(run: &Run, position: usize) -> (Vec<Job<'_>>, Vec<Job<'_>>) {
     let written = run.plan.cases.iter().filter(|case| case.schedule == position);
     let written: HashMap<&str, _> = written.map(|case| (case.id.as_str(), case)).collect();
@@ -90,14 +91,16 @@ fn work_left(run: &Run, position: usize) -> (Vec<Job<'_>>, Vec<Job<'_>>) {
     (jobs(&|case| teardowns.contains_key(&case.info.id)), due)
 }
 
-/// Also when it was killed after its last step, since only a new attempt can replace an aborted one.
+/// Whether the schedule's set-up or teardown was interrupted and has to run again. That is so even if the run was
+/// killed after the last step, because only a new attempt can replace an aborted one.
 fn was_cut_short(run: &Run, owner: &Owner) -> bool {
     let results = run.recorder.results.lock();
     results.owes_teardown(owner)
         || results.attempts(owner).last().is_some_and(|last| last.verdict == Verdict::Aborted)
 }
 
-/// Its set-up still runs, since a service started there may be all that its monitors have to watch.
+/// Whether a schedule with no case to run has monitors. Its set-up then still runs, because they may watch a service
+/// that it starts.
 fn holds_monitors_alone(run: &Run, position: usize) -> bool {
     let results = run.recorder.results.lock();
     let share = results.header.invocation.share.as_ref();
@@ -114,7 +117,7 @@ fn set_starting_values(run: &Run, schedule: &Schedule, owner: &Owner) {
         if variable.shared {
             run.variables.share(&variable.name);
         }
-        // Even where it could not be restored, what cases wrote must not go back to its starting value.
+        // After `resume`, a shared variable must not go back to its starting value, even if it could not be restored.
         let restored = resumed && variable.shared;
         if let Some(value) = variable.value.as_ref().filter(|_| !restored)
             && let Err(refusal) = root.set(&variable.name, value.clone().into(), STARTING_WRITER)
@@ -124,7 +127,8 @@ fn set_starting_values(run: &Run, schedule: &Schedule, owner: &Owner) {
     }
 }
 
-/// After `resume` the set-up runs again, and must not pass on what its earlier steps and services wrote.
+/// Forgets the restored values that an earlier set-up wrote. After `resume` the set-up runs again, and its checks must
+/// not be satisfied by those old values.
 fn forget_earlier_set_ups(run: &Run, owner: &Owner) {
     let results = run.recorder.results.lock();
     if !results.attempts(owner).is_empty() {
@@ -134,7 +138,7 @@ fn forget_earlier_set_ups(run: &Run, owner: &Owner) {
     }
 }
 
-/// The verdict of every case, and the reason, if the set-up does not let them begin.
+/// Returns the verdict for all the cases, and the reason, if the set-up does not let them begin.
 fn obstacle(run: &Run, attempt: &Attempt, flow: Flow) -> Option<(Verdict, String)> {
     if let Some(reason) = run.reason_to_begin_nothing() {
         return Some((Verdict::NotRun, reason));

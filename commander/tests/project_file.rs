@@ -86,6 +86,22 @@ fn one_schedule_runs_without_the_settings_and_tags_of_the_others() {
 }
 
 #[test]
+fn one_schedule_runs_with_the_expectations_of_the_whole_project() {
+    let expectations = |id| {
+        format!(r#"<expectations><skip case="{id}" reason="r"/><skip case="B" reason="r"/></expectations>"#)
+    };
+    let workspace =
+        project(&format!("expectations = 'release.xml'{PROJECT}")).file("release.xml", expectations("O"));
+    let workspace = workspace.file("broken", "");
+    workspace.commander(&["run", "schedule.xml", "--out", "out"]).exits(1);
+    assert_eq!(workspace.report().cases(), "A=failed B=skipped");
+    workspace.commander(&["resume", "out"]).exits(1);
+    workspace.commander(&["run", "schedule.xml", "--rerun-failed", "out"]).exits(1);
+    workspace.write("release.xml", expectations("GONE"));
+    workspace.commander(&["run", "schedule.xml"]).exits(2).says("`GONE` matches no case");
+}
+
+#[test]
 fn paths_are_relative_to_the_file() {
     let workspace = project("").file("site/commander.toml", "schedules = '../other.xml'\nout = 'results'");
     workspace.commander(&["run", "--project", "site"]).exits(0);

@@ -16,6 +16,7 @@ use tokio::task::LocalSet;
 
 const CASE_ID: &str = "call";
 
+// The arguments of `commander call`.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -49,7 +50,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     let request = Request {
         schedules: vec![arguments.schedule.clone()],
         settings: arguments.settings.clone(),
-        expectations: None,
+        ..Request::default()
     };
     let plan = Arc::new(reduce_to_call(plan::load(&request)?, &arguments)?);
     let scratch = tempfile::tempdir().map_err(|cause| format!("cannot make a temporary folder: {cause}"))?;

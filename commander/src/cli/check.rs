@@ -25,8 +25,9 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments, mut project: Option<Project>) -> Outcome {
-    let (plan, _texts) =
-        arguments.loading.load_with(project.as_mut(), |request| Ok(plan::load_with_texts(&request)?))?;
+    let (plan, _texts) = arguments
+        .loading
+        .load_with(project.as_mut(), None, |request| Ok(plan::load_with_texts(&request)?))?;
     if let Some(project) = project {
         project.check_selectors(&plan, &mut Selection::default())?;
     }

@@ -42,6 +42,7 @@ pub fn invocation(request: &Request, plan: &Plan) -> Result<Invocation, Refusal>
         schedules: request.schedules.iter().map(path::absolute).collect::<Result<_, _>>()?,
         settings: settings.collect(),
         expectations: request.expectations.as_ref().map(path::absolute).transpose()?,
+        expectations_are_wider: request.expectations_are_wider,
         jobs: 1,
         ..Invocation::default()
     })

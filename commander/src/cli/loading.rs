@@ -5,7 +5,7 @@ use super::project::Project;
 use super::rerun::EarlierRun;
 use crate::plan::{self, Plan, Request, Selection};
 use clap::Args;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 // The options that say which files to load, and with which values.
 // Clap would print a doc comment here as the help of the command.
@@ -27,7 +27,7 @@ pub struct Loading {
 impl Loading {
     pub fn request(&self) -> Request {
         let Self { schedules, settings, expectations } = self.clone();
-        Request { schedules, settings, expectations }
+        Request { schedules, settings, expectations, expectations_are_wider: false }
     }
 
     /// Has `load` load the request. If that fails because settings or expectations speak of other schedules of
@@ -35,6 +35,7 @@ impl Loading {
     pub fn load_with<T>(
         &self,
         project: Option<&mut Project>,
+        kept_expectations: Option<&Path>,
         load: impl Fn(Request) -> Result<T, Refusal>,
     ) -> Result<T, Refusal> {
         if self.schedules.is_empty() {
@@ -47,8 +48,11 @@ impl Loading {
         let mut request = self.request();
         let loaded = load(request.clone());
         let Some(project) = project.filter(|_| loaded.is_err()) else { return loaded };
+        let expectations = request.expectations.as_deref().or(kept_expectations);
+        request.expectations_are_wider =
+            expectations.is_some_and(|path| project.expectations_fit_the_whole(&request.schedules, path));
         let has_dropped = project.drop_foreign_settings(&mut request)?;
-        if has_dropped { load(request) } else { loaded }
+        if has_dropped || request.expectations_are_wider { load(request) } else { loaded }
     }
 }
 
@@ -92,7 +96,8 @@ impl Selecting {
         let Self { cases, tags, skip_tags, requirements, rerun_failed } = self.clone();
         let mut selection = Selection { cases, tags, skip_tags, requirements, ..Selection::default() };
         let earlier = rerun_failed.as_deref().map(EarlierRun::open).transpose()?;
-        let (request, plan) = loading.load_with(project.as_deref_mut(), |request| match &earlier {
+        let kept = earlier.as_ref().and_then(|run| run.results.header.invocation.expectations.as_deref());
+        let (request, plan) = loading.load_with(project.as_deref_mut(), kept, |request| match &earlier {
             Some(earlier) => earlier.load(request),
             None => Ok(plan::load(&request).map(|plan| (request, plan))?),
         })?;

@@ -74,6 +74,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         schedules: invocation.schedules.clone(),
         settings: settings(invocation, &arguments.settings)?,
         expectations: invocation.expectations.clone(),
+        expectations_are_wider: invocation.expectations_are_wider,
     })?);
     let cases = || cases_as_planned(&plan, reopened.results());
     arguments.display.operator.check(invocation.jobs, &plan, cases)?;

@@ -13,6 +13,9 @@ pub struct Request {
     /// From `--set`.
     pub settings: Vec<(String, String)>,
     pub expectations: Option<PathBuf>,
+    /// The expectations were checked against a whole project, of which these schedules are a part. An entry that fits
+    /// none of them is therefore no mistake.
+    pub expectations_are_wider: bool,
 }
 
 /// Reads and checks everything, and runs nothing.
@@ -41,7 +44,9 @@ pub fn load_with_texts(request: &Request) -> Result<(Plan, Vec<Arc<SourceText>>)
     let mut plan = Plan { schedules, cases, inputs: Vec::new(), expectations: None };
     needs::link(&mut plan.cases, &mistakes);
     if let Some(path) = &request.expectations {
-        expectations::apply(path, &mut plan, &mut files, &mistakes);
+        let passed_over = Mistakes::default();
+        let noted_in = if request.expectations_are_wider { &passed_over } else { &mistakes };
+        expectations::apply(path, &mut plan, &mut files, noted_in);
     }
     variables::apply_settings(&request.settings, &mut plan.schedules, &mistakes);
     variables::refuse_secret_ids(&plan, &mistakes);

@@ -72,6 +72,8 @@ pub struct Invocation {
     pub settings: Vec<Setting>,
     #[serde(with = "paths::optional")]
     pub expectations: Option<PathBuf>,
+    /// The expectations also speak of schedules of the project that were not run.
+    pub expectations_are_wider: bool,
     #[serde_with(skip_apply)]
     pub jobs: usize,
     pub fail_fast: bool,

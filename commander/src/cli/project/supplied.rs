@@ -6,7 +6,8 @@ use crate::input::{Complaint, Input, Mistakes, SourceText, list, quoted};
 use crate::plan::{self, Plan, Request, Selection};
 use crate::record::ProjectInfo;
 use std::cell::LazyCell;
-use std::path::PathBuf;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// A project file in use, with the options that were taken from it.
@@ -83,6 +84,19 @@ impl Project {
             false
         });
         Ok(mistakes.or(request.settings.len() < before)?)
+    }
+
+    /// Whether the schedules are only some of the project's, and the expectations are sound for all of those together.
+    pub fn expectations_fit_the_whole(&self, schedules: &[PathBuf], expectations: &Path) -> bool {
+        let located =
+            |paths: &[PathBuf]| paths.iter().map(|path| Input::locate(path)).collect::<HashSet<_>>();
+        let (named, own) = (located(schedules), located(&self.own_schedules));
+        let whole = Request {
+            schedules: self.own_schedules.clone(),
+            expectations: Some(expectations.into()),
+            ..Request::default()
+        };
+        named != own && named.is_subset(&own) && plan::load(&whole).is_ok()
     }
 
     /// Points at each of the file's selectors that matches no case. A skipped tag that only another of the project's

@@ -18,7 +18,10 @@ fn a_failure_reads_as_a_sentence_for_each_kind_of_condition() {
             r#"<hold variable="x" max="4"><sleep for="0"/></hold>"#,
             "the condition `x at most 4` did not hold before",
         ),
-        (r#"<set variable="j" value='{"n":1}'/><check variable="j.n" max="4"/>"#, "j.n is not set"),
+        (
+            r#"<set variable="j" value='{"n":1}'/><check variable="j.n" max="0"/>"#,
+            "expected j.n to be at most 0, but j.n is '1'",
+        ),
     ];
     let cases =
         sentences.iter().enumerate().map(|(id, (step, _))| format!(r#"<case id="C{id}">{step}</case>"#));

@@ -11,6 +11,7 @@ mod damaged_runs;
 mod data_tables;
 mod engine_rules;
 mod examples;
+mod expressions;
 mod generate;
 mod generated_schedules;
 mod generated_strength;

@@ -2,15 +2,19 @@
 
 use super::content::{self, without_line_end};
 use super::freshness::holds_already;
+use super::lookup::{prefixes, read_path};
 use super::pattern::matches_value;
 use super::{EvaluationError, Expression, Names, Number};
+use itertools::Itertools;
 use regex::bytes::Regex;
 use std::fmt;
 
+/// A condition with its values filled in: tests of one variable, or an expression.
 #[derive(Clone, Debug)]
 pub enum Condition {
     /// Every test given must hold. With none, the variable must be set, and not to false.
     Variable {
+        /// A variable, or a path into the JSON of one.
         name: String,
         equals: Option<Vec<u8>>,
         matches: Option<Regex>,
@@ -28,7 +32,8 @@ impl Condition {
         };
         let has_limits = min.is_some() || max.is_some();
         let needs_value = equals.is_some() || matches.is_some() || has_limits;
-        let Some(value) = names.value(name) else {
+        let found = read_path(names, name).map_err(|_| EvaluationError::DamagedJson(name.clone()))?;
+        let Some(value) = found else {
             return if needs_value { Err(EvaluationError::Unset(name.clone())) } else { Ok(false) };
         };
         if !needs_value && content::truth(&value) == Some(false) {
@@ -41,7 +46,7 @@ impl Condition {
             && (!has_limits || content::number(&value).is_some_and(is_within)))
     }
 
-    /// For those that follow writes, to which an unset name is one that is yet to come.
+    /// Whether it holds whatever its unset names come to be. Waits and holds ask this, since more writes may come.
     pub fn holds_already(&self, names: &dyn Names) -> bool {
         match (self.holds(names), self) {
             (Err(EvaluationError::Unset(_)), Self::That(expression)) => holds_already(expression, names),
@@ -61,10 +66,18 @@ impl Condition {
         format!("{name} to {}", all_of([equals, matches, limits], "be set"))
     }
 
-    /// Every variable that it could read.
+    /// The name or path that it reads, if it reads only one.
+    pub fn only_name(&self) -> Option<&str> {
+        match self {
+            Self::Variable { name, .. } => Some(name),
+            Self::That(expression) => expression.names().iter().exactly_one().ok().map(|name| &*name.text),
+        }
+    }
+
+    /// Every variable that it could read. For a path, these are its prefixes, longest first.
     pub fn candidate_names(&self) -> Vec<String> {
         match self {
-            Self::Variable { name, .. } => vec![name.clone()],
+            Self::Variable { name, .. } => prefixes(name).map(str::to_owned).collect(),
             Self::That(expression) => expression.candidate_names(),
         }
     }

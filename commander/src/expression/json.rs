@@ -56,6 +56,11 @@ pub fn begins_container(text: &[u8]) -> bool {
     matches!(text.trim_ascii_start(), [b'[' | b'{', ..])
 }
 
+/// Whether the text is a valid list or object.
+pub fn is_container(text: &[u8]) -> bool {
+    begins_container(text) && length(text).is_ok()
+}
+
 /// Whether the text is one JSON value other than a string, and so can stand in a list as it is.
 pub(super) fn is_unquoted_value(text: &[u8]) -> bool {
     let mut reader = reader(text);

@@ -115,7 +115,7 @@ impl Filter {
         lookup: &Lookup,
     ) -> Result<Self, Unresolved> {
         let mut condition = written.condition.resolve(lookup)?;
-        let variable = condition.candidate_names().concat();
+        let variable = condition.only_name().unwrap_or_default().to_owned();
         let has_tests = !matches!(
             condition,
             Condition::Variable { equals: None, matches: None, min: None, max: None, .. }

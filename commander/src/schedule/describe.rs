@@ -128,5 +128,9 @@ fn needs_no_quotes(character: char) -> bool {
 fn word(template: &Template, known: &Lookup) -> String {
     let filled = template.fill_known(known);
     let without_names = template.fill_known(&|name| known(name).or(Some("_".into())));
-    if quote(&without_names) == without_names { filled } else { quote(&filled).into_owned() }
+    if template.spread_name().is_some() || quote(&without_names) == without_names {
+        filled
+    } else {
+        quote(&filled).into_owned()
+    }
 }

@@ -2,12 +2,23 @@
 //!
 //! Splitting libraries do not say what was quoted, and drop all that follows a `#`.
 
+use super::template::closing_brace;
 use super::{Argument, Template};
 use crate::input::{Complaint, quoted};
 use std::collections::HashSet;
 
 pub fn split(text: &str) -> Result<Vec<Template>, Complaint> {
-    split_with(text, |_, word| Template::parse(word))
+    split_with(text, |_, word| parse_word(word))
+}
+
+/// A word may be `${name...}` as a whole, but cannot have that as a part.
+fn parse_word(word: &str) -> Result<Template, Complaint> {
+    let template = Template::parse_words(word)?;
+    if word.contains(Template::SPREAD) && template.spread_name().is_none() {
+        Template::parse(word)
+    } else {
+        Ok(template)
+    }
 }
 
 /// The words of a call. One that starts with an unquoted name and `=` is a named argument.
@@ -21,7 +32,7 @@ pub fn arguments(text: &str) -> Result<Vec<Argument>, Complaint> {
                 "keep one of the two",
             ));
         }
-        let value = Template::parse(&word[name.map_or(0, |name| name.len() + 1)..])?;
+        let value = name.map_or_else(|| parse_word(word), |name| Template::parse(&word[name.len() + 1..]))?;
         Ok(Argument { name: name.map(Box::from), value })
     })
 }
@@ -109,8 +120,8 @@ fn next_word(rest: &mut &str) -> Result<String, Complaint> {
             }
             // A name is one piece, even a column's with a space in it.
             (_, '$') if after.starts_with('{') => {
-                length = rest.find('}').map_or(rest.len(), |close| close + 1);
-                Template::parse(&rest[..length])?;
+                length = closing_brace(rest).map_or(rest.len(), |close| close + 1);
+                Template::parse_words(&rest[..length])?;
                 word += &rest[..length];
             }
             (Some(quote), _) if character == quote => open_quote = None,

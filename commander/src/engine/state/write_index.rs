@@ -51,6 +51,11 @@ impl WriteIndex {
         firsts.min_by_key(|mark| mark.sequence()).unwrap_or(&self.names_read_up_to).clone()
     }
 
+    /// Whether a write to this variable is among those read so far.
+    pub fn has_write_to(&self, name: &str) -> bool {
+        self.first_of_name.contains_key(name)
+    }
+
     /// A reader that begins there misses no write of this value.
     pub fn start_for_value(&self, name: &str, value: &[u8]) -> Mark {
         self.first_of_value.get(&self.key(name, value)).unwrap_or(&self.values_read_up_to).clone()

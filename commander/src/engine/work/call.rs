@@ -101,10 +101,9 @@ impl<'a> PreparedCall<'a> {
         let mut outcome = watcher.describe(watcher.judge(), || watcher.seen());
         let name =
             self.capture.clone().unwrap_or_else(|| format!("{}.{}", self.target.driver.name, self.function));
-        outcome
-            .measurement
-            .get_or_insert_with(|| Box::new(watcher.measurement(RETURNED_VALUE, &value)))
-            .variable = name;
+        let measurement =
+            outcome.measurement.get_or_insert_with(|| Box::new(watcher.measurement(RETURNED_VALUE, &value)));
+        measurement.variable = measurement.variable.replacen(RETURNED_VALUE, &name, 1);
         outcome
     }
 }

@@ -124,10 +124,10 @@ fn program<'a>(
     is_remote: bool,
 ) -> Result<(launch::Program, Vec<PathBuf>), String> {
     let args = match &process.program {
-        Program::Run(command) if is_remote => words(frame, command)?,
+        Program::Run(command) if is_remote => program_words(frame, command)?,
         Program::Run(command) => command_words(frame, command)?,
         Program::Shell(script) => return Ok((launch::Program::Shell(script.clone()), Vec::new())),
-        Program::Driver { args, .. } => words(frame, args)?,
+        Program::Driver { args, .. } => frame.words(args)?,
     };
     let Some(driver) = driver else { return Ok((launch::Program::Command(args), Vec::new())) };
     driver_program(frame, driver, args, is_remote, process.dir.is_some())
@@ -148,7 +148,7 @@ pub fn driver_program<'a>(
     };
     match &driver.program {
         DriverProgram::Command(command) => {
-            let (mut all, mut files) = (words(own, command)?, Vec::new());
+            let (mut all, mut files) = (program_words(own, command)?, Vec::new());
             let runs_elsewhere = is_remote || has_own_dir || frame.here != own.here;
             for (position, word) in all.iter_mut().enumerate() {
                 // An absolute path that leads elsewhere is the host's own.
@@ -156,7 +156,7 @@ pub fn driver_program<'a>(
                 if position == 0 {
                     *word = locate(own.here, std::mem::take(word));
                 } else if runs_elsewhere
-                    && command[position].plain().is_some()
+                    && command.iter().any(|written| written.plain().is_some_and(|plain| *word == *plain))
                     && own.here.join(&*word).is_file()
                 {
                     // `command="bash tool.sh"` means the tool beside the driver, wherever the calling step runs.
@@ -191,7 +191,7 @@ pub fn driver_program<'a>(
                 resident_python(
                     PythonMode::Resident,
                     script,
-                    words(own, class.as_slice())?,
+                    own.words(class.as_slice())?,
                     python(interpreter)?,
                 ),
                 files,
@@ -234,12 +234,18 @@ fn resident_python(
     launch::Program::Python { mode, script, args, interpreter, preload: Vec::new(), warm: false }
 }
 
-fn words(frame: &Frame, written: &[Template]) -> Result<Vec<OsString>, String> {
-    written.iter().map(|word| frame.word(word)).collect()
+/// A program and its arguments. An empty list in the program's place would leave nothing to run.
+fn program_words(frame: &Frame, written: &[Template]) -> Result<Vec<OsString>, String> {
+    match written.first() {
+        Some(program) if program.spread_name().is_some() && frame.words(&written[..1])?.is_empty() => {
+            Err(format!("{program} is empty, so the command names no program"))
+        }
+        _ => frame.words(written),
+    }
 }
 
 fn command_words(frame: &Frame, written: &[Template]) -> Result<Vec<OsString>, String> {
-    let mut words = words(frame, written)?;
+    let mut words = program_words(frame, written)?;
     if let Some(program) = words.first_mut() {
         *program = locate(frame.here, std::mem::take(program));
     }

@@ -29,7 +29,7 @@ pub fn destination(
     Ok(Some(Destination {
         user: host.user.as_ref().map(|user| own.word(user)).transpose()?,
         port: own.optional(&host.port)?,
-        options: host.options.iter().map(|word| own.word(word)).collect::<Result<_, _>>()?,
+        options: own.words(&host.options)?,
         address: own.word(&host.address)?,
         folder: own.here.into(),
         name,

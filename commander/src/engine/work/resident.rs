@@ -314,10 +314,12 @@ pub fn fill_arguments(frame: &Frame, written: &[Argument]) -> Result<Arguments, 
     for Argument { name, value } in written {
         let not_text =
             |_| format!("{value} is not UTF-8 text, which an argument of a resident driver must be");
-        let value = String::from_utf8(frame.fill(value)?).map_err(not_text)?;
-        match name {
-            Some(name) => arguments.named.push((name.to_string(), value)),
-            None => arguments.positional.push(value),
+        for word in frame.words(std::slice::from_ref(value))? {
+            let word = word.into_string().map_err(not_text)?;
+            match name {
+                Some(name) => arguments.named.push((name.to_string(), word)),
+                None => arguments.positional.push(word),
+            }
         }
     }
     Ok(arguments)

@@ -4,7 +4,7 @@ use super::watcher::{Watch, Watcher, passed_unless_typed, unreadable};
 use crate::engine::state::frame::Frame;
 use crate::engine::state::freshness::describe_use;
 use crate::engine::state::write_index::{Match, WriteIndex};
-use crate::expression::{Age, Condition};
+use crate::expression::{Age, Condition, json, prefixes};
 use crate::record::{StepInfo, StepOutcome, Verdict, join_id};
 use bytes::Bytes;
 use humantime::format_duration;
@@ -138,9 +138,10 @@ impl<'a> Search<'a> {
                 (search.watcher.values, search.has_read_a_write) = (values, true);
                 place
             }
-            // Lists and objects can be equal without being spelt alike.
+            // Lists and objects can be equal without being spelt alike, and the index knows no fields of JSON.
             (None, Condition::Variable { name, equals: Some(wanted), .. })
-                if !matches!(wanted.trim_ascii(), [b'[' | b'{', ..]) =>
+                if !json::begins_container(wanted)
+                    && !prefixes(name).skip(1).any(|it| index.has_write_to(it)) =>
             {
                 index.start_for_value(name, wanted)
             }
@@ -227,7 +228,7 @@ impl<'a> Search<'a> {
         let (watcher, frame) = (&self.watcher, self.watcher.frame);
         let since = if let Counting::After(since, _) = self.counting { Some(since) } else { None };
         let remark = match watcher.missing_name() {
-            Some(name) => Some(match since.zip(frame.attempt.variables.get(&name)) {
+            Some(name) => Some(match since.zip(watcher.present_value(&name)) {
                 // The index has shown that none of its writes has the wanted value, so they were not read.
                 Some((since, now)) if now.sequence > since => {
                     format!("{name} is '{}'", frame.shown(&now.bytes))

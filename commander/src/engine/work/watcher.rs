@@ -1,7 +1,9 @@
 //! Follows the variables of one condition write by write, so that no value goes unjudged.
 
 use crate::engine::state::frame::Frame;
-use crate::expression::{Age, Condition, EvaluationError, rests_on_old_values};
+use crate::expression::{
+    Age, Condition, EvaluationError, json, look_up, prefixes, reach_into, rests_on_old_values,
+};
 use crate::record::{Measurement, Skip, StepOutcome, Verdict};
 use bytes::Bytes;
 use std::io;
@@ -81,7 +83,7 @@ impl<'a> Watcher<'a> {
             if let Some(position) = self.names.iter().position(|own| *own == name) {
                 self.values[position] =
                     value.map(|bytes| Value { bytes, time, sequence, writer, from_client });
-                is_relevant = true;
+                is_relevant |= !self.is_hidden(position);
             }
         }
         is_relevant
@@ -134,8 +136,40 @@ impl<'a> Watcher<'a> {
         constant.or_else(variable).cloned()
     }
 
+    /// The variables that it reads and that are set.
     pub fn set_values(&self) -> impl Iterator<Item = (&str, &Value)> + Clone {
-        self.names.iter().zip(&self.values).filter_map(|(name, value)| Some((name.as_str(), value.as_ref()?)))
+        let all = self.names.iter().zip(&self.values);
+        let set = all.filter_map(|(name, value)| Some((name.as_str(), value.as_ref()?)));
+        // Of the prefixes of a `variable`, only the longest that is set is read, and only if it has fields.
+        let path =
+            if let Condition::Variable { name, .. } = &self.watch.condition { Some(name) } else { None };
+        set.take(if path.is_some() { 1 } else { usize::MAX }).filter(move |(name, value)| {
+            path.is_none_or(|path| path == name || json::begins_container(&value.bytes))
+        })
+    }
+
+    /// Whether a longer prefix of its `variable` is set, so that a write to this one tells nothing.
+    fn is_hidden(&self, index: usize) -> bool {
+        matches!(self.watch.condition, Condition::Variable { .. })
+            && self.values[..index].iter().any(Option::is_some)
+    }
+
+    /// The newest value of a name or a path, whether or not the watcher has come to it.
+    pub fn present_value(&self, path: &str) -> Option<Value> {
+        let (name, value) =
+            prefixes(path).find_map(|name| Some((name, self.frame.attempt.variables.get(name)?)))?;
+        self.part_of(&value, &path[name.len()..])
+    }
+
+    /// A value that holds a secret is kept whole, because a part of the secret would escape its mask.
+    fn part_of(&self, value: &Value, rest_of_path: &str) -> Option<Value> {
+        let part = reach_into(value.bytes.clone(), rest_of_path).ok()??;
+        let bytes = if self.holds_secret(&value.bytes) { value.bytes.clone() } else { part };
+        Some(Value { bytes, ..value.clone() })
+    }
+
+    fn holds_secret(&self, value: &[u8]) -> bool {
+        self.frame.run.variables.secrets().are_in(value)
     }
 
     /// A variable that it reads, and that the operator has typed over.
@@ -164,7 +198,7 @@ impl<'a> Watcher<'a> {
         }
         let set: Vec<_> = self.set_values().collect();
         let measurement = match set[..] {
-            [(name, value)] => Some(Box::new(self.measurement(name, value))),
+            [(name, value)] => self.measurement_within(name, value).map(Box::new),
             _ => None,
         };
         let actual = match (&measurement, &self.watch.condition) {
@@ -185,20 +219,50 @@ impl<'a> Watcher<'a> {
     }
 
     pub fn seen_with(&self, remark: Option<String>) -> String {
-        let constants = self.constants.iter().map(|(name, value)| (name.as_str(), value));
-        let values = self.set_values().map(|(name, value)| (name, &value.bytes)).chain(constants);
-        let facts = values.map(|(name, value)| format!("{name} is '{}'", self.frame.shown(value)));
+        let facts = self.deciding_values().into_iter();
+        let facts = facts.map(|(name, value)| format!("{name} is '{}'", self.frame.shown(&value)));
         let facts: Vec<String> = facts.chain(remark).collect();
         if facts.is_empty() { "it is false".into() } else { facts.join(" and ") }
+    }
+
+    /// The parts of the condition that decided it. If a secret went into it, these are the whole values, since
+    /// what is picked or worked out from a secret would escape its mask.
+    fn deciding_values(&self) -> Vec<(&str, Bytes)> {
+        let constants = self.constants.iter().map(|(name, value)| (name.as_str(), value));
+        let wholes = self.set_values().map(|(name, value)| (name, &value.bytes)).chain(constants);
+        if wholes.clone().any(|(_, value)| self.holds_secret(value)) {
+            return wholes.map(|(name, value)| (name, value.clone())).collect();
+        }
+        let names = |name: &str| self.value(name);
+        match &self.watch.condition {
+            Condition::That(expression) => expression.deciding_parts(&names),
+            Condition::Variable { name, .. } => {
+                Vec::from_iter(look_up(&names, name).map(|value| (&**name, value)))
+            }
+        }
     }
 
     /// The name for want of which the condition does not hold.
     pub fn missing_name(&self) -> Option<String> {
         match (self.holds(), &self.watch.condition) {
             (Err(EvaluationError::Unset(name)), _) => Some(name),
-            (_, Condition::Variable { name, .. }) if self.value(name).is_none() => Some(name.clone()),
+            (_, Condition::Variable { name, .. })
+                if look_up(&|name: &str| self.value(name), name).is_none() =>
+            {
+                Some(name.clone())
+            }
             _ => None,
         }
+    }
+
+    /// What was measured of the one variable that is set: the field that the condition names, or the whole value.
+    /// An expression that goes through a list or an object measures no single value.
+    fn measurement_within(&self, variable: &str, whole: &Value) -> Option<Measurement> {
+        let condition = &self.watch.condition;
+        let name = condition.only_name().filter(|path| path.starts_with(variable)).unwrap_or(variable);
+        let value = self.part_of(whole, &name[variable.len()..])?;
+        let is_single = matches!(condition, Condition::Variable { .. }) || !json::is_container(&value.bytes);
+        is_single.then(|| self.measurement(name, &value))
     }
 
     pub fn measurement(&self, name: &str, value: &Value) -> Measurement {

@@ -43,6 +43,8 @@ fn a_case_that_needed_a_rerun_is_flaky_and_keeps_every_attempt() {
         assert_eq!(workspace.report().cases(), "A=passed B=flaky C=passed D=flaky E=passed");
     }
     workspace.commander(&["compare", "first", "out"]).exits(0);
+    let profile = workspace.commander(&["profile", "out", "--format", "json"]).exits(0).stdout;
+    assert!(profile.contains(r#""stopped": "#) && !profile.contains(r#""stopped": 0.0,"#), "{profile}");
 }
 
 #[test]

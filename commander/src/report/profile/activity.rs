@@ -24,7 +24,7 @@ pub struct Shares {
     pub operator: Seconds,
     /// Waiting for a resource that another run holds.
     pub held_up: Seconds,
-    /// Between an interruption and `resume`.
+    /// Between an interruption and `resume`, or between a run and its rerun.
     pub stopped: Seconds,
     /// The rest, which is the commander's own work between steps.
     pub overhead: Seconds,
@@ -103,7 +103,7 @@ impl Stretch {
     }
 }
 
-/// The recorded pauses, and the silences before a monitor ends and before a resumption.
+/// The recorded pauses, and the silences before a monitor ends and before a resumption or a rerun.
 pub fn pauses(results: &Results) -> Vec<Stretch> {
     let recorded = results.pauses.iter().map(|pause| Stretch {
         start: pause.started,
@@ -113,7 +113,9 @@ pub fn pauses(results: &Results) -> Vec<Stretch> {
             PauseReason::Resource(_) => Activity::HeldUp,
         },
     });
-    let stopped = results.resumptions.iter().map(|resumed| (resumed.time, Activity::Stopped));
+    let reruns = results.parts.iter().map(|run| run.time);
+    let restarts = results.resumptions.iter().map(|resumed| resumed.time).chain(reruns);
+    let stopped = restarts.map(|time| (time, Activity::Stopped));
     let monitors = results.steps.held().filter(|step| step.info.kind == StepKind::Monitor && !step.omitted);
     let awaited = monitors.filter_map(|step| Some((step.ended?, Activity::Waiting)));
     let mut signs: Vec<_> = stopped.chain(awaited).collect();

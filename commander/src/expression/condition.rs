@@ -5,7 +5,7 @@ use super::freshness::holds_already;
 use super::lookup::{prefixes, read_path};
 use super::pattern::matches_value;
 use super::{EvaluationError, Expression, Names, Number};
-use itertools::Itertools;
+use itertools::{Either, Itertools};
 use regex::bytes::Regex;
 use std::fmt;
 
@@ -66,12 +66,17 @@ impl Condition {
         format!("{name} to {}", all_of([equals, matches, limits], "be set"))
     }
 
+    /// The names and paths as they are written, each once.
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        match self {
+            Self::Variable { name, .. } => Either::Left([name.as_str()].into_iter()),
+            Self::That(expression) => Either::Right(expression.names().iter().map(|name| &*name.text)),
+        }
+    }
+
     /// The name or path that it reads, if it reads only one.
     pub fn only_name(&self) -> Option<&str> {
-        match self {
-            Self::Variable { name, .. } => Some(name),
-            Self::That(expression) => expression.names().iter().exactly_one().ok().map(|name| &*name.text),
-        }
+        self.paths().exactly_one().ok()
     }
 
     /// Every variable that it could read. For a path, these are its prefixes, longest first.

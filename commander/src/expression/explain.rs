@@ -5,7 +5,8 @@ use super::{Expression, Kind, Name, Node, Reader, Value, json};
 use bytes::Bytes;
 use indexmap::IndexMap;
 
-/// A list or an object that is longer than this is left out if a value worked out from it is shown.
+/// A list or an object that is longer than this is left out if the message is about a part of it, or about a
+/// value worked out from it.
 const LONGEST_SHOWN_BESIDE_A_RESULT: usize = 80;
 
 impl Expression {
@@ -26,7 +27,7 @@ struct Parts<'a, R> {
 }
 
 impl<'a, R: Reader> Parts<'a, R> {
-    /// `is_summarised` says that a value worked out from this node has been shown.
+    /// `is_summarised` says that the message is about a part of this node, or about a value worked out from it.
     fn collect(&mut self, node: &'a Node, is_summarised: bool) {
         match &node.kind {
             Kind::Literal(_) => {}
@@ -73,7 +74,7 @@ impl<'a, R: Reader> Parts<'a, R> {
             }
             Kind::Index(container, keys) => {
                 if !self.show_result(node, is_summarised) {
-                    self.collect(container, is_summarised);
+                    self.collect(container, true);
                 }
                 keys.iter().for_each(|key| self.collect(key, is_summarised));
             }

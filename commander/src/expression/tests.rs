@@ -435,6 +435,7 @@ fn the_deciding_parts_leave_out_whole_objects_and_what_did_not_matter() {
         ("one == 1 and r.a.0 == 2", "r.a.0=1"),
         ("one == 2 or word == 'OFF'", "one=1 word=ON"),
         ("len(r) == 2", "len(r)=9"),
+        ("r[word] == 2", "word=ON"),
         ("abs(one - r.a[one]) gt 1 + 1", "abs(one - r.a[one])=1 one=1 r.a[one]=2 one - r.a[one]=-1"),
         ("(five if one == 2 else word) == 'x'", "one=1 word=ON"),
         ("defined(r.zero)", "defined(r.zero)=false"),

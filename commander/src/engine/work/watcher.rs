@@ -148,10 +148,14 @@ impl<'a> Watcher<'a> {
         })
     }
 
-    /// Whether a longer prefix of its `variable` is set, so that a write to this one tells nothing.
-    fn is_hidden(&self, index: usize) -> bool {
-        matches!(self.watch.condition, Condition::Variable { .. })
-            && self.values[..index].iter().any(Option::is_some)
+    /// Whether every path that could read this variable reads a longer name, so that a write to it tells nothing.
+    fn is_hidden(&self, position: usize) -> bool {
+        let variable = self.names[position].as_str();
+        let is_set = |wanted: &str| {
+            self.names.iter().zip(&self.values).any(|(name, value)| name == wanted && value.is_some())
+        };
+        let mut paths = self.watch.condition.paths().filter(|path| path.starts_with(variable));
+        !paths.any(|path| prefixes(path).find(|name| *name == variable || is_set(name)) == Some(variable))
     }
 
     /// The newest value of a name or a path, whether or not the watcher has come to it.
@@ -222,7 +226,10 @@ impl<'a> Watcher<'a> {
         let facts = self.deciding_values().into_iter();
         let facts = facts.map(|(name, value)| format!("{name} is '{}'", self.frame.shown(&value)));
         let facts: Vec<String> = facts.chain(remark).collect();
-        if facts.is_empty() { "it is false".into() } else { facts.join(" and ") }
+        if facts.is_empty() {
+            return self.holds().map_or_else(|fault| fault.to_string(), |truth| format!("it is {truth}"));
+        }
+        facts.join(" and ")
     }
 
     /// The parts of the condition that decided it. If a secret went into it, these are the whole values, since

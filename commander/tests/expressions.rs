@@ -103,6 +103,7 @@ fn waits_and_holds_follow_the_variable_that_a_path_reaches_into() {
             (&format!("{hold}{two}{one}</hold>"), "failed", "tm.n is '2'"),
             // A variable of the whole name comes first, so writes to the shorter one show nothing of it.
             (&format!(r#"<set variable="tm.n" value="0"/>{hold}{one}</hold>"#), "error", "no write came"),
+            (&format!(r#"<set variable="tm.n" value="0"/><hold that="tm.n le 1">{one}</hold>"#), "error", ""),
         ],
     );
 }
@@ -180,6 +181,13 @@ fn starting_values_and_names_of_cases_are_filled_in_or_refused() {
 }
 
 #[test]
+fn a_hint_never_suggests_the_opposite() {
+    let schedule = r#"<case id="A"><step run="true"><output not-contains="x"/></step></case>"#;
+    let refused = Workspace::with_schedule(schedule).run(&[]).exits(2).says("not-contains");
+    assert!(!refused.stderr.contains("did you mean `contains`"), "{}", refused.stderr);
+}
+
+#[test]
 fn a_model_refuses_by_name_what_cannot_be_solved_for() {
     for (guard, words) in [
         ("abs(n) gt 1", "the function `abs`"),
@@ -193,4 +201,16 @@ fn a_model_refuses_by_name_what_cannot_be_solved_for() {
             Workspace::with_schedule(r#"<monitor id="M" model="model.xml"/>"#).file("model.xml", model);
         workspace.run(&[]).exits(2).says(&format!("a model cannot use {words}"));
     }
+}
+
+#[test]
+fn a_call_of_a_resident_driver_takes_a_spread_and_a_tolerance() {
+    let workspace = Workspace::with_schedule(
+        r#"<variable name="terms" value="[1, 2.1]"/><driver name="d" python="d.py" resident="schedule"/>
+        <case id="A"><step driver="d" call="add ${terms...}" equals="3" tolerance="5%"/></case>
+        <case id="B"><step driver="d" call="add ${terms...}" equals="3" tolerance="1%"/></case>"#,
+    )
+    .file("d.py", "def add(a: float, b: float):\n    return a + b\n");
+    workspace.run(&[]).exits(1);
+    workspace.report().has("A=passed B=failed");
 }

@@ -72,8 +72,12 @@ pub fn closest<'a>(written: &str, known: impl IntoIterator<Item = &'a str>) -> O
     let written = written.to_lowercase();
     let length = written.chars().count();
     let tolerance = if length < 2 { 0 } else { (length / 3).max(1) };
+    // `not-contains` is no slip for `contains`, and taking that hint would turn the test round.
+    let negated = ["not", "no", "un"]
+        .map(|negation| written.strip_prefix(negation).map(|rest| rest.trim_start_matches(['-', '_'])));
     known
         .into_iter()
+        .filter(|name| !negated.contains(&Some(name)))
         .filter(|name| name.len().abs_diff(written.len()) <= tolerance)
         .map(|name| (strsim::osa_distance(&written, &name.to_lowercase()), name))
         .filter(|&(distance, _)| distance <= tolerance)

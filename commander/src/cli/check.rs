@@ -1,5 +1,6 @@
 //! `commander check`: loads and checks schedules, and runs nothing.
 
+use super::check_calls::{self, parts_of};
 use super::loading::Loading;
 use super::outcome::{Finding, Outcome, Refusal, print};
 use super::project::{Project, ProjectArgs};
@@ -31,7 +32,15 @@ pub fn run(arguments: Arguments, mut project: Option<Project>) -> Outcome {
     if let Some(project) = project {
         project.check_selectors(&plan, &mut Selection::default())?;
     }
-    check_shell_syntax(&plan)?;
+    let mistakes = Mistakes::default();
+    let variables = plan.schedules.iter().flat_map(|schedule| &schedule.variables);
+    variables
+        .filter(|variable| variable.secret)
+        .filter_map(|variable| variable.value.as_deref())
+        .for_each(|value| mistakes.hide(value));
+    check_shell_syntax(&plan, &mistakes)?;
+    check_calls::check(&plan, &mistakes);
+    mistakes.or(())?;
     print(|output| {
         plan.schedules.iter().enumerate().try_for_each(|(index, schedule)| {
             let count = plan.cases.iter().filter(|case| case.schedule == index).count();
@@ -42,37 +51,25 @@ pub fn run(arguments: Arguments, mut project: Option<Project>) -> Outcome {
     Ok(Finding::AsExpected)
 }
 
-fn check_shell_syntax(plan: &Plan) -> Result<(), Refusal> {
+fn check_shell_syntax(plan: &Plan, mistakes: &Mistakes) -> Result<(), Refusal> {
     let scripts = shell_scripts(plan);
     let errors = syntax_errors(&scripts.keys().copied().collect::<Vec<_>>())
         .map_err(|cause| format!("cannot have bash check the <shell> scripts: {cause}"))?;
-    let mistakes = Mistakes::default();
-    let variables = plan.schedules.iter().flat_map(|schedule| &schedule.variables);
-    variables
-        .filter(|variable| variable.secret)
-        .filter_map(|variable| variable.value.as_deref())
-        .for_each(|value| mistakes.hide(value));
     for (index, error) in errors {
         for place in &scripts[index] {
             let message = format!("bash cannot parse this script, at its {error}");
             mistakes.add(place, Complaint::new(message, "mend the script; its first line of text is line 1"));
         }
     }
-    Ok(mistakes.or(())?)
+    Ok(())
 }
 
 /// Returns each distinct script, with the places where it is written.
 fn shell_scripts(plan: &Plan) -> IndexMap<&str, Vec<&Place>> {
-    let of_schedules = plan.schedules.iter().flat_map(|schedule| {
-        let fixtures = [&schedule.fixture, &schedule.each_case].into_iter();
-        let fixtures = fixtures.flat_map(|fixture| [&fixture.setup[..], &fixture.teardown[..]]);
-        fixtures.chain(schedule.blocks.values().map(|block| &block.steps[..]))
-    });
-    let of_cases = plan.cases.iter().flat_map(|case| case.written.parts());
     let mut scripts = IndexMap::<_, Vec<_>>::new();
     // The rows of a table share their steps, and so do the schedules that include one file.
     let mut seen = foldhash::HashSet::default();
-    for step in of_schedules.chain(of_cases).flat_map(all_steps) {
+    for step in parts_of(plan).flat_map(|(_, steps)| all_steps(steps)) {
         if let Action::Process(process) = &step.action
             && let Program::Shell(script) = &process.program
             && seen.insert((&step.place.source.path, step.place.line, step.place.column))

@@ -2,6 +2,7 @@
 
 mod call;
 mod check;
+mod check_calls;
 mod compare;
 mod completions;
 mod conduct;

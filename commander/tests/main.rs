@@ -2,6 +2,7 @@
 
 mod architecture;
 mod broken_scripts;
+mod checked_calls;
 mod combined_tables;
 mod compare;
 mod conditions;
@@ -52,6 +53,7 @@ mod reruns;
 mod resident_calls;
 mod resident_lifetime;
 mod resources;
+mod robot_libraries;
 mod run_control;
 mod schedule_defaults;
 mod schema;

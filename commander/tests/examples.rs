@@ -79,6 +79,38 @@ fn monitors_catch_a_data_link_units_late_reply_live_and_in_the_recording() {
 }
 
 #[test]
+#[ignore = "needs pyvisa and pyserial"]
+fn the_bench_calibrates_three_units_over_one_connection_to_each_instrument() {
+    let workspace = Workspace::new();
+    let options = ["--repeat", "3", "--set", "open_time=0.3"];
+    run(&workspace, "examples/bench/schedule.xml", &options).exits(0).prints("3 passed");
+    let trace = workspace.read("out/variables.jsonl");
+    let connections =
+        ["supply", "meter", "board"].map(|it| trace.matches(&format!("{it}.connections")).count());
+    assert_eq!(connections, [1, 1, 1]);
+    assert!(trace.contains("SN0003"));
+}
+
+#[test]
+#[ignore = "needs pyvisa and pyserial"]
+fn the_benchs_board_loses_its_trim_when_its_port_is_reopened() {
+    let workspace = Workspace::new();
+    for name in ["schedule.xml", "calibration.xml", "simulator.py", "instruments.py", "board.py"] {
+        let text = std::fs::read_to_string(shipped(&format!("examples/bench/{name}"))).unwrap();
+        workspace.write(name, text.replace(r#"max="1.05"/>"#, r#"max="1.05"/><restart driver="board"/>"#));
+    }
+    workspace.run(&[]).exits(1).prints("error_against");
+    workspace.report().has("CAL=failed");
+    assert_eq!(workspace.read("out/variables.jsonl").matches("board.connections").count(), 2);
+}
+
+#[test]
+#[ignore = "needs a C compiler and Node.js"]
+fn resident_drivers_in_c_and_javascript_keep_their_state() {
+    run(&Workspace::new(), "examples/drivers/resident.xml", &[]).exits(0).prints("2 passed");
+}
+
+#[test]
 #[ignore = "needs Mosquitto"]
 fn mosquitto_passes_and_its_password_stays_out_of_the_record() {
     let workspace = Workspace::new();

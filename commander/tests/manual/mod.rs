@@ -29,6 +29,7 @@ const RUN_ELSEWHERE: &[(&str, &str)] = &[
     ("scripts/test", ".ci/run"),
     ("bench/run", "bench/run"),
     ("sudo apt-get install", "scripts/install-test-tools"),
+    ("pip install pyvisa", "scripts/install-test-tools"),
     ("pip install pytest", "scripts/install-test-tools"),
     ("cargo install --locked cargo-nextest", "scripts/install-test-tools"),
     ("micromamba create", "scripts/install-test-tools"),

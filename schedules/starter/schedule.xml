@@ -4,8 +4,8 @@
   <!-- A starting value. The command line can override it. -->
   <variable name="volts" value="28"/>
 
-  <!-- A driver is any program. Its exit code is its result. -->
-  <driver name="supply" python="drivers/supply.py">
+  <!-- A resident driver stays open for its case, and steps call it. Any other is run for each step. -->
+  <driver name="supply" python="drivers/supply.py" class="Supply" resident="case">
     <code value="3" means="voltage refused"/>
   </driver>
   <driver name="meter" command="bash drivers/meter.sh"/>
@@ -13,13 +13,13 @@
   <!-- A block is a list of steps that cases share. -->
   <block name="switch-on">
     <param name="volts"/>
-    <step driver="supply" args="on ${volts}"/>
+    <step driver="supply" call="on ${volts}"/>
     <wait variable="supply.state" equals="ON" fresh="true" timeout="5s"/>
   </block>
 
   <!-- This runs after every case, whatever happened in it. -->
   <teardown each="case">
-    <step driver="supply" args="off"/>
+    <step driver="supply" call="off"/>
   </teardown>
 
   <case id="TC-01" name="The output is within its limits" verifies="REQ-1" tags="smoke">
@@ -29,14 +29,13 @@
   </case>
 
   <case id="TC-02" name="Too high a voltage is refused" verifies="REQ-2">
-    <step driver="supply" args="on 400" expect="3">
-      <output contains="refused"/>
-    </step>
+    <step driver="supply" call="on 400" expect="3"/>
   </case>
 
   <case id="TC-03" name="Switching off removes the voltage" verifies="REQ-3">
     <call block="switch-on" volts="12"/>
-    <step driver="supply" args="off"/>
+    <step driver="supply" call="volts" min="11.5" max="12.5" unit="V"/>
+    <step driver="supply" call="off"/>
     <step driver="meter"/>
     <check that="meter.volts == 0"/>
   </case>

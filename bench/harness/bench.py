@@ -66,6 +66,14 @@ class Bench:
             self.versions[name] = number[0] if number else "of unknown version"
         return program
 
+    def note_package(self, name: str, package: str) -> None:
+        """Names a peer that is a library under the table, with its installed version."""
+        metadata = next(self.peers.glob(f"lib/*/site-packages/{package}-*.dist-info"))
+        self.versions[name] = metadata.stem.removeprefix(f"{package}-")
+
+    def peer(self, name: str, program: str) -> str:
+        return str(self.note_version(name, self.peers / "bin" / program))
+
     @cached_property
     def peers(self) -> Path:
         """The virtual environment that holds bench/peers.txt."""

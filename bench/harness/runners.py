@@ -42,6 +42,28 @@ def commander(bench: Bench, declarations: str, cases: int, options: Sequence[str
     return Contender(COMMANDER, command, folder, verify)
 
 
+def writing_junit(
+    bench: Bench, name: str, command: Sequence[str], files: dict[str, str], cases: int
+) -> Contender:
+    def verify(folder: Path) -> None:
+        require_passes(name, junit_passes(folder / "junit.xml"), cases)
+
+    return Contender(name, command, bench.folder(files), verify)
+
+
+def robot_suite(bench: Bench, library: str, keywords: str, cases: int) -> Contender:
+    """Runs so many tests of these indented lines."""
+
+    def verify(folder: Path) -> None:
+        total = ElementTree.parse(folder / "output.xml").findall("statistics/total/stat")[0]
+        require_passes("Robot Framework", int(total.attrib["pass"]), cases)
+
+    tests = "".join(f"case-{number}\n{keywords}" for number in range(cases))
+    suite = f"*** Settings ***\nLibrary    {library}\n*** Test Cases ***\n{tests}"
+    command = [bench.peer("Robot Framework", "robot"), "suite.robot"]
+    return Contender("Robot Framework", command, bench.folder({"suite.robot": suite}), verify)
+
+
 @dataclass(frozen=True)
 class Suite:
     bench: Bench
@@ -64,7 +86,7 @@ class Suite:
         words = " ".join(f"[[{word}]]" for word in self.command)
         tests = "".join(f"add_test(case-{number} {words})\n" for number in range(self.cases))
         command = [str(self.bench.ctest), "-j", str(self.jobs), "--output-junit", "junit.xml"]
-        return self._writing_junit("CTest", command, {"CTestTestfile.cmake": tests})
+        return writing_junit(self.bench, "CTest", command, {"CTestTestfile.cmake": tests}, self.cases)
 
     def lit(self) -> Contender:
         files = {f"case-{number}.test": f"RUN: {shlex.join(self.command)}\n" for number in range(self.cases)}
@@ -74,8 +96,15 @@ class Suite:
             "config.suffixes = ['.test']\n"
             "config.test_format = lit.formats.ShTest()\n"
         )
-        command = [self._peer("lit", "lit"), "-j", str(self.jobs), "--xunit-xml-output", "junit.xml", "."]
-        return self._writing_junit("lit", command, files)
+        command = [
+            self.bench.peer("lit", "lit"),
+            "-j",
+            str(self.jobs),
+            "--xunit-xml-output",
+            "junit.xml",
+            ".",
+        ]
+        return writing_junit(self.bench, "lit", command, files, self.cases)
 
     def pytest(self) -> Contender:
         test = (
@@ -84,31 +113,15 @@ class Suite:
             "def test_case(number):\n"
             f"    assert subprocess.call({list(self.command)!r}) == 0\n"
         )
-        command = [self._peer("pytest", "pytest"), "--junitxml", "junit.xml"]
-        return self._writing_junit("pytest", command, {"test_suite.py": test})
+        command = [self.bench.peer("pytest", "pytest"), "--junitxml", "junit.xml"]
+        return writing_junit(self.bench, "pytest", command, {"test_suite.py": test}, self.cases)
 
     def robot(self) -> Contender:
-        def verify(folder: Path) -> None:
-            total = ElementTree.parse(folder / "output.xml").findall("statistics/total/stat")[0]
-            require_passes("Robot Framework", int(total.attrib["pass"]), self.cases)
-
-        body = (
+        keywords = (
             f"    ${{result}} =    Run Process    {'    '.join(self.command)}\n"
             "    Should Be Equal As Integers    ${result.rc}    0\n"
         )
-        tests = "".join(f"case-{number}\n{body}" for number in range(self.cases))
-        suite = f"*** Settings ***\nLibrary    Process\n*** Test Cases ***\n{tests}"
-        command = [self._peer("Robot Framework", "robot"), "suite.robot"]
-        return Contender("Robot Framework", command, self.bench.folder({"suite.robot": suite}), verify)
+        return robot_suite(self.bench, "Process", keywords, self.cases)
 
     def slow_peers(self) -> list[Contender]:
         return [self.lit(), self.pytest(), self.robot()] if self.bench.slow_peers else []
-
-    def _peer(self, name: str, program: str) -> str:
-        return str(self.bench.note_version(name, self.bench.peers / "bin" / program))
-
-    def _writing_junit(self, name: str, command: Sequence[str], files: dict[str, str]) -> Contender:
-        def verify(folder: Path) -> None:
-            require_passes(name, junit_passes(folder / "junit.xml"), self.cases)
-
-        return Contender(name, command, self.bench.folder(files), verify)

@@ -13,7 +13,7 @@ from harness.table import Row, overhead
 MEASUREMENT = '<set variable="volts" value="28"/><check variable="volts" min="27" max="29"/>'
 DEPTH = 60
 # "About ten times", with room for the caches that a small input fits in and a large one does not.
-AT_MOST = 13
+AT_MOST = 12
 
 
 def cases(count: int, requirements_each: int = 1) -> str:
@@ -80,6 +80,12 @@ def loop(bench: Bench, rounds: int) -> Contender:
     return commander(bench, f'<case id="L"><repeat times="{rounds}">{step}</repeat></case>', 1)
 
 
+def polling(bench: Bench, tries: int) -> Contender:
+    steps = f'<set variable="n" to="n + 1"/><check that="n == {tries}"/>'
+    poll = f'<set variable="n" value="0"/><poll every="0s" timeout="30m">{steps}</poll>'
+    return commander(bench, f'<case id="P">{poll}</case>', 1)
+
+
 def merging(bench: Bench, count: int) -> Contender:
     shards = (commander(bench, cases(count), count, ["--shard", f"{n}/4"]) for n in range(1, 5))
     return reading(bench, ["merge", *(recorded(bench, shard) for shard in shards), "--out", "out"], "PASSED")
@@ -115,6 +121,7 @@ def measure(bench: Bench) -> Iterator[Row]:
     yield compared("`resume`, {} cases", lambda n: reading(bench, ["resume", folders[n]], "PASSED"), many)
     yield compared("`merge`, {} cases in 4 shards", lambda n: merging(bench, n), many)
     yield compared("`run`, a loop of {} rounds", lambda n: loop(bench, n), many)
+    yield compared("`run`, a `<poll>` of {} tries", lambda n: polling(bench, n), many)
     yield compared("`run`, {} fresh waits after one command", lambda n: replies(bench, n), bench.size(20_000))
     yield compared(
         f"`run`, {{}} cases of blocks {DEPTH} deep", lambda n: deep_blocks(bench, n), bench.size(2000)

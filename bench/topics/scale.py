@@ -18,4 +18,4 @@ def measure(bench: Bench) -> Iterator[Row]:
     yield overhead(f"{large.name}, serial", seconds[large.name], small.name, seconds[small.name], at_most=11)
 
     huge = Suite(bench, ["/bin/true"], bench.size(100_000))
-    yield within(f"Memory for {huge.cases:,} cases", huge.commander().peak_bytes(), 300 * 2**20, mebibytes)
+    yield within(f"Memory for {huge.cases:,} cases", huge.commander().peak_bytes(), 150 * 2**20, mebibytes)

@@ -124,6 +124,21 @@ fn ssh_library_logs_in_once() {
 }
 
 #[test]
+#[ignore = "needs sshd and Robot Framework"]
+fn a_resource_file_takes_its_own_imports_to_a_host() {
+    let calls = cases(&["read_level | host='rig' equals='5'"]);
+    let (workspace, _sshd) = Workspace::with_rig(&(driver("keywords/bench.resource") + &calls));
+    workspace
+        .write("keywords/bench.resource", "*** Settings ***\nResource    ${CURDIR}/../the meter.resource");
+    let imports =
+        "Resource    keywords/bench.resource\nLibrary    lib/Meter.py    AS    M\nLibrary    String";
+    workspace.write("the meter.resource", format!("*** Settings ***\n{imports}"));
+    workspace.write("lib/Meter.py", "import scale\ndef read_level(): return scale.LEVEL");
+    workspace.write("lib/scale.py", "LEVEL = 5");
+    workspace.run(&[]).exits(0);
+}
+
+#[test]
 #[ignore = "needs Chromium and SeleniumLibrary"]
 fn selenium_library_drives_chromium_and_its_screenshot_stays_with_the_failed_case() {
     let flags = [

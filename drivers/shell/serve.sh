@@ -13,6 +13,7 @@ _serve() {
     exec {_serve_requests}<&0 {_serve_answers}>&1 </dev/null >&2
     trap '' INT
     set +e
+    declare -F command_not_found_handle >/dev/null || _serve_watch_for_missing_commands
     _serve_start_relay
     while IFS= read -r -u "$_serve_requests" _serve_line; do
         _serve_request
@@ -30,6 +31,18 @@ _serve() {
     if declare -F close >/dev/null; then close; fi
 }
 
+# Without `set -e` the function would run on, and might pass. Discarding the message marks a mere trial.
+_serve_watch_for_missing_commands() {
+    # shellcheck disable=SC2317 # Bash calls it.
+    command_not_found_handle() {
+        if [[ ${_serve_name-} && -e /dev/fd/2 && ! /dev/fd/2 -ef /dev/null ]]; then
+            printf '%smissing %s\n' "$_serve_mark" "${1//$'\n'/ }" >&"$_serve_output"
+        fi
+        printf '%s\n' "${BASH_SOURCE[1]-$0}: line ${BASH_LINENO[0]}: $1: command not found" >&2
+        return 127
+    }
+}
+
 # The relay is a grandchild, since a function's `wait` would wait for a child for ever.
 _serve_start_relay() {
     exec {_serve_output}> >(_serve_relay <&0 >&"$_serve_answers" &)
@@ -45,7 +58,7 @@ _serve_retire_relay() {
 # The mark and the answer follow a call's output, which need not end its last line.
 _serve_relay() {
     set +x
-    local LC_ALL=C line answer value=
+    local LC_ALL=C line answer value='' missing=''
     exec {_serve_requests}<&- {_serve_answers}>&-
     while IFS= read -r line; do
         if [[ $line != *"$_serve_mark"* ]]; then
@@ -57,13 +70,20 @@ _serve_relay() {
         printf %s "$line" >&2
         [[ $answer != retire ]] || break
         value+=$line
+        if [[ $answer == missing\ * ]]; then
+            missing=${missing:-"${answer#missing }: command not found"}
+            continue
+        elif [[ $missing ]]; then
+            _serve_quote missing
+            answer=${answer%%,*},\"error\":$missing
+        fi
         while [[ $value == *$'\n' ]]; do value=${value%$'\n'}; done
         if [[ $value ]]; then
-            _serve_quote value
+            [[ $value == true || $value == false ]] || _serve_quote value
             answer+=,\"value\":$value
         fi
         printf '{%s}\n' "$answer"
-        value=
+        value='' missing=''
     done
     exec >&2
     while IFS= read -r line; do printf '%s\n' "$line"; done
@@ -73,6 +93,16 @@ _serve_relay() {
 # _serve_quote VARIABLE: turns its text into a JSON string.
 _serve_quote() {
     local text=${!1} character code backslash=\\
+    # JSON must be UTF-8.
+    local tail=$'[\x80-\xbf]' valid=$'[\x01-\x7f]|[\xc2-\xdf]T|\xe0[\xa0-\xbf]T|[\xe1-\xec\xee\xef]TT'
+    valid+=$'|\xed[\x80-\x9f]T|\xf0[\x90-\xbf]TT|[\xf1-\xf3]TTT|\xf4[\x80-\x8f]TT'
+    if [[ $text =~ [$'\x80'-$'\xff'] && ! $text =~ ^(${valid//T/$tail})*$ ]]; then
+        while [[ $text =~ [$'\x80'-$'\xff'] ]]; do
+            character=${BASH_REMATCH[0]}
+            printf -v code '\\x%02x' "'$character"
+            text=${text//"$character"/"$code"}
+        done
+    fi
     text=${text//"$backslash"/"$backslash$backslash"}
     text=${text//\"/"$backslash"\"}
     while [[ $text =~ [$'\001'-$'\037'] ]]; do
@@ -123,7 +153,7 @@ _serve_call() {
 
 _serve_check() {
     local assignment source
-    if [[ $_serve_name =~ ^(_|var_(set|get|wait|incr|del)$|serve$) ]] || ! declare -F -- "$_serve_name" >/dev/null; then
+    if [[ $_serve_name =~ ^(_|var_(set|get|wait|incr|del)$|serve$|command_not_found_handle$) ]] || ! declare -F -- "$_serve_name" >/dev/null; then
         _serve_error="${0##*/} has no function $_serve_name"
         return
     fi

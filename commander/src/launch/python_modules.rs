@@ -1,5 +1,6 @@
-//! Finds the modules beside a Python driver that it imports, so that they can travel with it.
+//! Finds the modules beside a Python or Robot driver that it imports, so that they can travel with it.
 
+use indexmap::IndexSet;
 use regex::bytes::Regex;
 use std::ffi::OsStr;
 use std::fs;
@@ -13,8 +14,36 @@ static IMPORT: LazyLock<Regex> = LazyLock::new(|| {
         .expect("a valid pattern")
 });
 
+/// An import in a Robot resource file, and its first cell without a leading `${CURDIR}`.
+static ROBOT_IMPORT: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?im-u)^(?:Library|Resource|Variables)[ \t]+(?:\$\{CURDIR\}(?:/|\$\{/\}))?(\S+(?: \S+)*)")
+        .expect("a valid pattern")
+});
+
+/// Returns the driver's file, and then the files that it imports, directly or not.
+pub fn modules_beside(driver: &Path) -> Vec<PathBuf> {
+    let mut files = IndexSet::new();
+    add_with_imports(driver, &mut files);
+    files.into_iter().collect()
+}
+
+fn add_with_imports(file: &Path, files: &mut IndexSet<PathBuf>) {
+    if !file.extension().is_some_and(|ending| ending == "resource" || ending == "robot") {
+        files.extend(python_sources(file));
+    } else if files.insert(file.into()) {
+        for found in ROBOT_IMPORT.captures_iter(&fs::read(file).unwrap_or_default()) {
+            let written = Path::new(OsStr::from_bytes(&found[1]));
+            // An absolute path is the host's own, and a name that is no file is an installed library.
+            let here = file.parent().unwrap_or(file).join(written).canonicalize();
+            if let Some(imported) = here.ok().filter(|path| written.is_relative() && path.is_file()) {
+                add_with_imports(&imported, files);
+            }
+        }
+    }
+}
+
 /// Returns the script, and then the modules and whole packages beside it that it imports, directly or not.
-pub fn modules_beside(script: &Path) -> Vec<PathBuf> {
+fn python_sources(script: &Path) -> Vec<PathBuf> {
     let folder = script.parent().unwrap_or(script);
     let (mut files, mut next) = (vec![script.to_owned()], 0);
     while let Some(file) = files.get(next) {

@@ -14,7 +14,8 @@ BOARD = """
     _probe() { (exit "$1"); echo "ran on"; }
     nested() { _probe "$1"; echo "ran on"; }
     guarded() { if ! false; then false || echo fine; fi; }
-    misspelt() { ehco; }
+    misspelt() { ehco; echo 'ran on'; }
+    trial() { ehco 2>/dev/null || printf "$1"; }
     _sleep() { touch begun; while :; do sleep 0.05 || :; done; }
     hang() { _sleep || :; while :; do sleep 0.05 || :; done; }
     tap() { { read -r _ <fifo; echo tapped; touch tapped; } & echo started; }
@@ -55,7 +56,15 @@ def test_set_e_ends_the_call_and_not_the_driver(board):
 
 
 def test_without_set_e_a_function_runs_on(start):
-    assert start(["bash", "board.sh"], {"board.sh": BOARD}).value("nested", "3") == "ran on\nran on"
+    board = start(["bash", "board.sh"], {"board.sh": BOARD})
+    assert board.error("misspelt") == "ehco: command not found"
+    assert board.value("nested", "3") == "ran on\nran on"
+
+
+def test_false_is_a_truth_value_and_any_bytes_are_text(board):
+    assert board.value("trial", "false") is False
+    assert board.value("trial", "a\\xffb\\xed\\xa0\\x80") == "a\\xffb\\xed\\xa0\\x80"
+    assert board.value("trial", "é✓😀") == "é✓😀"
 
 
 def test_what_is_misspelt_is_an_error(board):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import faulthandler
 import functools
 import importlib.machinery
 import importlib.util
@@ -22,6 +23,9 @@ if TYPE_CHECKING:
     from testcommander_runner.event_loop import EventLoop
     from testcommander_runner.unseen import Watcher
 
+# After this long, the log shows where each thread is, such as one that nothing has told to end.
+SLOW_CLOSE_SECONDS = 8
+
 
 def main(watcher: Watcher, path: str, class_name: str = "") -> int:
     """What goes wrong in closing is left in the note, as a script's result is."""
@@ -29,6 +33,7 @@ def main(watcher: Watcher, path: str, class_name: str = "") -> int:
     session = Session(watcher)
     driver = PythonDriver(watcher, path, class_name)
     session.serve(driver)
+    faulthandler.dump_traceback_later(SLOW_CLOSE_SECONDS, file=2)
     try:
         driver.close()
     except BaseException as exception:

@@ -48,6 +48,13 @@ fn the_procedures_project_combines_its_tables_at_either_site() {
 }
 
 #[test]
+fn the_procedures_with_loops_and_events_pass_on_the_simulator() {
+    for schedule in ["examples/procedures/control.xml", "examples/procedures/events.xml"] {
+        run(&Workspace::new(), schedule, &[]).exits(0).prints("3 passed");
+    }
+}
+
+#[test]
 fn the_bench_checkout_fires_nothing_without_an_operator() {
     let workspace = Workspace::new();
     run(&workspace, "schedules/bench-checkout.xml", &[]).exits(1);

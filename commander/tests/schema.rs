@@ -15,7 +15,9 @@ const SCHEDULE_PATHS: &str = "schedule/monitor schedule/case/monitor schedule/mo
     schedule/case/step/output schedule/case/shell schedule/case/set schedule/case/check schedule/case/wait \
     schedule/case/hold schedule/case/sleep schedule/case/manual schedule/case/service \
     schedule/case/service/ready schedule/case/stop schedule/case/restart schedule/case/parallel schedule/case/sequence \
-    schedule/case/repeat schedule/case/poll";
+    schedule/case/repeat schedule/case/poll schedule/case/for schedule/case/while schedule/case/if \
+    schedule/case/if/else schedule/case/let schedule/case/return schedule/case/log schedule/case/fail \
+    schedule/case/never";
 const EXPECTATIONS_PATHS: &str =
     "expectations expectations/variable expectations/xfail expectations/skip expectations/budget";
 

@@ -1,10 +1,9 @@
 //! `--verbose`: follows the logs of steps as they grow.
 
 use crate::input::printable;
-use crate::record::{Event, RunFolder, StepKey, Stream};
+use crate::record::{Event, RunFolder, StepKey, StepKind, Stream};
 use foldhash::HashSet;
 use indexmap::IndexMap;
-use std::fmt::Write;
 use std::os::unix::fs::FileExt;
 
 const PIECE: usize = 1 << 16;
@@ -20,6 +19,8 @@ pub struct LogChanges {
 pub enum LogChange {
     Opened(StepKey, Vec<Log>),
     Completed(StepKey),
+    /// The lines of a `<log>` step, ready to print.
+    Text(String),
 }
 
 /// Prints the lines of logs as they are written.
@@ -45,6 +46,9 @@ impl LogChanges {
                 self.open.insert(step.key);
                 self.changes.push(LogChange::Opened(step.key, logs.collect()));
             }
+            Event::StepStarted(step) if step.kind == StepKind::Log => {
+                self.changes.push(LogChange::Text(labelled(&step.id, &step.action)));
+            }
             // A service finishes once when it is ready, and again when its process has ended.
             Event::StepFinished { step, outcome }
                 if outcome.process.is_some() || outcome.verdict.went_wrong() =>
@@ -69,6 +73,7 @@ impl LiveOutput {
         for change in changes {
             match change {
                 LogChange::Opened(step, logs) => _ = self.logs.insert(step, logs),
+                LogChange::Text(text) => print(&text),
                 LogChange::Completed(step) => {
                     self.logs.get_mut(&step).into_iter().flatten().for_each(|log| log.is_complete = true)
                 }
@@ -97,12 +102,12 @@ impl Log {
             else {
                 return;
             };
-            let mut text = String::new();
-            for line in String::from_utf8_lossy(&piece[..end]).lines() {
-                let _ = writeln!(text, "{} | {}", printable(&self.id), printable(line));
-            }
-            print(&text);
+            print(&labelled(&self.id, &String::from_utf8_lossy(&piece[..end])));
             self.shown += end as u64;
         }
     }
+}
+
+fn labelled(id: &str, text: &str) -> String {
+    text.lines().map(|line| format!("{} | {}\n", printable(id), printable(line))).collect()
 }

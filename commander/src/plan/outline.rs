@@ -80,7 +80,14 @@ impl Outline<'_, '_> {
                 }
                 self.walk(&block.steps, &prefix, depth + 1, &inside)?;
             }
-            self.walk(step.inner(), &prefix, depth + 1, parameters)?;
+            // A loop's name hides a parameter of that name.
+            let is_hidden = |name: &str| matches!(&step.action, Action::For(each) if each.each == name);
+            let inside: Vec<_> = parameters
+                .iter()
+                .filter(|(name, _)| !step.inner().is_empty() && !is_hidden(name))
+                .cloned()
+                .collect();
+            self.walk(step.inner(), &prefix, depth + 1, &inside)?;
         }
         Ok(())
     }

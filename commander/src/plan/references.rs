@@ -4,7 +4,9 @@ use super::Schedule;
 use super::includes::Draft;
 use crate::input::{Complaint, Mistakes, Place, quoted};
 use crate::record::StepKind;
-use crate::schedule::{Block, Host, Parts, Program, Step, Target, Template, Xfail, all_steps, check_words};
+use crate::schedule::{
+    Action, Block, CAPTURE, Host, Parts, Program, Step, Target, Template, Xfail, all_steps, check_words,
+};
 use std::collections::{HashMap, HashSet};
 
 pub fn check(draft: &Draft, mistakes: &Mistakes) {
@@ -16,6 +18,11 @@ pub fn check(draft: &Draft, mistakes: &Mistakes) {
     let everywhere = || fixtures.iter().chain(&in_blocks).copied().chain(in_cases());
 
     everywhere().flat_map(all_steps).for_each(|step| checker.step(step));
+    let outside_blocks = fixtures.iter().copied().chain(in_cases()).flat_map(all_steps);
+    for step in outside_blocks.filter(|step| step.action.kind() == StepKind::Return) {
+        let help = "to leave out the rest of a case, put it in an <if>";
+        mistakes.add(&step.place, Complaint::new("<return> ends a block, and this is in none", help));
+    }
     schedule.drivers.values().for_each(|driver| checker.host(&driver.host, &driver.place));
     for case in &draft.cases {
         checker.host(&case.host, &case.place);
@@ -117,8 +124,17 @@ impl<'a> Checker<'a> {
         let unknown: Vec<&str> = arguments
             .iter()
             .map(|(name, _)| name.as_str())
-            .filter(|name| !names().any(|it| it == *name))
+            .filter(|name| !names().any(|it| it == *name) && *name != CAPTURE)
             .collect();
+        let returns_value = |step: &Step| matches!(step.action, Action::Return(Some(_)));
+        if is_given(CAPTURE)
+            && !names().any(|name| name == CAPTURE)
+            && !all_steps(&block.steps).any(returns_value)
+        {
+            let message = format!("block {} returns no value to capture", quoted(&block.name));
+            self.mistakes
+                .add(&place.attribute(CAPTURE), Complaint::new(message, "end it with <return to=\"…\"/>"));
+        }
         for name in &unknown {
             let message = format!("block {} has no parameter {}", quoted(&block.name), quoted(name));
             let complaint =

@@ -3,8 +3,8 @@
 use super::step_index::StepIndex;
 use super::thinning::NO_LINE;
 use super::{
-    Attempt, CaseInfo, CaseResult, Cause, Entry, Event, Owner, Results, ScheduleResult, Seconds, StepKey,
-    StepKind, StepOutcome, StepResult, Timed, Verdict,
+    Attempt, CaseInfo, CaseResult, Cause, CauseKind, Entry, Event, Owner, Results, ScheduleResult, Seconds,
+    StepKey, StepKind, StepOutcome, StepResult, Timed, Verdict,
 };
 use std::io;
 use std::path::Path;
@@ -182,10 +182,20 @@ impl Results {
         &mut self,
         key: StepKey,
         time: Seconds,
-        outcome: StepOutcome,
+        mut outcome: StepOutcome,
         line: u64,
     ) -> Result<(), Inconsistency> {
         self.step(key)?;
+        // Before causes were recorded, a step had a message exactly if it had a cause of its own.
+        outcome.cause =
+            outcome.cause.or(outcome.message.as_ref().map(|_| CauseKind::usual_for(outcome.verdict)));
+        if !outcome.locals.is_empty() {
+            let owner = self[key].info.owner.clone();
+            self.latest_attempt(&owner)?
+                .locals
+                .get_or_insert_default()
+                .extend(std::mem::take(&mut outcome.locals));
+        }
         self.kept_tries.remove(&key);
         let wrong_children = self.standing(&self[key].children).filter(|child| child.verdict().went_wrong());
         let decided_at = wrong_children.map(|child| child.decided_at).min().unwrap_or(self.events);

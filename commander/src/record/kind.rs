@@ -27,6 +27,15 @@ pub enum StepKind {
     Repeat,
     Poll,
     Monitor,
+    For,
+    While,
+    If,
+    Else,
+    Let,
+    Return,
+    Log,
+    Fail,
+    Never,
 }
 
 /// Something that is true of every step of a kind. The methods of [`StepKind`] say what each means.
@@ -50,13 +59,15 @@ impl StepKind {
             Self::Service | Self::Restart => &[Acts, SendsCommand, RunsProgram],
             Self::Stop => &[Acts],
             Self::Manual => &[Acts, SendsCommand, Judges],
-            Self::Set => &[KeepsWaitValues],
-            Self::Check => &[Judges, KeepsWaitValues],
+            Self::Set | Self::Let | Self::Return | Self::Log => &[KeepsWaitValues],
+            Self::Check | Self::Fail => &[Judges, KeepsWaitValues],
             Self::Wait | Self::Monitor => &[Judges],
             Self::Sleep => &[],
-            Self::Hold => &[HoldsSteps, StartsOver, Judges],
-            Self::Call | Self::Parallel | Self::Sequence => &[HoldsSteps, KeepsWaitValues],
-            Self::Repeat | Self::Poll => &[HoldsSteps, Loops, StartsOver],
+            Self::Hold | Self::Never => &[HoldsSteps, StartsOver, Judges],
+            Self::Parallel | Self::Sequence => &[HoldsSteps, KeepsWaitValues],
+            Self::Call | Self::If | Self::Else => &[HoldsSteps, StartsOver, KeepsWaitValues],
+            Self::For => &[HoldsSteps, Loops, StartsOver, KeepsWaitValues],
+            Self::Repeat | Self::Poll | Self::While => &[HoldsSteps, Loops, StartsOver],
         };
         properties.contains(&property)
     }
@@ -77,7 +88,8 @@ impl StepKind {
     }
 
     /// Whether `resume` runs all of its steps again if it was interrupted. The rounds of a loop share their
-    /// ids, and a `<hold>` has to see the writes of all its steps.
+    /// ids, a `<hold>` has to see the writes of all its steps, and the values that a block or a branch
+    /// worked from may be out of date.
     pub fn starts_over_on_resume(self) -> bool {
         self.has(Property::StartsOver)
     }

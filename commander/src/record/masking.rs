@@ -69,7 +69,7 @@ impl Event {
 
 fn visit_info(info: &mut StepInfo, visit: &mut impl FnMut(&mut String)) {
     visit(&mut info.action);
-    info.name.iter_mut().chain(&mut info.reads).for_each(visit);
+    info.name.iter_mut().chain(&mut info.loop_value).chain(&mut info.reads).for_each(visit);
 }
 
 fn visit_question(question: &mut Question, visit: &mut impl FnMut(&mut String)) {
@@ -84,6 +84,12 @@ fn visit_question(question: &mut Question, visit: &mut impl FnMut(&mut String)) 
 }
 
 fn visit_outcome(outcome: &mut StepOutcome, visit: &mut impl FnMut(&mut String)) {
+    outcome.locals.iter_mut().flat_map(|(_, value)| value).for_each(&mut *visit);
+    if let Some(wait) = &mut outcome.wait {
+        let writes =
+            wait.writes.iter_mut().flat_map(|write| write.value.iter_mut().chain([&mut write.variable]));
+        writes.chain(wait.service_logs.iter_mut().map(|log| &mut log.text)).for_each(&mut *visit);
+    }
     let StepOutcome { message, known_problem, expected, actual, measurement, tests, observed, .. } = outcome;
     observed.iter_mut().for_each(|observed| visit_observed(observed, visit));
     [message, known_problem, expected, actual].into_iter().flatten().for_each(&mut *visit);

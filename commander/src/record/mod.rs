@@ -1,6 +1,7 @@
 //! Events, verdict rules, the journal, and its fold into results.
 
 mod attachments;
+mod cause_kind;
 mod event;
 mod fold;
 mod folder;
@@ -23,8 +24,10 @@ mod step_result;
 mod step_table;
 mod thinning;
 mod verdict;
+mod wait_evidence;
 
 pub use attachments::attachments;
+pub use cause_kind::CauseKind;
 pub use event::{CaseInfo, Cause, Entry, Event, HashedFile, JoinedRun, JoinedShard};
 pub use fold::Inconsistency;
 pub use folder::{Excerpt, FolderError, RunFolder};
@@ -47,6 +50,7 @@ pub use step_reader::{StepReader, Tries};
 pub use step_result::StepResult;
 pub use step_table::StepTable;
 pub use verdict::Verdict;
+pub use wait_evidence::{JudgedWrite, ServiceLog, WaitEvidence};
 
 /// On the monotonic clock. As a point in time it counts from the start of the run.
 pub type Seconds = f64;

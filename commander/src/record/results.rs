@@ -8,6 +8,7 @@ use super::{
 };
 use chrono::{DateTime, TimeDelta, Utc};
 use foldhash::HashMap;
+use std::collections::BTreeMap;
 use std::ops::Index;
 use std::sync::Arc;
 
@@ -95,6 +96,8 @@ pub struct Attempt {
     pub halts: Vec<Cause>,
     pub files: Vec<String>,
     pub leftovers: Vec<String>,
+    /// The values of its local names, as far as the journal has them.
+    pub locals: Option<Box<BTreeMap<String, Option<String>>>>,
     /// Its run was killed before it could say which files it left.
     pub(super) is_unlisted: bool,
     /// Its steps, at any depth, that ended with more to say than `passed`. Only they can decide its verdict.

@@ -2,8 +2,8 @@
 
 use super::results::Idleness;
 use super::{
-    Attempt, CaseResult, Owner, Phase, Results, RunVerdict, Skip, StepKey, StepKind, StepOutcome, StepResult,
-    Verdict,
+    Attempt, CaseResult, CauseKind, Owner, Phase, Results, RunVerdict, Skip, StepKey, StepKind, StepOutcome,
+    StepResult, Verdict,
 };
 
 /// A verdict, with the step that decided it and the reason.
@@ -32,7 +32,8 @@ impl Results {
         let children = self.standing(steps);
         let deciding = first_wrong(children.clone()).or_else(|| most_notable(children.clone()));
         match deciding {
-            Some(child) => StepOutcome { skip: child.outcome.skip, ..StepOutcome::of(child.verdict()) },
+            Some(child) => StepOutcome { skip: child.outcome.skip, ..StepOutcome::of(child.verdict()) }
+                .caused_by(CauseKind::InnerStep),
             None if children.clone().any(StepResult::took_part) => StepOutcome::of(Verdict::Passed),
             None => StepOutcome::skipped(Skip::NotApplicable, NOTHING_RAN),
         }
@@ -113,19 +114,26 @@ impl Results {
     }
 
     /// Whether some of these steps could have judged the system, and every one of those was left out.
+    /// A command that only fetched the list for an empty `<for>` does not make up for that loop.
     pub fn judged_nothing(&self, steps: &[StepKey]) -> bool {
-        let (mut pending, mut is_any_left_out) = (vec![steps], false);
-        while let Some(steps) = pending.pop() {
-            for step in self.standing(steps) {
-                match (step.info.kind.judges(), step.took_part()) {
-                    (Some(true), true) => return false,
-                    (Some(false), _) => {}
-                    (None, _) if !step.omitted => pending.push(&step.children),
-                    (Some(true) | None, _) => is_any_left_out = true,
+        let (mut is_any_left_out, mut has_judged_a_command) = (false, false);
+        let mut pending: Vec<StepKey> = steps.iter().rev().copied().collect();
+        while let Some(step) = pending.pop().map(|key| &self[key]) {
+            match (step.info.kind.judges(), step.took_part()) {
+                _ if step.retried => {}
+                (Some(true), true) if step.info.kind.runs_program() => has_judged_a_command = true,
+                (Some(true), true) => return false,
+                (Some(false), _) => {}
+                _ if step.outcome.cause == Some(CauseKind::EmptyList) => {
+                    (is_any_left_out, has_judged_a_command) = (true, false)
                 }
+                // An `<else>` that held only a `<fail>`, and was not taken.
+                (None, true) if step.omitted => return false,
+                (None, _) if !step.children.is_empty() => pending.extend(step.children.iter().rev()),
+                (Some(true) | None, _) => is_any_left_out = true,
             }
         }
-        is_any_left_out
+        is_any_left_out && !has_judged_a_command
     }
 
     /// Why a case has the verdict that was recorded for it.
@@ -150,8 +158,8 @@ impl Results {
         let mut found = Vec::new();
         for step in self.standing(steps).filter(|step| step.verdict().went_wrong()) {
             let within = self.wrong_steps(&step.children);
-            // A parent with a message of its own, such as a <hold>, has more to say than its children.
-            if within.is_empty() || step.outcome.message.is_some() {
+            // A parent with a cause of its own, such as a <hold>, has more to say than its children.
+            if within.is_empty() || step.outcome.has_own_cause() {
                 found.push(step);
             }
             found.extend(within);
@@ -231,7 +239,7 @@ impl Results {
     }
 
     fn decided_by<'a>(&'a self, mut step: &'a StepResult, verdict: Verdict) -> Conclusion<'a> {
-        while step.outcome.message.is_none() {
+        while !step.outcome.has_own_cause() {
             let alike = self.standing(&step.children).filter(|child| child.verdict() == step.verdict());
             match alike.filter(|child| child.took_part()).min_by_key(|child| child.decided_at) {
                 Some(child) => step = child,

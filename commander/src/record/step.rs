@@ -1,6 +1,6 @@
 //! What the journal says of one step: how it began and how it ended.
 
-use super::{Observed, Owner, Seconds, StepKind, Verdict, is_default};
+use super::{CauseKind, Observed, Owner, Seconds, StepKind, Verdict, WaitEvidence, is_default};
 use serde::{Deserialize, Serialize};
 use strum::IntoStaticStr;
 
@@ -49,8 +49,10 @@ pub struct StepInfo {
     pub action: String,
     /// How many tries of this step came before.
     pub retry: u32,
-    /// The round of its parent `<repeat>` or `<poll>`, from 1.
+    /// The round of the loop that it is directly in, from 1.
     pub round: Option<u32>,
+    /// In such a round, the name and the value of the nearest `<for>`, as in `volts = 22.5`.
+    pub loop_value: Option<String>,
     pub limit: Option<Seconds>,
     pub driver: Option<String>,
     /// The function that it calls, if its driver is resident.
@@ -96,6 +98,7 @@ impl StepInfo {
             action: String::new(),
             retry: 0,
             round: None,
+            loop_value: None,
             limit: None,
             driver: None,
             call: None,
@@ -118,6 +121,8 @@ pub struct StepOutcome {
     #[serde_with(skip_apply)]
     pub verdict: Verdict,
     pub message: Option<String>,
+    /// Journals of 0.2.0 and earlier lack it, so the fold fills it in.
+    pub cause: Option<CauseKind>,
     pub skip: Option<Skip>,
     /// What its `xfail` names, if it is `xfail` or `xpass` by that mark.
     pub known_problem: Option<String>,
@@ -129,6 +134,10 @@ pub struct StepOutcome {
     pub measurement: Option<Box<Measurement>>,
     pub tests: Vec<ImportedTest>,
     pub observed: Option<Box<Observed>>,
+    pub wait: Option<Box<WaitEvidence>>,
+    /// The local names that it gave to its case, for a teardown that `resume` runs. A value that the journal
+    /// cannot hold whole is `None`.
+    pub locals: Vec<(String, Option<String>)>,
 }
 
 impl StepOutcome {
@@ -137,7 +146,21 @@ impl StepOutcome {
     }
 
     pub fn because(verdict: Verdict, message: impl Into<String>) -> Self {
-        Self { verdict, message: Some(message.into()), ..Self::default() }
+        Self {
+            verdict,
+            message: Some(message.into()),
+            cause: Some(CauseKind::usual_for(verdict)),
+            ..Self::default()
+        }
+    }
+
+    pub fn caused_by(self, cause: CauseKind) -> Self {
+        Self { cause: Some(cause), ..self }
+    }
+
+    /// Whether the step is itself the reason for its verdict, and no step inside it.
+    pub fn has_own_cause(&self) -> bool {
+        self.cause.is_some_and(|cause| cause != CauseKind::InnerStep)
     }
 
     pub fn skipped(skip: Skip, message: impl Into<String>) -> Self {

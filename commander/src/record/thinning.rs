@@ -50,6 +50,7 @@ impl Results {
             attempt.notable.retain(|&key| self.steps.get(key).is_some());
             (attempt.steps, attempt.teardown, attempt.idleness) = (steps, Vec::new(), Some(idleness));
             attempt.steps.shrink_to_fit();
+            attempt.locals = None;
         }
     }
 

@@ -3,9 +3,10 @@
 use super::findings::{self, Failure, TESTED_NOTHING};
 use super::terminal::FAINT;
 use super::text::{one_line, printable_lines, size, some_of};
-use super::{known_problems, output};
+use super::{known_problems, output, step_text};
 use crate::record::{
-    ActionKind, Conclusion, Observed, OperatorAction, Results, RunFolder, Skip, StepKind, StepResult, Verdict,
+    ActionKind, Conclusion, Observed, OperatorAction, Results, RunFolder, ServiceLog, Skip, StepInfo,
+    StepKind, StepResult, Verdict,
 };
 use std::io::{self, Write};
 use std::iter::successors;
@@ -150,7 +151,7 @@ impl Account {
             successors(step.info.parent, |&key| results[key].info.parent).map(|key| &results[key].info);
         let calls = outer.map(|call| {
             let action = one_line(&format!("{} {}", call.kind.name(), call.action), WIDEST_ITEM);
-            format!("{action}  at {}", call.place)
+            format!("{action}{}  at {}", in_round(call), call.place)
         });
         self.add("within", calls, MOST_LINES, true);
         self.action(step);
@@ -159,7 +160,7 @@ impl Account {
     fn step(&mut self, label: &'static str, StepResult { info, .. }: &StepResult) {
         let name =
             info.name.as_ref().map(|name| format!("  {}", one_line(name, WIDEST_ITEM))).unwrap_or_default();
-        let round = info.round.map(|round| format!(" (round {round})")).unwrap_or_default();
+        let round = in_round(info);
         self.code(label, &format!("{}{round}{name}  at {}", info.id, info.place));
     }
 
@@ -167,8 +168,12 @@ impl Account {
         self.code("host", info.host.as_deref().unwrap_or_default());
         if info.kind == StepKind::Monitor {
             self.code("monitor", &info.action.replace("; ", ";\n"));
-        } else if outcome.expected.as_ref() != Some(&info.action) {
-            // Otherwise it is a condition, which is told as what was expected.
+        } else if ![&outcome.expected, &outcome.message]
+            .into_iter()
+            .flatten()
+            .any(|told| *told == info.action)
+        {
+            // A condition is told as what was expected, and the text of a <fail> as the reason.
             let label = if info.log.is_some() { "command" } else { info.kind.name() };
             self.code(label, info.action.trim_matches('\n'));
         }
@@ -178,6 +183,18 @@ impl Account {
         for (label, value) in [("expected", &step.outcome.expected), ("actual", &step.outcome.actual)] {
             if let Some(value) = value {
                 self.code(label, if value.is_empty() { "''" } else { value });
+            }
+        }
+        if let Some(wait) = &step.outcome.wait {
+            self.code("since", wait.since.as_deref().unwrap_or_default());
+            self.add("writes", wait.writes.iter().map(step_text::judged_write), MOST_LINES, true);
+            for ServiceLog { file, text, .. } in &wait.service_logs {
+                let lines: Vec<&str> = text.trim_end().lines().collect();
+                let text =
+                    printable_lines(&lines[lines.len().saturating_sub(MOST_QUOTED_LINES)..].join("\n"))
+                        .into();
+                let log = Some(Log { file: file.clone(), extent: String::new() });
+                self.fields.push(Field { label: "service", text, is_code: true, log });
             }
         }
         let tests = step.outcome.tests.iter().filter(|test| test.verdict.went_wrong());
@@ -266,6 +283,10 @@ impl Account {
         }
         Ok(())
     }
+}
+
+fn in_round(step: &StepInfo) -> String {
+    step_text::round(step).map(|round| format!(" ({round})")).unwrap_or_default()
 }
 
 /// Such as `TC-01/2: set mode SAFE, by night-shift`.

@@ -5,7 +5,7 @@ use super::output::Logs;
 use super::rules::{self, RuleCoverage};
 use crate::record::{
     Attempt, CaseResult, FORMAT, ImportedTest, Measurement, Observed, Phase, Results, StepKey, StepReader,
-    StepResult, Verdict,
+    StepResult, Verdict, WaitEvidence,
 };
 use std::io::{self, Write};
 
@@ -212,6 +212,7 @@ impl<W: Write> Record<'_, W> {
         }
         xml.note("returned", outcome.returned.as_deref())?;
         outcome.measurement.iter().try_for_each(|seen| measurement(xml, seen))?;
+        outcome.wait.iter().try_for_each(|wait| waited(xml, wait))?;
         for (stream, excerpt) in self.logs.ends(step, QUOTED) {
             xml.tag(stream.name()).text("file", &excerpt.file).number("bytes", excerpt.bytes);
             xml.flag("truncated", !excerpt.is_whole).holding(&excerpt.text)?;
@@ -244,7 +245,7 @@ impl<W: Write> Record<'_, W> {
             xml.time("started", self.results.clock(step.started));
         }
         if let Some(round) = info.round {
-            xml.number("round", round);
+            xml.number("round", round).optional("loop-value", info.loop_value.as_deref());
         }
         if let Some(limit) = info.limit {
             xml.seconds("timeout", limit);
@@ -276,6 +277,18 @@ fn measurement(xml: &mut Markup<impl Write>, seen: &Measurement) -> io::Result<(
     xml.tag("measurement").text("variable", &seen.variable).text("value", &seen.value);
     xml.optional("min", seen.min.as_deref()).optional("max", seen.max.as_deref());
     xml.optional("unit", seen.unit.as_deref()).seconds("age", seen.age).empty()
+}
+
+fn waited(xml: &mut Markup<impl Write>, wait: &WaitEvidence) -> io::Result<()> {
+    xml.tag("waited").optional("since", wait.since.as_deref()).open()?;
+    for write in &wait.writes {
+        xml.tag("write").seconds("time", write.time).text("variable", &write.variable);
+        xml.optional("value", write.value.as_deref()).empty()?;
+    }
+    for log in &wait.service_logs {
+        xml.tag("service-log").text("service", &log.service).text("file", &log.file).holding(&log.text)?;
+    }
+    xml.close("waited")
 }
 
 fn imported_test(xml: &mut Markup<impl Write>, test: &ImportedTest) -> io::Result<()> {

@@ -1,7 +1,8 @@
 //! Says in words what a step will do, before it runs.
 
 use super::{
-    Action, Assigned, DriverCall, Late, Lookup, Observation, Process, Program, Template, WrittenCondition,
+    Action, Assigned, DriverCall, ForLoop, Late, Lookup, LoopValues, Observation, Process, Program, Template,
+    WrittenCondition,
 };
 use humantime::format_duration;
 use std::borrow::Cow;
@@ -22,11 +23,18 @@ impl Action {
                     arguments.iter().map(|(name, value)| format!(" {name}={}", word(value, known)));
                 text(block) + &arguments.collect::<String>()
             }
-            Self::Set { variable, value: Assigned::Text(value) } => {
-                format!("{} = {}", text(variable), text(value))
-            }
-            Self::Set { variable, value: Assigned::Computed(value) } => {
-                format!("{} = {value}", text(variable))
+            Self::Set { variable, value } => format!("{} = {}", text(variable), value.describe(known)),
+            Self::Let { name, value } => format!("{name} = {}", value.describe(known)),
+            Self::Return(value) => value.iter().map(|value| value.describe(known)).collect(),
+            Self::Log(words) | Self::Fail(words) => text(words),
+            Self::While { condition, .. } | Self::If { condition, .. } => condition.to_string(),
+            Self::For(each) => each.describe(known),
+            Self::Never(never) => {
+                let tests =
+                    Observation { condition: never.filter.condition.clone(), unit: None }.describe(known);
+                let that = never.filter.that.iter().map(|that| format!(" with {that}"));
+                let span = never.span.iter().map(|span| format!(" for {}", span.describe(known)));
+                [tests].into_iter().chain(that).chain(span).collect()
             }
             Self::Check { observation, .. }
             | Self::Hold { observation, .. }
@@ -42,7 +50,7 @@ impl Action {
             }
             Self::Repeat { times, .. } => format!("{} times", times.show(known)),
             Self::Poll { every: Some(every), .. } => format!("every {}", every.describe(known)),
-            Self::Parallel(_) | Self::Sequence(_) | Self::Poll { .. } => String::new(),
+            Self::Parallel(_) | Self::Sequence(_) | Self::Else(_) | Self::Poll { .. } => String::new(),
         }
     }
 }
@@ -50,6 +58,27 @@ impl Action {
 impl fmt::Display for Action {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(&self.describe(&|_| None))
+    }
+}
+
+impl Assigned {
+    fn describe(&self, known: &Lookup) -> String {
+        match self {
+            Self::Text(text) => text.fill_known(known),
+            Self::Computed(expression) => expression.to_string(),
+        }
+    }
+}
+
+impl ForLoop {
+    fn describe(&self, known: &Lookup) -> String {
+        match &self.values {
+            LoopValues::List(list) => format!("each {} in {list}", self.each),
+            LoopValues::Range { from, to, by } => {
+                let by: String = by.iter().map(|by| format!(" by {}", by.show(known))).collect();
+                format!("each {} from {} to {}{by}", self.each, from.show(known), to.show(known))
+            }
+        }
     }
 }
 

@@ -21,9 +21,16 @@ impl Step {
                 details.timeout(&call.timeout);
             }
             Action::Restart(target) => details.text("host", target.host.as_ref()),
-            Action::Wait { timeout, fresh, since, .. } => {
+            Action::While { max, .. } => details.late("max", max),
+            Action::Wait { timeout, fresh, events, .. } => {
+                if let Some(events) = events {
+                    details.late("count", &events.count);
+                    details.late("increases-by", &events.increases_by);
+                    details.late("modulo", &events.modulo);
+                    details.add("as", events.label.clone());
+                }
                 details.late("fresh", fresh);
-                details.text("since", since.as_ref());
+                details.text("since", events.as_ref().and_then(|events| events.since.as_ref()));
                 details.timeout(timeout);
             }
             Action::Check { fresh, .. } => details.late("fresh", fresh),
@@ -36,6 +43,8 @@ impl Step {
                 details.text("variable", variable.as_ref());
             }
             Action::Stop { .. } | Action::Call { .. } | Action::Set { .. } | Action::Sleep(_) => {}
+            Action::For(_) | Action::If { .. } | Action::Else(_) | Action::Never(_) => {}
+            Action::Let { .. } | Action::Return(_) | Action::Log(_) | Action::Fail(_) => {}
             Action::Monitor(_) | Action::Parallel(_) | Action::Sequence(_) | Action::Repeat { .. } => {}
         }
         if let Some(xfail) = &self.xfail {

@@ -2,6 +2,7 @@
 
 mod call;
 mod condition;
+mod control;
 mod declarations;
 mod describe;
 mod details;
@@ -20,6 +21,7 @@ mod words;
 
 pub use call::{Argument, DriverCall, DriverTarget, Lifetime, RETURNED_VALUE, Resident};
 pub use condition::{Limit, Observation, WrittenCondition};
+pub use control::{EventOptions, LoopValues, MOST_ROUNDS, NumberRange};
 pub use declarations::{
     Block, Case, CaseOptions, Code, CodeVerdict, DataSource, DataTable, Declaration, Driver, DriverProgram,
     File, Fixture, Host, ModelRule, Parameter, Phase, Variable,
@@ -32,8 +34,8 @@ pub use parts::{Parts, Target};
 pub use pattern::{Pattern, ValuePattern};
 pub use spread::{check_words, keep_words};
 pub use step::{
-    Action, Assigned, OnFailure, OutputTest, Process, ProcessOptions, Program, Ready, ReadySign, Step,
-    StepOptions, Xfail, all_steps,
+    Action, Assigned, CAPTURE, ForLoop, Never, OnFailure, OutputTest, Process, ProcessOptions, Program,
+    Ready, ReadySign, Step, StepOptions, Xfail, all_steps,
 };
 pub use template::{Lookup, Template, Unset};
 

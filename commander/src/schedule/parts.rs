@@ -1,7 +1,8 @@
 //! What each kind of step is made of, for the code that walks through steps and treats all kinds alike.
 
 use super::{
-    Action, Assigned, DriverTarget, Observation, Process, Program, Step, Template, WrittenCondition,
+    Action, Assigned, DriverTarget, LoopValues, Observation, Process, Program, Step, Template,
+    WrittenCondition,
 };
 use crate::expression::Expression;
 use crate::record::StepKind;
@@ -48,6 +49,12 @@ impl<'a> Parts<'a> {
     }
 }
 
+impl Assigned {
+    fn expression(&self) -> Option<&Expression> {
+        if let Self::Computed(expression) = self { Some(expression) } else { None }
+    }
+}
+
 impl Action {
     #[inline]
     pub fn parts(&self) -> Parts<'_> {
@@ -73,12 +80,14 @@ impl Action {
                 Parts { block: Some(block), arguments, ..Parts::of(Kind::Call) }
             }
             Self::Set { variable, value } => {
-                let expression = if let Assigned::Computed(value) = value { Some(value) } else { None };
-                Parts { expression, writes: Some(variable), ..Parts::of(Kind::Set) }
+                Parts { expression: value.expression(), writes: Some(variable), ..Parts::of(Kind::Set) }
             }
             Self::Check { observation, .. } => Parts::observing(Kind::Check, observation),
-            Self::Wait { observation, since, .. } => {
-                let target = since.as_ref().map(|since| (Target::Since, since));
+            Self::Wait { observation, events, .. } => {
+                let target = events
+                    .as_ref()
+                    .and_then(|events| events.since.as_ref())
+                    .map(|since| (Target::Since, since));
                 Parts { target, ..Parts::observing(Kind::Wait, observation) }
             }
             Self::Hold { observation, steps, .. } => {
@@ -90,6 +99,28 @@ impl Action {
             Self::Parallel(steps) => Parts { steps, ..Parts::of(Kind::Parallel) },
             Self::Sequence(steps) => Parts { steps, ..Parts::of(Kind::Sequence) },
             Self::Repeat { steps, .. } => Parts { steps, ..Parts::of(Kind::Repeat) },
+            Self::For(each) => {
+                let expression = if let LoopValues::List(list) = &each.values { Some(list) } else { None };
+                Parts { steps: &each.steps, expression, ..Parts::of(Kind::For) }
+            }
+            Self::While { condition, steps, .. } => {
+                Parts { steps, expression: Some(condition), ..Parts::of(Kind::While) }
+            }
+            Self::If { condition, steps } => {
+                Parts { steps, expression: Some(condition), ..Parts::of(Kind::If) }
+            }
+            Self::Else(steps) => Parts { steps, ..Parts::of(Kind::Else) },
+            Self::Let { value, .. } => Parts { expression: value.expression(), ..Parts::of(Kind::Let) },
+            Self::Return(value) => {
+                Parts { expression: value.as_ref().and_then(Assigned::expression), ..Parts::of(Kind::Return) }
+            }
+            Self::Log(_) => Parts::of(Kind::Log),
+            Self::Fail(_) => Parts::of(Kind::Fail),
+            Self::Never(never) => Parts {
+                steps: &never.steps,
+                expression: never.filter.that.as_ref(),
+                ..Parts::of(Kind::Never)
+            },
             Self::Poll { steps, .. } => Parts { steps, ..Parts::of(Kind::Poll) },
         }
     }

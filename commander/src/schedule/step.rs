@@ -2,8 +2,8 @@
 
 use super::options::deref_to_options;
 use super::{
-    DriverCall, DriverTarget, Expect, FromAttribute, Late, Monitor, Observation, Pattern, Template,
-    WrittenCondition,
+    DriverCall, DriverTarget, EventOptions, Expect, Filter, FromAttribute, Late, LoopValues, Monitor,
+    Observation, Pattern, Template, WrittenCondition,
 };
 use crate::expression::Expression;
 use crate::input::{Place, quoted};
@@ -11,6 +11,9 @@ use lean_string::LeanString;
 use std::sync::Arc;
 use std::time::Duration;
 use strum::{Display, EnumString};
+
+/// The attribute of a `<call>` that takes the block's value, unless the block has a parameter of this name.
+pub const CAPTURE: &str = "capture";
 
 /// One step as it is written in a schedule. Its optional attributes are in [`StepOptions`].
 #[derive(Debug)]
@@ -115,7 +118,7 @@ pub enum Action {
         observation: Arc<Observation>,
         timeout: Option<Late<Duration>>,
         fresh: Option<Late<bool>>,
-        since: Option<Template>,
+        events: Option<Box<EventOptions>>,
     },
     Hold {
         observation: Arc<Observation>,
@@ -136,6 +139,26 @@ pub enum Action {
         times: Late<u32>,
         steps: Box<[Step]>,
     },
+    For(Box<ForLoop>),
+    While {
+        condition: Expression,
+        max: Option<Late<u32>>,
+        steps: Box<[Step]>,
+    },
+    /// The last of its steps may be an `Else`.
+    If {
+        condition: Expression,
+        steps: Box<[Step]>,
+    },
+    Else(Box<[Step]>),
+    Let {
+        name: String,
+        value: Assigned,
+    },
+    Return(Option<Assigned>),
+    Log(Template),
+    Fail(Template),
+    Never(Box<Never>),
     Poll {
         every: Option<Late<Duration>>,
         timeout: Option<Late<Duration>>,
@@ -143,7 +166,24 @@ pub enum Action {
     },
 }
 
-/// The value that a `<set>` writes: text from `value`, or the result of `to`.
+/// A `<for>` loop.
+#[derive(Debug)]
+pub struct ForLoop {
+    /// The name that has each value in turn.
+    pub each: String,
+    pub values: LoopValues,
+    pub steps: Box<[Step]>,
+}
+
+/// A `<never>` step, which lasts for a time or for as long as its steps.
+#[derive(Debug)]
+pub struct Never {
+    pub filter: Filter,
+    pub span: Option<Late<Duration>>,
+    pub steps: Box<[Step]>,
+}
+
+/// The value of a `<set>`, `<let>` or `<return>`: text from `value`, or the result of `to`.
 #[derive(Debug)]
 pub enum Assigned {
     Text(Template),

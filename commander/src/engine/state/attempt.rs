@@ -8,6 +8,7 @@ use super::leftover::MissedTeardown;
 use super::logs::Logs;
 use super::readings::Readings;
 use super::run::Run;
+use super::scope::{Local, NameScope};
 use super::services::Services;
 use super::stopwatch::Stopwatch;
 use super::write_index::WriteIndex;
@@ -39,6 +40,11 @@ pub struct Attempt {
     /// Its steps, outside any `<parallel>`.
     pub branch: Branch<'static>,
     pub readings: RefCell<Readings>,
+    /// The local names of its steps outside any block.
+    pub scope: NameScope<'static>,
+    pub has_teardown: Cell<bool>,
+    /// The length of each log of the schedule's services when it began.
+    pub service_logs_began: RefCell<HashMap<String, u64>>,
     /// From where `since` counts, by full step id.
     pub marks: RefCell<HashMap<String, Mark>>,
     /// The case's own `xfail` covers one failure only.
@@ -74,6 +80,7 @@ impl Attempt {
             run.recorder.results.lock().attempts(&owner).last().map(|attempt| attempt.folder.clone());
         let folder = run.case_folders.reopen(recorded.unwrap_or_default());
         let attempt = Self::new(run, owner, missed.variables, folder, &run.stopping);
+        attempt.restore_locals(run);
         Self { is_hazardous, settled: missed.settled, ..attempt }.register(run)
     }
 
@@ -82,6 +89,9 @@ impl Attempt {
         Self {
             branch: Branch::default(),
             readings: RefCell::default(),
+            scope: NameScope::default(),
+            has_teardown: Cell::new(false),
+            service_logs_began: RefCell::default(),
             began,
             files: CaseFiles::new(folder.path().into(), run.abandoning.token()),
             owner,
@@ -100,6 +110,18 @@ impl Attempt {
             orphans: RefCell::default(),
             logs: RefCell::default(),
         }
+    }
+
+    /// A value that held a secret was masked in the journal, and stays unset.
+    fn restore_locals(&self, run: &Run) {
+        let results = run.recorder.results();
+        let recorded = results.attempts(&self.owner).last().and_then(|attempt| attempt.locals.as_deref());
+        for (name, value) in recorded.into_iter().flatten() {
+            if let Some(value) = value.as_ref().filter(|value| !value.contains(variable_service::MASK)) {
+                self.scope.set(Local::new(name, value.clone().into(), self.began.sequence()));
+            }
+        }
+        self.has_teardown.set(true);
     }
 
     fn announce(self, run: &Run) -> Rc<Self> {
@@ -125,6 +147,7 @@ impl Attempt {
 
     pub fn owe_teardown(&self, run: &Run, teardown: &[Step]) {
         if !teardown.is_empty() {
+            self.has_teardown.set(true);
             let steps = teardown.iter().map(|step| join_id(self.owner.path(), &step.segment)).collect();
             run.recorder.queue(Event::TeardownOwed { owner: self.owner.clone(), steps });
         }

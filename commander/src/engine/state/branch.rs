@@ -16,8 +16,9 @@ pub struct Branch<'a> {
     pub fresh_since: RefCell<Option<Mark>>,
     /// How many `<sleep>` steps it has begun, and the start of the last.
     pub sleeps: RefCell<(u64, Option<Mark>)>,
-    /// The writes that have passed a check or a wait. The next command or round spends them.
-    pub passed: RefCell<WriteSet>,
+    /// The writes that have passed a wait, and those that have passed a check. The next command or round spends them.
+    pub awaited: RefCell<WriteSet>,
+    pub checked: RefCell<WriteSet>,
     pub spent: RefCell<WriteSet>,
     /// The variables as the last wait saw them, for the `<set>` and `<check>` steps straight after it.
     pub matched: RefCell<Vec<(String, Value)>>,
@@ -34,7 +35,12 @@ impl<'a> Branch<'a> {
     }
 
     pub fn spend_passed(&self) {
-        self.spent.borrow_mut().absorb(&mut self.passed.borrow_mut());
+        self.spend_awaited();
+        self.spent.borrow_mut().absorb(&mut self.checked.borrow_mut());
+    }
+
+    pub fn spend_awaited(&self) {
+        self.spent.borrow_mut().absorb(&mut self.awaited.borrow_mut());
     }
 
     /// How the write was used, if it is spent here. What passed before the `<parallel>` is spent for each branch
@@ -42,8 +48,12 @@ impl<'a> Branch<'a> {
     pub fn use_of(&self, name: &str, sequence: u64) -> Option<Use> {
         self.spent.borrow().use_of(name, sequence).or_else(|| {
             let parent = self.parent?;
-            let passed_before =
-                || parent.passed.borrow().use_of(name, sequence).filter(|_| self.commands.get() > 0);
+            let passed_before = || {
+                [&parent.awaited, &parent.checked]
+                    .into_iter()
+                    .filter(|_| self.commands.get() > 0)
+                    .find_map(|set| set.borrow().use_of(name, sequence))
+            };
             parent.use_of(name, sequence).or_else(passed_before)
         })
     }
@@ -54,7 +64,8 @@ impl<'a> Branch<'a> {
             self.spend_passed();
         }
         for branch in branches {
-            self.passed.borrow_mut().absorb(&mut branch.passed.borrow_mut());
+            self.awaited.borrow_mut().absorb(&mut branch.awaited.borrow_mut());
+            self.checked.borrow_mut().absorb(&mut branch.checked.borrow_mut());
             self.spent.borrow_mut().absorb(&mut branch.spent.borrow_mut());
         }
         self.matched.take();

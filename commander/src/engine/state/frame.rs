@@ -8,6 +8,7 @@ use super::halt::Halt;
 use super::only_if;
 use super::recorder::seconds;
 use super::run::Run;
+use super::scope::NameScope;
 use super::stage::Stage;
 use crate::expression::{EvaluationError, Expression};
 use crate::plan::Case;
@@ -37,10 +38,10 @@ pub struct Frame<'a> {
     pub path: &'a str,
     pub round: Option<u32>,
     pub depth: usize,
-    /// Inside a block, its arguments. Outside, the parameters are the case's row.
-    pub arguments: Option<&'a [(&'a str, Bytes)]>,
-    /// The number of the last write before those parameters were given.
-    pub parameters_since: u64,
+    /// The name and the present value of the nearest `<for>` around the step.
+    pub loop_value: Option<&'a str>,
+    /// The local names and parameters. Outside a block, the case's row is among the parameters too.
+    pub scope: &'a NameScope<'a>,
     /// The folder of the file in which the step is written.
     pub here: &'a Path,
     /// A step that goes wrong does not end the list, as in teardown.
@@ -70,8 +71,8 @@ impl<'a> Frame<'a> {
             path: attempt.owner.path(),
             round: None,
             depth: 0,
-            arguments: None,
-            parameters_since: attempt.began.sequence(),
+            loop_value: None,
+            scope: &attempt.scope,
             here: case.map_or(Path::new(""), |case| &case.written.place.source.folder),
             goes_on: phase == Phase::Teardown,
             provisional: false,
@@ -118,11 +119,21 @@ impl<'a> Frame<'a> {
         }
     }
 
+    /// A local name, a block's parameter or a column of the case's row.
     pub fn parameter(&self, name: &str) -> Option<Bytes> {
-        match self.arguments {
-            Some(arguments) => arguments.iter().find(|(own, _)| *own == name).map(|(_, value)| value.clone()),
-            None => self.case?.cell(name),
-        }
+        let cell = || self.case.filter(|_| !self.scope.is_in_block())?.cell(name);
+        self.scope.read(name, |local| local.value.clone()).or_else(cell)
+    }
+
+    /// What a condition's `variable` means if that is no variable. It never means a parameter.
+    pub fn built_in_or_local(&self, name: &str) -> Option<Bytes> {
+        let local = self.scope.read(name, |local| (!local.is_parameter).then(|| local.value.clone()));
+        local.flatten().or_else(|| self.built_in(name))
+    }
+
+    /// For what is written on the case itself, whichever block the step is in.
+    pub fn outside_blocks(&self) -> Self {
+        Self { scope: &self.attempt.scope, ..*self }
     }
 
     pub fn fill(&self, template: &Template) -> Result<Vec<u8>, String> {
@@ -193,13 +204,27 @@ impl<'a> Frame<'a> {
 
     /// A parameter would silently be judged in place of a variable of its name that has just been written.
     pub fn ambiguity_in(&self, expression: &Expression) -> Option<String> {
-        expression.candidates().find_map(|name| {
-            let (parameter, variable) = (self.parameter(name)?, self.attempt.variables.get(name)?);
-            (variable.sequence > self.parameters_since && variable.bytes != parameter).then(|| {
-                let (given, written) = (self.shown(&parameter), self.shown(&variable.bytes));
-                format!("{name} is both a parameter ('{given}') and a variable written since ('{written}'); rename one")
-            })
+        expression.candidates().find_map(|name| self.ambiguity_of(name))
+    }
+
+    pub fn ambiguity_of(&self, name: &str) -> Option<String> {
+        let (parameter, variable) = (self.parameter(name)?, self.attempt.variables.get(name)?);
+        let local = self.scope.read(name, |local| (local.since, local.is_parameter));
+        let (since, is_parameter) = local.unwrap_or((self.attempt.began.sequence(), true));
+        (variable.sequence > since && variable.bytes != parameter).then(|| {
+            let (given, written) = (self.shown(&parameter), self.shown(&variable.bytes));
+            let kind = if is_parameter { "parameter" } else { "local name" };
+            format!(
+                "{name} is both a {kind} ('{given}') and a variable written since ('{written}'); rename one"
+            )
         })
+    }
+
+    /// The condition of an `<if>` or a `<while>`.
+    pub fn truth_of(&self, condition: &Expression) -> Result<bool, String> {
+        self.ambiguity_in(condition).map_or(Ok(()), Err)?;
+        let truth = condition.holds(&|name: &str| self.value(name));
+        truth.map_err(|fault| format!("its condition cannot be judged: {}", self.explain(fault)))
     }
 
     pub fn explain(&self, fault: EvaluationError) -> String {
@@ -220,7 +245,9 @@ impl<'a> Frame<'a> {
     pub fn masked(&self, info: StepInfo) -> StepInfo {
         let secrets = self.run.variables.secrets();
         let mask = |text: &str| secrets.mask_text(text).into_owned();
-        StepInfo { action: mask(&info.action), name: info.name.as_deref().map(mask), ..info }
+        // The operator sees the step by itself, and so needs the value even of a loop that is further out.
+        let loop_value = self.loop_value.map(mask);
+        StepInfo { loop_value, action: mask(&info.action), name: info.name.as_deref().map(mask), ..info }
     }
 
     pub fn measure(&self, variable: String, value: &Value) -> Measurement {

@@ -2,12 +2,13 @@
 
 use super::actions;
 use super::frame::Frame;
-use super::readings::{Assignment, Reading};
+use super::readings::{Assignment, Origin, Reading};
 use super::run::{OUTSIDE_WRITER, STARTING_WRITER};
-use super::write_set::Use;
+use super::scope::Local;
+use super::write_set::{Use, WriteSet};
 use crate::expression::Age;
-use crate::record::StepInfo;
 use bytes::Bytes;
+use std::cell::RefCell;
 use std::sync::Arc;
 use variable_service::{Mark, Value};
 
@@ -50,13 +51,23 @@ impl Frame<'_> {
         }
     }
 
-    pub fn note_pass<'v>(&self, step: &StepInfo, values: impl Iterator<Item = (&'v str, &'v Value)>) {
-        let used = Use::Passed(step.id.as_str().into());
-        for (name, value) in values {
-            let identity = self.reading(name, value).map_or(value.sequence, |reading| reading.identity);
-            self.branch().passed.borrow_mut().insert(name, identity, used.clone());
+    /// `account` is one of the branch's sets of writes that have passed.
+    pub fn note_pass<'v>(
+        &self,
+        step: &str,
+        account: &RefCell<WriteSet>,
+        writes: impl Iterator<Item = (&'v str, u64)>,
+    ) {
+        let used = Use::Passed(step.into());
+        for (name, identity) in writes {
+            account.borrow_mut().insert(name, identity, used.clone());
             self.note_use_of_shared(name, identity, &used);
         }
+    }
+
+    /// The number under which this write is spent.
+    pub fn identity(&self, name: &str, value: &Value) -> u64 {
+        self.reading(name, value).map_or(value.sequence, |reading| reading.identity)
     }
 
     fn note_use_of_shared(&self, name: &str, identity: u64, used: &Use) {
@@ -68,7 +79,7 @@ impl Frame<'_> {
     /// `None` for a value that the schedule states itself, by `<variable>` or by a `<set>` that reads no reading.
     pub fn reading(&self, name: &str, value: &Value) -> Option<Reading> {
         match self.assignment(name, value) {
-            Some(assignment) => assignment.reading,
+            Some(assignment) => assignment.origin.reading,
             None if !value.from_client && &*value.writer == STARTING_WRITER => None,
             None => Some(Reading {
                 identity: value.sequence,
@@ -123,33 +134,63 @@ impl Frame<'_> {
             })
     }
 
-    pub fn is_typed_over(&self, name: &str, value: &Value) -> bool {
+    /// The variable that the operator typed over, if this is its value or was worked out from it.
+    pub fn typed_variable(&self, name: &str, value: &Value) -> Option<String> {
         match &*value.writer {
-            actions::WRITER => self.run.readings.borrow().typed_over.contains(name),
-            _ => self.run.operator.is_some() && self.assignment(name, value).is_some_and(|set| set.is_typed),
+            actions::WRITER => self.run.readings.borrow().typed_over.get(name).cloned(),
+            _ if self.run.readings.borrow().typed_over.is_empty() => None,
+            _ => self.assignment(name, value)?.origin.typed_variable,
         }
     }
 
-    /// Records that a `<set>` has just stored `value`, which it worked out from `inputs`.
-    pub fn note_assignment(&self, name: &str, value: Bytes, writer: &str, inputs: &[(String, Value)]) {
+    /// Like [`Frame::value`], and adds where the value came from to `origin`.
+    pub fn value_noting(&self, name: &str, origin: &RefCell<Origin>) -> Option<Bytes> {
+        let local = self.scope.read(name, |local| (local.value.clone(), local.origin.clone()));
+        let (value, own) =
+            local.or_else(|| Some((self.constant(name)?, Origin::default()))).or_else(|| {
+                let value = self.variable(name)?;
+                let origin = self.origin_of(name, &value);
+                Some((value.bytes, origin))
+            })?;
+        origin.borrow_mut().add(own);
+        Some(value)
+    }
+
+    pub fn origin_of(&self, name: &str, value: &Value) -> Origin {
+        Origin { reading: self.reading(name, value), typed_variable: self.typed_variable(name, value) }
+    }
+
+    /// Records where the value came from that `writer` has just stored in a variable.
+    pub fn note_assignment(&self, name: &str, value: Bytes, writer: &str, origin: Origin) {
         let Some(stored) = self.attempt.variables.get(name).filter(|stored| &*stored.writer == writer) else {
             return;
         };
-        let readings = inputs.iter().filter_map(|(name, value)| self.reading(name, value));
-        let mut reading = readings.max_by_key(|reading| reading.measured);
-        let is_typed = inputs.iter().any(|(name, value)| self.is_typed_over(name, value));
         let (mut own, mut shared) = (self.attempt.readings.borrow_mut(), self.run.readings.borrow_mut());
         let is_seen_by_all = self.case.is_none() || self.attempt.variables.is_shared(name);
         let assignments = if is_seen_by_all { &mut shared.assignments } else { &mut own.assignments };
-        if let Some(reading) = &mut reading {
-            // Working the same value out again from the same reading measures nothing anew.
-            let before = assignments.get(name).filter(|before| before.value == value);
-            let same = before
-                .and_then(|before| before.reading.as_ref())
-                .filter(|it| it.measured == reading.measured);
-            reading.identity = same.map_or(stored.sequence, |same| same.identity);
-        }
-        assignments.insert(name.into(), Assignment { sequence: stored.sequence, value, reading, is_typed });
+        assignments
+            .insert(name.into(), Assignment::new(stored.sequence, value, origin, assignments.get(name)));
+    }
+
+    /// Makes or changes a local name. Returns what the journal is to keep of it, if it is the case's own.
+    pub fn set_local(&self, name: &str, value: Bytes, origin: Origin) -> Option<(String, Option<String>)> {
+        /// Above the sequence number of any write, since a variable may have the same name.
+        const FIRST_IDENTITY: u64 = 1 << 63;
+        let mut readings = self.attempt.readings.borrow_mut();
+        readings.locals_made += 1;
+        let made = Assignment::new(
+            FIRST_IDENTITY + readings.locals_made,
+            value.clone(),
+            origin,
+            readings.locals.get(name),
+        );
+        let local = Local {
+            origin: made.origin.clone(),
+            ..Local::new(name, value.clone(), self.attempt.variables.mark().sequence())
+        };
+        readings.locals.insert(name.into(), made);
+        (self.scope.set(local) && self.attempt.has_teardown.get())
+            .then(|| (name.into(), Some(self.shown(&value)).filter(|shown| shown.as_bytes() == value)))
     }
 
     fn assignment(&self, name: &str, value: &Value) -> Option<Assignment> {

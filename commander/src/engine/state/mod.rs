@@ -24,6 +24,7 @@ pub mod recorder;
 pub mod resource_file;
 pub mod resources;
 pub mod run;
+pub mod scope;
 pub mod services;
 pub mod stage;
 pub mod stopwatch;

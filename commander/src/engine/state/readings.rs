@@ -16,15 +16,43 @@ pub struct Reading {
     pub writer: Arc<str>,
 }
 
-/// The latest value that a `<set>` gave to a variable.
+/// What a value that the schedule has worked out was made from.
+#[derive(Clone, Default)]
+pub struct Origin {
+    /// The newest reading among its inputs.
+    pub reading: Option<Reading>,
+    /// An input that the operator typed over.
+    pub typed_variable: Option<String>,
+}
+
+impl Origin {
+    pub fn add(&mut self, other: Self) {
+        self.reading =
+            [self.reading.take(), other.reading].into_iter().flatten().max_by_key(|it| it.measured);
+        self.typed_variable = self.typed_variable.take().or(other.typed_variable);
+    }
+}
+
+/// The latest value that a `<set>` gave to a variable, or a `<let>` to a local name.
 #[derive(Clone)]
 pub struct Assignment {
     pub sequence: u64,
     pub value: Bytes,
-    /// Present if it was computed from a reading.
-    pub reading: Option<Reading>,
-    /// It was computed from a value that the operator typed over.
-    pub is_typed: bool,
+    pub origin: Origin,
+}
+
+impl Assignment {
+    /// Working the same value out again from the same reading measures nothing anew, so it keeps its identity.
+    pub fn new(sequence: u64, value: Bytes, mut origin: Origin, before: Option<&Self>) -> Self {
+        if let Some(reading) = &mut origin.reading {
+            let before = before
+                .filter(|before| before.value == value)
+                .and_then(|before| before.origin.reading.as_ref());
+            reading.identity =
+                before.filter(|it| it.measured == reading.measured).map_or(sequence, |it| it.identity);
+        }
+        Self { sequence, value, origin }
+    }
 }
 
 /// The account of one attempt's variables.
@@ -32,6 +60,9 @@ pub struct Assignment {
 pub struct Readings {
     /// The writes up to this sequence number were made during cases that had ended before this one began.
     pub earlier_cases_ended: u64,
+    /// The latest of each local name, in whichever block it was made, and how many there have been.
+    pub locals: HashMap<String, Assignment>,
+    pub locals_made: u64,
     pub assignments: HashMap<String, Assignment>,
 }
 

@@ -63,6 +63,10 @@ impl Recorder {
         Self { journal, journal_failed: Cell::new(false), results, subscribers, clock, variables, postbox }
     }
 
+    pub fn results(&self) -> Ref<'_, Results> {
+        self.results.lock()
+    }
+
     pub fn emit(&self, event: Event) {
         self.queue(event);
         self.flush();

@@ -9,6 +9,8 @@ use crate::schedule::OnFailure;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Flow {
     Next,
+    /// A `<return>`: the rest of its block does not apply.
+    Return,
     /// A skip code: they are `skipped`.
     SkipRest,
     /// They are `not-run`, unless an outer step says `on-failure="continue"`.
@@ -17,6 +19,13 @@ pub enum Flow {
     EndBody,
     /// They are `not-run`, because the frame was halted.
     Halted,
+}
+
+impl Flow {
+    /// The steps came to their own end, and nothing cut them short.
+    pub fn is_complete(self) -> bool {
+        matches!(self, Self::Next | Self::Return)
+    }
 }
 
 /// One try of a step. `flow` is given by steps that hold others and so know it better than their verdict.
@@ -40,10 +49,12 @@ pub fn flow_after(
 ) -> Flow {
     let wrong = outcome.verdict.went_wrong();
     // What stopped the steps inside is this step's known problem, after which the case goes on.
-    let from_within =
-        from_within.filter(|_| outcome.known_problem.is_none() || outcome.verdict != Verdict::Xfail);
+    let from_within = from_within.filter(|&flow| {
+        flow == Flow::Return || outcome.known_problem.is_none() || outcome.verdict != Verdict::Xfail
+    });
     match (controls.on_failure, from_within) {
         (_, Some(flow @ (Flow::EndBody | Flow::Halted))) => flow,
+        (None | Some(OnFailure::Continue), Some(Flow::Return)) => Flow::Return,
         _ if outcome.verdict == Verdict::NotRun => Flow::Halted,
         (Some(OnFailure::Stop), _) if wrong || outcome.verdict == Verdict::Xfail => Flow::Stop,
         (Some(OnFailure::Continue), _) if wrong => Flow::Next,

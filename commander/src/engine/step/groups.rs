@@ -1,11 +1,15 @@
 //! Steps that hold other steps.
 
+use super::entry::omit;
 use super::flow::{Flow, Performed};
-use super::order::{RunStep, run_in_order};
+use super::order::{RunStep, averted, run_in_order};
+use super::prepare::blank_info;
 use crate::engine::state::branch::Branch;
 use crate::engine::state::frame::Frame;
-use crate::record::StepKey;
-use crate::schedule::{Action, Step};
+use crate::engine::state::scope::NameScope;
+use crate::engine::work::assign;
+use crate::record::{Skip, StepKey, StepKind, StepOutcome, Verdict};
+use crate::schedule::{Action, LoopValues, Step, all_steps};
 use futures_util::future::join_all;
 
 /// A running step that holds other steps.
@@ -22,28 +26,59 @@ impl Group<'_> {
         self.sum_up(run_in_order(&self.frame, steps, self.run_step).await)
     }
 
-    pub async fn repeat(&self, times: u32, steps: &[Step]) -> Performed {
-        let branch = self.frame.branch();
-        let (commands_before, fresh_before) = (branch.commands.get(), branch.fresh_since.borrow().clone());
-        let mut flow = Flow::Next;
-        for round in 1..=times {
-            let (commands, sleeps) = (branch.commands.get(), branch.sleeps.borrow().0);
-            flow = run_in_order(&Frame { round: Some(round), ..self.frame }, steps, self.run_step).await;
-            if flow != Flow::Next || round == times {
-                break;
+    /// Runs a block. `capture` is the name that takes the value which it returns.
+    pub async fn call(
+        &self,
+        steps: &[Step],
+        scope: &NameScope<'_>,
+        capture: Option<&str>,
+        caller: &Frame<'_>,
+    ) -> Performed {
+        let mut performed = Group { frame: Frame { scope, ..self.frame }, ..*self }.sequence(steps).await;
+        performed.flow = performed.flow.map(|flow| if flow == Flow::Return { Flow::Next } else { flow });
+        let (Some(name), true) = (capture, performed.flow == Some(Flow::Next)) else { return performed };
+        let stored = match scope.returned.take() {
+            Some((value, origin)) if caller.scope.read(name, |_| ()).is_some() => {
+                assign::to_local(caller, name, value, origin)
             }
-            branch.spend_passed();
-            branch.matched.take();
-            // A loop that only sleeps and looks must not live off writes that piled up in its earlier rounds.
-            let (sleeps_now, last_sleep) = branch.sleeps.borrow().clone();
-            if branch.commands.get() == commands && sleeps_now > sleeps {
-                branch.fresh_since.replace(last_sleep);
-            }
+            Some((value, origin)) => assign::to_variable(caller, self.frame.path, name, value, origin),
+            None => StepOutcome::because(
+                Verdict::Error,
+                format!("the block ended without a <return> that gives {name} a value"),
+            ),
+        };
+        if stored.verdict.went_wrong() && !performed.outcome.verdict.went_wrong() {
+            return stored.into();
         }
-        if branch.commands.get() == commands_before {
-            branch.fresh_since.replace(fresh_before);
+        performed.outcome.locals = stored.locals;
+        performed
+    }
+
+    /// An `<if>`, whose last step may be an `<else>`.
+    pub async fn branch(&self, holds: bool, steps: &[Step]) -> Performed {
+        let has_else = steps.last().is_some_and(|last| last.action.kind() == StepKind::Else);
+        let (then, otherwise) = steps.split_at(steps.len() - usize::from(has_else));
+        if !holds {
+            self.leave_out(then, "the condition of its <if> is false");
+        }
+        let flow = run_in_order(&self.frame, if holds { then } else { otherwise }, self.run_step).await;
+        if holds {
+            self.leave_out(otherwise, "the condition of its <if> is true");
         }
         self.sum_up(flow)
+    }
+
+    /// A branch that could only have failed the case is a check, and not taking it passes that check.
+    fn leave_out(&self, steps: &[Step], why: &str) {
+        let kinds = |steps| all_steps(steps).map(|step| step.action.kind());
+        let only_fails = kinds(steps)
+            .all(|kind| matches!(kind, StepKind::Fail | StepKind::Else) || kind.judges() == Some(false));
+        for step in steps {
+            let fails = kinds(std::slice::from_ref(step)).any(|kind| kind == StepKind::Fail);
+            let outcome =
+                if only_fails && fails { averted() } else { StepOutcome::skipped(Skip::NotApplicable, why) };
+            omit(&self.frame, blank_info(&self.frame, step), outcome);
+        }
     }
 
     pub async fn parallel(&self, steps: &[Step]) -> Performed {
@@ -60,7 +95,7 @@ impl Group<'_> {
         self.sum_up(flows.into_iter().max().unwrap_or(Flow::Next))
     }
 
-    fn sum_up(&self, flow: Flow) -> Performed {
+    pub fn sum_up(&self, flow: Flow) -> Performed {
         let outcome = self.frame.run.recorder.results.lock().sum_of_children(self.key);
         let outcome = match self.frame.halt.cause() {
             // Halted between two steps, none of which went wrong.
@@ -90,6 +125,10 @@ fn begins_with_command(frame: &Frame, step: &Step) -> bool {
             | Action::Sequence(steps)
             | Action::Repeat { steps, .. }
             | Action::Poll { steps, .. } => first_does(steps),
+            Action::Never(never) => first_does(&never.steps),
+            Action::For(each) => matches!(each.values, LoopValues::Range { .. }) && first_does(&each.steps),
+            Action::While { .. } | Action::If { .. } | Action::Else(_) => false,
+            Action::Let { .. } | Action::Return(_) | Action::Log(_) | Action::Fail(_) => false,
             Action::Check { .. } | Action::Wait { .. } | Action::Sleep(_) | Action::Monitor(_) => false,
         }
 }

@@ -5,7 +5,7 @@ use super::groups::Group;
 use crate::engine::state::frame::Frame;
 use crate::engine::work::watcher::{Watch, Watcher, passed_unless_typed, unreadable};
 use crate::expression::{Condition, EvaluationError};
-use crate::record::{Cause, Event, StepOutcome, Verdict};
+use crate::record::{Cause, CauseKind, Event, StepOutcome, Verdict};
 use crate::schedule::Step;
 use std::time::Duration;
 use variable_service::Write;
@@ -14,32 +14,23 @@ use variable_service::Write;
 const SHORT_SILENCE: Duration = Duration::from_secs(1);
 
 pub async fn hold(group: Group<'_>, watch: &Watch, max_gap: Option<Duration>, steps: &[Step]) -> Performed {
-    let Group { frame, key, .. } = group;
-    let mut guard = Guard::new(&frame, watch, max_gap);
-    let mut violation = guard.violation_at_start();
-    let (halt, mut earlier_fault) = (frame.halt.inner(), None);
+    let mut guard = Guard::new(&group.frame, watch, max_gap);
+    let at_start = guard.violation_at_start();
     let violated = async {
-        let outcome = match violation.take() {
-            Some(at_start) => at_start,
+        match at_start {
+            Some(violation) => violation,
             None => guard.next_violation().await,
-        };
-        // Its steps may take long to end, and a kill meanwhile must not erase what was seen.
-        frame.run.recorder.emit(Event::MonitorProgressed { step: key, outcome: outcome.clone() });
-        violation = Some(outcome);
-        let so_far = frame.run.recorder.results.lock().sum_of_children(key).verdict;
-        earlier_fault = so_far.is_fault().then_some(so_far);
-        // Every teardown step runs, whatever becomes of the condition.
-        if frame.goes_on {
-            std::future::pending::<()>().await;
         }
-        Cause::new(Verdict::Aborted, "its <hold> was violated")
     };
-    let held = Group { frame: Frame { halt: &halt, ..frame }, ..group };
-    let Performed { outcome, flow } = halt.trigger_on(violated, held.sequence(steps)).await;
-    if let Some(violation) = violation.or_else(|| guard.violation_so_far()) {
-        return StepOutcome { verdict: earlier_fault.unwrap_or(violation.verdict), ..violation }.into();
+    let guarded = run_guarded(group, "hold", violated, async |held| held.sequence(steps).await).await;
+    let Performed { outcome, flow } = match guarded {
+        Ok(performed) => performed,
+        Err(violation) => return (*violation).into(),
+    };
+    if let Some(violation) = guard.violation_so_far() {
+        return violation.into();
     }
-    if flow != Some(Flow::Next) || outcome.verdict.went_wrong() {
+    if !flow.is_some_and(Flow::is_complete) || outcome.verdict.went_wrong() {
         return Performed { outcome: guard.describe(outcome), flow };
     }
     if outcome.verdict == Verdict::Skipped && !guard.has_judged {
@@ -48,10 +39,39 @@ pub async fn hold(group: Group<'_>, watch: &Watch, max_gap: Option<Duration>, st
     match (guard.why_unproven(), guard.typed_variable.clone()) {
         (Some(why), _) => guard.describe(StepOutcome::because(Verdict::Error, why)).into(),
         (None, typed @ Some(_)) if outcome.verdict.is_pass() => {
-            guard.describe(passed_unless_typed(typed)).into()
+            Performed { outcome: guard.describe(passed_unless_typed(typed)), flow }
         }
         (None, _) => Performed { outcome: guard.describe(outcome), flow },
     }
+}
+
+/// Does the `work` of a `<hold>` or `<never>`, and halts it if `violated` comes first. That outcome is then the error.
+pub async fn run_guarded(
+    group: Group<'_>,
+    element: &str,
+    violated: impl Future<Output = StepOutcome>,
+    work: impl AsyncFnOnce(Group<'_>) -> Performed,
+) -> Result<Performed, Box<StepOutcome>> {
+    let Group { frame, key, .. } = group;
+    let (halt, mut violation) = (frame.halt.inner(), None);
+    let alarm = async {
+        let outcome = violated.await;
+        // Its steps may take long to end, and a kill meanwhile must not erase what was seen.
+        frame.run.recorder.emit(Event::MonitorProgressed { step: key, outcome: outcome.clone() });
+        let so_far = frame.run.recorder.results().sum_of_children(key).verdict;
+        violation = Some(StepOutcome {
+            verdict: if so_far.is_fault() { so_far } else { outcome.verdict },
+            ..outcome
+        });
+        // Every teardown step runs, whatever becomes of the condition.
+        if frame.goes_on {
+            std::future::pending::<()>().await;
+        }
+        Cause::new(Verdict::Aborted, format!("its <{element}> was violated"))
+    };
+    let performed =
+        halt.trigger_on(alarm, work(Group { frame: Frame { halt: &halt, ..frame }, ..group })).await;
+    violation.map_or(Ok(performed), |violation| Err(Box::new(violation)))
 }
 
 /// Judges each write to the variables of a hold, and times the silences between them.
@@ -173,11 +193,7 @@ impl<'a> Guard<'a> {
     }
 
     fn suspension(&self) -> Option<String> {
-        let gap = self.watcher.frame.run.suspensions.between(self.began, self.now())?;
-        Some(format!(
-            "the commander was not running for {:.1?} of it, and saw no write then",
-            gap.end - gap.start
-        ))
+        suspension_since(self.watcher.frame, self.began)
     }
 
     /// It reads a variable that is yet to be set, and those that are set do not make it false by themselves.
@@ -190,7 +206,11 @@ impl<'a> Guard<'a> {
     fn violation(&self, when: &str) -> StepOutcome {
         let message =
             format!("the condition `{}` did not hold {when}: {}", self.condition(), self.watcher.seen());
-        self.describe(self.watcher.unjudgeable().unwrap_or(StepOutcome::because(Verdict::Failed, message)))
+        self.describe(
+            self.watcher
+                .unjudgeable()
+                .unwrap_or(StepOutcome::because(Verdict::Failed, message).caused_by(CauseKind::Violation)),
+        )
     }
 
     fn describe(&self, outcome: StepOutcome) -> StepOutcome {
@@ -204,4 +224,13 @@ impl<'a> Guard<'a> {
     fn now(&self) -> Duration {
         self.watcher.frame.run.recorder.clock.elapsed()
     }
+}
+
+/// Why a guard cannot vouch for all the time since it began, if the commander was suspended meanwhile.
+pub fn suspension_since(frame: &Frame, began: Duration) -> Option<String> {
+    let gap = frame.run.suspensions.between(began, frame.run.recorder.clock.elapsed())?;
+    Some(format!(
+        "the commander was not running for {:.1?} of it, and saw no write then",
+        gap.end - gap.start
+    ))
 }

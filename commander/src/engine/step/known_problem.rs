@@ -6,7 +6,7 @@ use crate::engine::work::output::log_matches;
 use crate::monitor::message_for_each_failure;
 use crate::plan::Case;
 use crate::record::{
-    ImportedTest, Phase, Results, StepInfo, StepKey, StepKind, StepOutcome, Stream, Verdict,
+    CauseKind, ImportedTest, Phase, Results, StepInfo, StepKey, StepKind, StepOutcome, Stream, Verdict,
 };
 use crate::schedule::{Expect, Lookup, Pattern, Step, Unresolved, Unset, Xfail};
 
@@ -43,7 +43,7 @@ impl KnownProblem {
     }
 
     pub fn all_on_case(frame: &Frame) -> Vec<Self> {
-        let as_the_case_sees_it = Frame { arguments: None, ..*frame };
+        let as_the_case_sees_it = frame.outside_blocks();
         let marks = frame.case.into_iter().flat_map(marks_on);
         marks.filter_map(|mark| Self::resolve(mark, &|name| as_the_case_sees_it.value(name)).ok()).collect()
     }
@@ -75,7 +75,7 @@ impl KnownProblem {
             // The tries of a <poll> are its failure, but a step that fails inside a <hold> is one more.
             true => own.kind == StepKind::Poll || all_fit(),
             false => {
-                !failed.is_empty() && (own.kind == StepKind::Poll || outcome.message.is_none()) && all_fit()
+                !failed.is_empty() && (own.kind == StepKind::Poll || !outcome.has_own_cause()) && all_fit()
             }
         }
     }
@@ -123,6 +123,7 @@ pub fn apply(run: &Run, key: StepKey, marks: &[KnownProblem], outcome: &mut Step
             } else if let Some(mark) = covering {
                 let inner = || results.wrong_steps(&results[key].children).first()?.outcome.message.clone();
                 outcome.message = outcome.message.take().or_else(inner);
+                outcome.cause = Some(CauseKind::Procedure);
                 (outcome.verdict, outcome.known_problem) = (Verdict::Xfail, Some(mark.reason.clone()));
             } else if let Some(message) = &mut outcome.message {
                 let needs_a_name = first.pattern.is_none() && has_broken_test(&outcome.tests);
@@ -133,6 +134,7 @@ pub fn apply(run: &Run, key: StepKey, marks: &[KnownProblem], outcome: &mut Step
         }
         Verdict::Passed | Verdict::Flaky => {
             outcome.message = Some(format!("it passed, but is marked xfail for {}", first.reason));
+            outcome.cause = Some(CauseKind::Procedure);
             (outcome.verdict, outcome.known_problem) = (Verdict::Xpass, Some(first.reason.clone()));
         }
         _ => {}

@@ -5,6 +5,8 @@ pub mod flow;
 pub mod groups;
 pub mod hold;
 pub mod known_problem;
+pub mod loops;
+pub mod never;
 pub mod order;
 pub mod pauses;
 pub mod perform;

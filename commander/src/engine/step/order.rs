@@ -32,10 +32,16 @@ pub fn omit_steps(frame: &Frame, steps: &[Step], flow: Flow) {
     for step in steps.iter().filter(|step| takes_a_turn(step)) {
         let outcome = match flow {
             Flow::SkipRest => StepOutcome::skipped(Skip::Code, "a step before it skipped the case"),
-            _ => StepOutcome::of(Verdict::NotRun),
+            Flow::Return => StepOutcome::skipped(Skip::NotApplicable, "its block had returned"),
+            Flow::Next | Flow::Stop | Flow::EndBody | Flow::Halted => StepOutcome::of(Verdict::NotRun),
         };
         omit(frame, blank_info(frame, step), outcome);
     }
+}
+
+/// The outcome of a `<fail>` whose condition was false. Like a check that holds, it has judged the system.
+pub fn averted() -> StepOutcome {
+    StepOutcome::because(Verdict::Passed, "its condition is false, so it does not fail")
 }
 
 /// Also when the journal has failed and the inbox has yet to say so: no step may start unrecorded.

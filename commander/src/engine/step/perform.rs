@@ -1,18 +1,16 @@
 //! Does the work of a step, whatever its kind.
 
-use super::flow::Performed;
+use super::flow::{Flow, Performed};
 use super::groups::Group;
 use super::order::RunStep;
 use super::prepare::Work;
-use super::{hold, poll};
+use super::{hold, loops, never, poll};
 use crate::engine::state::frame::Frame;
 use crate::engine::work::process;
 use crate::engine::work::questions;
 use crate::engine::work::service;
-use crate::engine::work::{call, check, resident, wait};
+use crate::engine::work::{assign, call, check, resident, wait};
 use crate::record::{StepInfo, StepOutcome, Verdict};
-use bytes::Bytes;
-use variable_service::Value;
 
 /// The rarer kinds are boxed, so that they do not make every step's future large.
 pub async fn perform(frame: &Frame<'_>, step: &StepInfo, work: Work<'_>, run_step: RunStep) -> Performed {
@@ -28,11 +26,19 @@ pub async fn perform(frame: &Frame<'_>, step: &StepInfo, work: Work<'_>, run_ste
             frame.note_stimulus();
             Box::pin(service::stop(frame, &id)).await.into()
         }
-        Work::Set { variable, value, inputs } => set(frame, step, &variable, value, &inputs).into(),
-        Work::Check { watch, fresh } => check::check(frame, step, &watch, fresh).into(),
-        Work::Wait { watch, limit, since } => {
-            Box::pin(wait::wait(frame, step, &watch, limit, since)).await.into()
+        Work::Set { variable, value, origin } => {
+            assign::to_variable(frame, &step.id, &variable, value, origin).into()
         }
+        Work::Let { name, value, origin } => assign::to_local(frame, name, value, origin).into(),
+        Work::Return(value) => {
+            frame.scope.root().returned.replace(value);
+            Performed { outcome: StepOutcome::of(Verdict::Passed), flow: Some(Flow::Return) }
+        }
+        Work::Log => StepOutcome::of(Verdict::Passed).into(),
+        Work::Fail => StepOutcome::because(Verdict::Failed, &step.action).into(),
+        Work::Check { watch, fresh } => check::check(frame, step, &watch, fresh).into(),
+        Work::Wait(request) => Box::pin(wait::wait(frame, step, *request)).await.into(),
+        Work::Never(prohibition, steps) => Box::pin(never::never(group, &prohibition, steps)).await,
         Work::Hold { watch, max_gap, steps } => Box::pin(hold::hold(group, &watch, max_gap, steps)).await,
         Work::Sleep(span) => {
             frame
@@ -50,33 +56,11 @@ pub async fn perform(frame: &Frame<'_>, step: &StepInfo, work: Work<'_>, run_ste
                 .await
                 .into()
         }
-        Work::Call { steps, arguments } => {
-            let parameters_since = frame.attempt.variables.mark().sequence();
-            Group { frame: Frame { arguments: Some(&arguments), parameters_since, ..inside }, ..group }
-                .sequence(steps)
-                .await
-        }
+        Work::Call { steps, scope, capture } => group.call(steps, &scope, capture.as_deref(), frame).await,
+        Work::If { holds, steps } => Box::pin(group.branch(holds, steps)).await,
         Work::Sequence(steps) => group.sequence(steps).await,
         Work::Parallel(steps) => Box::pin(group.parallel(steps)).await,
-        Work::Repeat { times, steps } => Box::pin(group.repeat(times, steps)).await,
+        Work::Loop(rounds, steps) => Box::pin(loops::run_loop(group, rounds, steps)).await,
         Work::Poll { every, limit, steps } => Box::pin(poll::poll(group, every, limit, steps)).await,
     }
-}
-
-fn set(
-    frame: &Frame,
-    step: &StepInfo,
-    variable: &str,
-    value: Bytes,
-    inputs: &[(String, Value)],
-) -> StepOutcome {
-    if frame.is_command_variable(variable) {
-        frame.note_stimulus();
-    }
-    if let Err(refusal) = frame.attempt.variables.set(variable, value.clone(), &step.id) {
-        return StepOutcome::because(Verdict::Error, refusal.to_string());
-    }
-    frame.note_assignment(variable, value, &step.id, inputs);
-    frame.branch().matched.borrow_mut().retain(|(name, _)| name != variable);
-    StepOutcome::of(Verdict::Passed)
 }

@@ -6,7 +6,7 @@ use super::order::run_in_order;
 use crate::engine::state::frame::Frame;
 
 use crate::input::counted;
-use crate::record::{Cause, Event, Results, Skip, StepKey, StepKind, StepOutcome, StepResult, Verdict};
+use crate::record::{Cause, CauseKind, Event, Results, Skip, StepKey, StepOutcome, StepResult, Verdict};
 use crate::schedule::{Step, is_crash};
 use humantime::format_duration;
 use std::time::Duration;
@@ -71,6 +71,7 @@ pub async fn poll(group: Group<'_>, every: Duration, limit: Duration, steps: &[S
                 format!("its earlier tries had {}; the first: {first}", counted(failed.errors, "error"));
             let own = performed.outcome.message.map(|own| format!("{own}; ")).unwrap_or_default();
             performed.outcome.message = Some(own + &errors);
+            performed.outcome.cause.get_or_insert(CauseKind::InnerStep);
         }
         return performed;
     }
@@ -82,7 +83,7 @@ pub async fn poll(group: Group<'_>, every: Duration, limit: Duration, steps: &[S
     let reason = failed.last_failure.and_then(|(_, reason)| reason);
     let reason = reason.map(|reason| format!("; the last: {reason}")).unwrap_or_default();
     let message = format!("its steps did not pass within {}, in {tries}{reason}", format_duration(limit));
-    StepOutcome::because(Verdict::Failed, message).into()
+    StepOutcome::because(Verdict::Failed, message).caused_by(CauseKind::OutOfTries).into()
 }
 
 impl FailedTries {
@@ -93,7 +94,7 @@ impl FailedTries {
             let wrong = results.wrong_steps(steps);
             if let Some(step) = wrong.iter().find(|step| ends_a_poll(step)) {
                 let why = step.outcome.message.as_deref().unwrap_or_default();
-                let message = format!("a <poll> does not try again after a crash or a broken <hold>: {why}");
+                let message = format!("a <poll> does not try again after a crash or a violation: {why}");
                 return Some(StepOutcome::because(step.verdict(), message).into());
             }
             if let Some(step) = wrong.iter().find(|step| step.verdict() == Verdict::Error) {
@@ -132,10 +133,9 @@ impl FailedTries {
 
 /// Waiting longer cannot undo a crash or a violation.
 fn ends_a_poll(step: &StepResult) -> bool {
-    let is_broken_hold = step.info.kind == StepKind::Hold && step.outcome.message.is_some();
     let has_crashed = step.outcome.process.as_ref().is_some_and(|process| {
         let was_killed = process.signal.is_some() && step.verdict() == Verdict::Error;
         was_killed || process.code.is_some_and(|code| is_crash(code.saturating_sub(128) as i32))
     });
-    (is_broken_hold && step.verdict() == Verdict::Failed) || has_crashed
+    step.outcome.cause == Some(CauseKind::Violation) || has_crashed
 }

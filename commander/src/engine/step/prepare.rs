@@ -2,23 +2,32 @@
 
 use super::known_problem::KnownProblem;
 use crate::engine::state::frame::Frame;
+use crate::engine::state::readings::Origin;
 use crate::engine::state::recorder::seconds;
+use crate::engine::state::scope::{Local, NameScope};
 use crate::engine::work::call::PreparedCall;
 use crate::engine::work::command::Command;
 use crate::engine::work::readiness::Readiness;
 use crate::engine::work::resident::Target;
-use crate::engine::work::wait::Since;
+use crate::engine::work::wait::{Increase, Since, WaitRequest};
 use crate::engine::work::watcher::Watch;
+use crate::expression::{Expression, Number};
 use crate::input::limits::NESTING;
 use crate::record::{StepInfo, StepOutcome, Verdict, join_id};
-use crate::schedule::{Action, Assigned, Observation, OnFailure, Step, Template, Unset, quote};
+use crate::schedule::{
+    Action, Assigned, CAPTURE, EventOptions, ForLoop, LoopValues, MOST_ROUNDS, NumberRange, Observation,
+    OnFailure, Parameter, Step, Template, quote,
+};
 use bytes::Bytes;
 use humantime::format_duration;
 use std::cell::RefCell;
 use std::time::Duration;
-use variable_service::{MASK, Value};
+use variable_service::MASK;
 
 const DEFAULT_WAIT: Duration = Duration::from_secs(30);
+const DEFAULT_MAX_ROUNDS: u32 = 1000;
+static NO_EVENT_OPTIONS: EventOptions =
+    EventOptions { since: None, label: None, count: None, increases_by: None, modulo: None };
 const DEFAULT_POLL_INTERVAL: Duration = Duration::from_millis(500);
 
 pub struct Prepared<'a> {
@@ -45,23 +54,33 @@ pub enum Work<'a> {
     Stop(String),
     Call {
         steps: &'a [Step],
-        arguments: Vec<(&'a str, Bytes)>,
+        scope: Box<NameScope<'static>>,
+        capture: Option<String>,
     },
-    /// `inputs` are the variables from which the value was worked out.
     Set {
         variable: String,
         value: Bytes,
-        inputs: Vec<(String, Value)>,
+        origin: Origin,
     },
+    Let {
+        name: &'a str,
+        value: Bytes,
+        origin: Origin,
+    },
+    Return(Option<(Bytes, Origin)>),
+    /// The text of these two is the step's `action`.
+    Log,
+    Fail,
+    If {
+        holds: bool,
+        steps: &'a [Step],
+    },
+    Never(Box<Prohibition<'a>>, &'a [Step]),
     Check {
         watch: Watch,
         fresh: Option<bool>,
     },
-    Wait {
-        watch: Watch,
-        limit: Duration,
-        since: Since,
-    },
+    Wait(Box<WaitRequest<'a>>),
     Hold {
         watch: Watch,
         max_gap: Option<Duration>,
@@ -74,10 +93,7 @@ pub enum Work<'a> {
     },
     Parallel(&'a [Step]),
     Sequence(&'a [Step]),
-    Repeat {
-        times: u32,
-        steps: &'a [Step],
-    },
+    Loop(Rounds<'a>, &'a [Step]),
     Poll {
         every: Duration,
         limit: Duration,
@@ -85,34 +101,20 @@ pub enum Work<'a> {
     },
 }
 
-impl Work<'_> {
-    /// Whether it can act on the system by itself, and not only through steps inside it.
-    pub fn is_command(&self, frame: &Frame) -> bool {
-        match self {
-            Self::Process(_) | Self::Service(..) | Self::Stop(_) | Self::Manual { .. } => true,
-            Self::DriverCall(_) | Self::Restart(_) => true,
-            Self::Set { variable, .. } => frame.is_command_variable(variable),
-            Self::Check { .. } | Self::Wait { .. } | Self::Sleep(_) => false,
-            Self::Call { .. } | Self::Hold { .. } | Self::Parallel(_) | Self::Sequence(_) => false,
-            Self::Repeat { .. } | Self::Poll { .. } => false,
-        }
-    }
+/// What decides the rounds of a loop. The two kinds of `<for>` have the name that takes each value.
+pub enum Rounds<'a> {
+    Times(u32),
+    List(&'a str, Vec<Bytes>),
+    Range(&'a str, NumberRange),
+    While { condition: &'a Expression, max: u32 },
+}
 
-    pub fn has_logs(&self) -> bool {
-        matches!(self, Self::Process(_) | Self::Service(..) | Self::DriverCall(_) | Self::Restart(_))
-    }
-
-    /// A `<poll>` is left out: what goes wrong inside it is never the last word.
-    pub fn holds_steps(&self) -> bool {
-        matches!(
-            self,
-            Self::Call { .. }
-                | Self::Hold { .. }
-                | Self::Parallel(_)
-                | Self::Sequence(_)
-                | Self::Repeat { .. }
-        )
-    }
+/// The writes that a `<never>` forbids, and for how long if it holds no steps.
+pub struct Prohibition<'a> {
+    pub watch: Watch,
+    pub that: Option<&'a Expression>,
+    pub wording: String,
+    pub span: Option<Duration>,
 }
 
 impl Controls {
@@ -166,6 +168,7 @@ fn placed(frame: &Frame, step: &Step) -> StepInfo {
         phase: frame.phase,
         name: step.name.as_ref().map(|name| name.fill_known(&|name| frame.value(name))),
         round: frame.round,
+        loop_value: frame.round.and(frame.loop_value).map(String::from),
         ..StepInfo::new(id, owner, step.action.kind(), step.place.to_string())
     }
 }
@@ -193,21 +196,63 @@ fn work<'a>(frame: &Frame<'a>, step: &'a Step, info: &mut StepInfo) -> Result<Wo
         }
         Action::Call { block, arguments } => call(frame, block, arguments, info)?,
         Action::Set { variable, value } => {
-            let variable = frame.text(variable)?;
-            let inputs = RefCell::default();
-            let lookup = |name: &str| look_up_noting(frame, name, &inputs);
-            let value = match value {
-                Assigned::Text(text) => text.fill(&lookup).map_err(|Unset(name)| frame.unset(&name))?.into(),
-                Assigned::Computed(expression) => {
-                    frame.ambiguity_in(expression).map_or(Ok(()), Err)?;
-                    let value = expression.evaluate(&lookup);
-                    value.map_err(|fault| frame.explain(fault))?.to_bytes()
-                }
-            };
+            let (variable, (value, origin)) = (frame.text(variable)?, assigned(frame, value)?);
             let shown =
                 if frame.run.variables.is_secret(&variable) { MASK.into() } else { frame.shown(&value) };
             info.action = format!("{variable} = {shown}");
-            Work::Set { variable, value, inputs: inputs.into_inner() }
+            Work::Set { variable, value, origin }
+        }
+        Action::Let { name, value } => {
+            let (value, origin) = assigned(frame, value)?;
+            info.action = format!("{name} = {}", frame.shown(&value));
+            Work::Let { name, value, origin }
+        }
+        Action::Return(value) => {
+            let value = value.as_ref().map(|value| assigned(frame, value)).transpose()?;
+            info.action = value.iter().map(|(value, _)| frame.shown(value)).collect();
+            Work::Return(value)
+        }
+        Action::Log(text) => {
+            // Telling of a loop's value is no use of it that could make a check another one.
+            let was_read = frame.scope.was_read.get();
+            info.action = frame.shown(&frame.fill(text)?);
+            frame.scope.was_read.set(was_read);
+            Work::Log
+        }
+        Action::Fail(text) => {
+            info.action = frame.shown(&frame.fill(text)?);
+            Work::Fail
+        }
+        Action::If { condition, steps } => {
+            info.action = condition.to_string();
+            Work::If { holds: frame.truth_of(condition)?, steps }
+        }
+        Action::While { condition, max, steps } => {
+            info.action = condition.to_string();
+            Work::Loop(
+                Rounds::While {
+                    condition,
+                    max: frame.optional(max)?.unwrap_or(DEFAULT_MAX_ROUNDS).min(MOST_ROUNDS),
+                },
+                steps,
+            )
+        }
+        Action::For(each) => {
+            info.action =
+                step.action.describe(&|name| frame.value(name).map(|value| frame.shown(&value).into()));
+            Work::Loop(loop_values(frame, each)?, &each.steps)
+        }
+        Action::Never(never) => {
+            let observation = Observation { condition: never.filter.condition.clone(), unit: None };
+            let (watch, that) = (watch(frame, &observation, info)?, never.filter.that.as_ref());
+            that.and_then(|that| frame.ambiguity_in(that)).map_or(Ok(()), Err)?;
+            if let Some(bare) = info.action.strip_suffix(" is set") {
+                info.action = bare.into();
+            }
+            info.action.extend(that.map(|that| format!(" with {that}")));
+            let (wording, span) = (info.action.clone(), frame.optional(&never.span)?);
+            info.action.extend(span.map(|span| format!(" for {}", format_duration(span))));
+            Work::Never(Box::new(Prohibition { watch, that, wording, span }), &never.steps)
         }
         Action::Check { observation, fresh } => {
             let (watch, fresh) = (watch(frame, observation, info)?, frame.optional(fresh)?);
@@ -217,11 +262,23 @@ fn work<'a>(frame: &Frame<'a>, step: &'a Step, info: &mut StepInfo) -> Result<Wo
             info.fresh = fresh == Some(true);
             Work::Check { watch, fresh }
         }
-        Action::Wait { observation, timeout, fresh, since } => {
+        Action::Wait { observation, timeout, fresh, events } => {
             let limit = frame.optional(timeout)?.unwrap_or(frame.stage.schedule.wait_timeout);
             info.limit = Some(seconds(limit));
             let watch = watch(frame, observation, info)?;
-            let since = match (frame.optional_text(since)?, frame.optional(fresh)?) {
+            let events = events.as_deref().unwrap_or(&NO_EVENT_OPTIONS);
+            let (count, by) = (frame.optional(&events.count)?, frame.optional(&events.increases_by)?);
+            let increase = by
+                .map(|by| Ok::<_, String>(Increase { by, modulo: frame.optional(&events.modulo)? }))
+                .transpose()?;
+            if let Some(increase) = &increase {
+                info.action = format!("{} {increase}", info.reads.first().map_or("", String::as_str));
+            }
+            match count {
+                Some(0) => return Err("a wait for no writes judges nothing".into()),
+                count => info.action.extend(count.map(|count| format!(", {count} times"))),
+            }
+            let since = match (frame.optional_text(&events.since)?, frame.optional(fresh)?) {
                 (Some(id), _) => {
                     info.action.push_str(&format!(" (since {id})"));
                     Since::Step(id)
@@ -231,10 +288,19 @@ fn work<'a>(frame: &Frame<'a>, step: &'a Step, info: &mut StepInfo) -> Result<Wo
                     Since::LastCommand
                 }
                 (None, Some(false)) => Since::Anytime,
+                // The writes that answer a command may all have come before the wait begins.
+                (None, None) if count.is_some() || increase.is_some() => Since::LastCommand,
                 (None, None) => Since::Unspent,
             };
             info.fresh = matches!(since, Since::Step(_) | Since::LastCommand);
-            Work::Wait { watch, limit, since }
+            Work::Wait(Box::new(WaitRequest {
+                watch,
+                limit,
+                since,
+                count: count.unwrap_or(1),
+                increase,
+                label: events.label.as_deref(),
+            }))
         }
         Action::Hold { observation, max_gap, steps } => {
             Work::Hold { watch: watch(frame, observation, info)?, max_gap: frame.optional(max_gap)?, steps }
@@ -251,11 +317,11 @@ fn work<'a>(frame: &Frame<'a>, step: &'a Step, info: &mut StepInfo) -> Result<Wo
         }
         Action::Monitor(_) => unreachable!("a monitor is started with its case, and is never performed"),
         Action::Parallel(steps) => Work::Parallel(steps),
-        Action::Sequence(steps) => Work::Sequence(steps),
+        Action::Sequence(steps) | Action::Else(steps) => Work::Sequence(steps),
         Action::Repeat { times, steps } => {
             let times = frame.resolve(times)?;
             info.action = format!("{times} times");
-            Work::Repeat { times, steps }
+            Work::Loop(Rounds::Times(times), steps)
         }
         Action::Poll { every, timeout, steps } => {
             let every = frame.optional(every)?.unwrap_or(DEFAULT_POLL_INTERVAL);
@@ -279,57 +345,76 @@ fn call<'a>(
     if frame.depth >= NESTING {
         return Err(format!("calling {name} would pass the limit of {NESTING} nested steps"));
     }
-    if let Some((unknown, _)) =
-        given.iter().find(|(given, _)| block.parameters.iter().all(|own| own.name != *given))
-    {
-        return Err(format!("the block {name} has no parameter {unknown}"));
-    }
-    let mut arguments: Vec<(&str, Bytes)> = Vec::with_capacity(block.parameters.len());
+    let (scope, mut capture) = (Box::new(NameScope::of_block()), None);
+    let since = frame.attempt.variables.mark().sequence();
+    let give = |parameter: &Parameter, frame: &Frame, written: &Template| {
+        let (value, origin) = frame.fill_noting(written)?;
+        // A parameter is the caller's statement, and no reading. What the operator typed stays typed.
+        let origin = Origin { reading: None, ..origin };
+        let words = frame.words_argument(parameter, written, &value)?;
+        for (name, value) in words.into_iter().chain([(&*parameter.name, value)]) {
+            scope.set(Local { is_parameter: true, origin: origin.clone(), ..Local::new(name, value, since) });
+        }
+        Ok::<_, String>(())
+    };
     for (parameter, value) in given {
-        let filled = Bytes::from(frame.fill(value)?);
-        let declared = block.parameters.iter().find(|own| own.name == *parameter);
-        arguments.extend(declared.map_or(Ok(None), |own| frame.words_argument(own, value, &filled))?);
-        arguments.push((parameter, filled));
+        match block.parameters.iter().find(|own| own.name == *parameter) {
+            Some(parameter) => give(parameter, frame, value)?,
+            None if parameter == CAPTURE => capture = Some(frame.text(value)?),
+            None => return Err(format!("the block {name} has no parameter {parameter}")),
+        }
     }
     for parameter in block.parameters.iter().filter(|own| given.iter().all(|(given, _)| own.name != *given)) {
         let default =
             parameter.default.as_ref().ok_or_else(|| format!("the block {name} needs {}", parameter.name))?;
         // A default is written in the block, and so sees the block's parameters and folder.
-        let inside = Frame { arguments: Some(&arguments), here: &block.place.source.folder, ..*frame };
-        let value = inside.fill(default)?;
-        let words = inside.words_argument(parameter, default, &value)?;
-        arguments.extend(words);
-        arguments.push((&parameter.name, value.into()));
+        give(parameter, &Frame { scope: &scope, here: &block.place.source.folder, ..*frame }, default)?;
     }
     info.action = name;
-    for (parameter, value) in arguments.iter().filter(|(name, _)| !name.ends_with(Template::SPREAD)) {
-        info.action.push_str(&format!(" {parameter}={}", quote(&frame.shown(value))));
+    for given in scope.own().iter().filter(|given| !given.name.ends_with(Template::SPREAD)) {
+        info.action += &format!(" {}={}", given.name, quote(&frame.shown(&given.value)));
     }
-    Ok(Work::Call { steps: &block.steps, arguments })
+    Ok(Work::Call { steps: &block.steps, scope, capture })
+}
+
+fn assigned(frame: &Frame, written: &Assigned) -> Result<(Bytes, Origin), String> {
+    match written {
+        Assigned::Text(text) => frame.fill_noting(text),
+        Assigned::Computed(expression) => {
+            frame.ambiguity_in(expression).map_or(Ok(()), Err)?;
+            let origin = RefCell::default();
+            let value = expression.evaluate(&|name: &str| frame.value_noting(name, &origin));
+            Ok((value.map_err(|fault| frame.explain(fault))?.to_bytes(), origin.into_inner()))
+        }
+    }
+}
+
+fn loop_values<'a>(frame: &Frame, each: &'a ForLoop) -> Result<Rounds<'a>, String> {
+    Ok(match &each.values {
+        LoopValues::List(list) => {
+            frame.ambiguity_in(list).map_or(Ok(()), Err)?;
+            let values = list.evaluate_list(&|name: &str| frame.value(name));
+            Rounds::List(&each.each, values.map_err(|fault| frame.explain(fault))?)
+        }
+        LoopValues::Range { from, to, by } => {
+            let by = frame.optional(by)?.unwrap_or(Number::whole(1));
+            Rounds::Range(&each.each, NumberRange::new(frame.resolve(from)?, frame.resolve(to)?, by)?)
+        }
+    })
 }
 
 fn watch(frame: &Frame, observation: &Observation, info: &mut StepInfo) -> Result<Watch, String> {
-    let inputs = RefCell::default();
+    let origin = RefCell::<Origin>::default();
     let condition = frame.resolving(|lookup| {
         observation.condition.resolve(&|name| {
-            look_up_noting(frame, name, &inputs);
+            frame.value_noting(name, &origin);
             lookup(name)
         })
     })?;
     (info.action, info.reads) = (condition.to_string(), condition.candidate_names());
-    let typed = inputs.into_inner().into_iter().find(|(name, value)| frame.is_typed_over(name, value));
     Ok(Watch {
         condition,
         unit: frame.optional_text(&observation.unit)?,
-        typed_input: typed.map(|(name, _)| name),
-    })
-}
-
-/// Adds each variable that it finds to `inputs`.
-fn look_up_noting(frame: &Frame, name: &str, inputs: &RefCell<Vec<(String, Value)>>) -> Option<Bytes> {
-    frame.constant(name).or_else(|| {
-        let value = frame.variable(name)?;
-        inputs.borrow_mut().push((name.into(), value.clone()));
-        Some(value.bytes)
+        typed_input: origin.into_inner().typed_variable,
     })
 }

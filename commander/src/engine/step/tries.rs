@@ -3,13 +3,13 @@
 use super::entry::{omit, start};
 use super::flow::{Flow, Performed, flow_after};
 use super::known_problem::{self, KnownProblem};
-use super::order::{is_halted, run_in_order};
+use super::order::{averted, is_halted, run_in_order};
 use super::pauses::{self, Review};
 use super::perform::perform;
 use super::prepare::{Controls, Prepared, Work, blank_info, prepare};
 use crate::engine::state::frame::Frame;
 use crate::engine::work::questions::{self, Consent};
-use crate::record::{Event, StepKey, StepOutcome, Verdict, join_id};
+use crate::record::{CauseKind, Event, Skip, StepKey, StepKind, StepOutcome, Verdict, join_id};
 use crate::schedule::Step;
 use futures_util::future::LocalBoxFuture;
 use std::ops::ControlFlow;
@@ -100,7 +100,8 @@ async fn admit(frame: &Frame<'_>, step: &Step) -> ControlFlow<Flow, Option<StepO
         return ControlFlow::Continue(objection);
     };
     let flow = if outcome.verdict == Verdict::NotRun { Flow::Halted } else { Flow::Next };
-    omit(frame, blank_info(frame, step), outcome);
+    let was_guarded = step.action.kind() == StepKind::Fail && outcome.skip == Some(Skip::NotApplicable);
+    omit(frame, blank_info(frame, step), if was_guarded { averted() } else { outcome });
     ControlFlow::Break(flow)
 }
 
@@ -138,10 +139,15 @@ async fn try_step(
         }
     }
     let provisional = frame.provisional || controls.retries > 0 || !controls.known_problems.is_empty();
-    let holds_steps = work.as_ref().is_ok_and(Work::holds_steps);
-    let can_act = frame.attempt.is_hazardous
-        && (controls.confirm.is_some() || work.as_ref().is_ok_and(|work| work.is_command(frame)));
-    let started = start(frame, info, work.as_ref().is_ok_and(Work::has_logs), can_act);
+    // What goes wrong inside a <poll> is never the last word, so the operator has not been shown it.
+    let holds_steps = work.is_ok() && info.kind.holds_steps() && info.kind != StepKind::Poll;
+    let is_command = match &work {
+        Ok(Work::Set { variable, .. }) => frame.is_command_variable(variable),
+        work => work.is_ok() && info.kind.can_act(),
+    };
+    let can_act = frame.attempt.is_hazardous && (controls.confirm.is_some() || is_command);
+    let has_logs = work.is_ok() && info.kind.runs_program();
+    let started = start(frame, info, has_logs, can_act);
     let Performed { mut outcome, flow } = match work {
         Ok(_) if is_halted(frame) => frame.halt.cause().map(StepOutcome::from).unwrap_or_default().into(),
         Ok(work) => perform(&Frame { provisional, ..*frame }, &started, work, run_step).await,
@@ -155,6 +161,7 @@ async fn try_step(
         outcome = StepOutcome {
             verdict: Verdict::Flaky,
             message: Some(format!("passed on try {}", retry + 1)),
+            cause: Some(CauseKind::Procedure),
             ..outcome
         };
     }
@@ -166,7 +173,7 @@ async fn try_step(
     {
         flow = Flow::EndBody;
     }
-    let reviewed_within = holds_steps && !provisional && outcome.message.is_none();
+    let reviewed_within = holds_steps && !provisional && !outcome.has_own_cause();
     let verdict = outcome.verdict;
     frame.run.recorder.queue(Event::StepFinished { step: key, outcome });
     let retry_delay = controls.retry_delay.filter(|_| may_retry);

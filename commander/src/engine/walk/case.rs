@@ -13,6 +13,7 @@ use crate::engine::state::stage::Stage;
 use crate::engine::step::flow::Flow;
 use crate::engine::step::order::omit_steps;
 use crate::engine::step::tries::run_steps;
+use crate::engine::work::wait_evidence::note_service_logs;
 use crate::record::{CaseResult, Cause, Event, Phase, Verdict, join_id};
 use crate::schedule::{Fixture, Step};
 use humantime::format_duration;
@@ -127,6 +128,7 @@ async fn hold_resources(stage: &Stage<'_>, job: &Job<'_>) -> Result<Held, Refusa
 async fn run_attempt(stage: &Stage<'_>, job: &Job<'_>) -> Verdict {
     let run = stage.run;
     let attempt = Attempt::of_case(run, &job.id, stage.halt(), stage.is_hazardous(job.case));
+    note_service_logs(run, &attempt, stage.attempt);
     let frame = |phase| Frame::outermost(stage, &attempt, Some(job.case), phase, &attempt.halt);
     let (setup, body) = (frame(Phase::Setup), frame(Phase::Body));
     let limit = job.case.written.timeout.as_ref().and_then(|timeout| {

@@ -4,7 +4,7 @@ use super::watcher::{Watch, Watcher, passed_unless_typed};
 use crate::engine::state::frame::Frame;
 use crate::engine::state::freshness::describe_use;
 use crate::expression::{Age, EvaluationError};
-use crate::record::{StepInfo, StepOutcome, Verdict};
+use crate::record::{CauseKind, StepInfo, StepOutcome, Verdict};
 use variable_service::Value;
 
 pub fn check(frame: &Frame, step: &StepInfo, watch: &Watch, fresh: Option<bool>) -> StepOutcome {
@@ -22,9 +22,9 @@ pub fn check(frame: &Frame, step: &StepInfo, watch: &Watch, fresh: Option<bool>)
     };
     let outcome = match (holds, staleness) {
         (Err(EvaluationError::Unset(_)), _) | (Ok(false) | Err(_), None) => watcher.judge(),
-        (_, Some(why)) => StepOutcome::because(Verdict::Error, why),
+        (_, Some(why)) => StepOutcome::because(Verdict::Error, why).caused_by(CauseKind::StaleReading),
         (Ok(true), None) => {
-            frame.note_pass(step, watcher.set_values());
+            frame.note_pass(&step.id, &frame.branch().checked, watcher.identities());
             passed_unless_typed(watcher.typed_variable())
         }
     };
@@ -35,8 +35,10 @@ pub fn check(frame: &Frame, step: &StepInfo, watch: &Watch, fresh: Option<bool>)
 fn why_spent(watcher: &Watcher) -> Option<String> {
     let frame = watcher.frame;
     let mut first = None;
-    for (name, value) in watcher.set_values() {
-        let Some(reading) = frame.reading(name, value) else { continue };
+    let of_variables =
+        watcher.set_values().filter_map(|(name, value)| Some((name, frame.reading(name, value)?)));
+    let of_locals = watcher.local_origins().filter_map(|(name, origin)| Some((name, origin.reading?)));
+    for (name, reading) in of_variables.chain(of_locals) {
         let used = frame.spent_by(name, reading.identity).filter(|_| !frame.is_present_state(&reading))?;
         first.get_or_insert((name, reading.writer, used));
     }
@@ -65,6 +67,16 @@ fn why_not_fresh(watcher: &Watcher, holds: bool) -> Option<String> {
         Some(_) => Age::Spent,
         None => Age::Old,
     };
+    let complaint = |name: &str, writer: &str| {
+        format!(
+            "fresh=\"true\" needs a new reading, but {name} was last written by {writer}; use <wait> if it comes later"
+        )
+    };
+    if watcher.set_values().next().is_none() {
+        let readings = watcher.local_origins().filter_map(|(name, origin)| Some((name, origin.reading?)));
+        let (name, newest) = readings.max_by_key(|(_, reading)| reading.measured)?;
+        return (newest.measured <= since).then(|| complaint(name, &newest.writer));
+    }
     let mut stale = watcher.set_values().filter(|(name, value)| age_of(name, value) != Age::Fresh);
     let is_stale = if holds {
         watcher.rests_on_old_values(age_of)
@@ -76,8 +88,5 @@ fn why_not_fresh(watcher: &Watcher, holds: bool) -> Option<String> {
         .find(|(name, value)| age_of(name, value) == Age::Spent)
         .or(stale.next())
         .filter(|_| is_stale)?;
-    Some(format!(
-        "fresh=\"true\" needs a new reading, but {name} was last written by {}; use <wait> if it comes later",
-        value.writer
-    ))
+    Some(complaint(name, &value.writer))
 }

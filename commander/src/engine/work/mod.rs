@@ -1,5 +1,6 @@
 //! The work of each kind of step that holds no others.
 
+pub mod assign;
 pub mod call;
 pub mod check;
 pub mod command;
@@ -12,6 +13,8 @@ pub mod process;
 pub mod questions;
 pub mod readiness;
 pub mod resident;
+pub mod search;
 pub mod service;
 pub mod wait;
+pub mod wait_evidence;
 pub mod watcher;

@@ -14,7 +14,7 @@ pub fn destination(
     let of_driver = || driver?.host.as_ref();
     let of_case = || frame.case?.written.host.as_ref();
     // Only the step's own attribute is written inside a block.
-    let outside = Frame { arguments: None, ..*frame };
+    let outside = frame.outside_blocks();
     let name = match (own, of_driver(), of_case()) {
         (Some(name), _, _) | (None, Some(name), _) => frame.text(name)?,
         (None, None, Some(name)) => outside.text(name)?,

@@ -1,7 +1,7 @@
 //! `<ready>`: the signs by which a service is seen to be ready.
 
 use super::output::GrowingLog;
-use super::wait::Search;
+use super::search::Search;
 use super::watcher::Watch;
 use crate::engine::state::frame::Frame;
 use crate::engine::state::logs::Logs;
@@ -22,7 +22,7 @@ pub struct Readiness {
 }
 
 enum Sign {
-    Variable(Watch),
+    Variable(Box<Watch>),
     Port(u16),
     Output(Pattern),
 }
@@ -32,7 +32,7 @@ impl Readiness {
         let sign = match &ready.sign {
             ReadySign::Variable(written) => {
                 let condition = frame.resolving(|lookup| written.resolve(lookup))?;
-                Sign::Variable(Watch { condition, unit: None, typed_input: None })
+                Sign::Variable(Box::new(Watch { condition, unit: None, typed_input: None }))
             }
             ReadySign::Port(port) => Sign::Port(frame.resolve(port)?),
             ReadySign::Output(pattern) => Sign::Output(frame.resolve(pattern)?),
@@ -51,7 +51,7 @@ impl Sign {
     ) -> std::io::Result<()> {
         match self {
             // A value left by an earlier start of the service says nothing of this one.
-            Self::Variable(watch) => Search::since(frame, watch, began).until_satisfied().await?,
+            Self::Variable(watch) => Search::since(frame, watch, began, 1).until_satisfied().await?,
             Self::Port(port) => executor.await_open_port(*port).await?,
             Self::Output(pattern) => {
                 let (mut stdout, mut stderr) = (GrowingLog::new(&logs.stdout), GrowingLog::new(&logs.stderr));

@@ -76,7 +76,7 @@ impl<'a> Target<'a> {
                 here,
                 ..Frame::outermost(frame.stage, frame.stage.attempt, None, frame.phase, frame.halt)
             },
-            Lifetime::Case => Frame { here, arguments: None, ..*frame },
+            Lifetime::Case => Frame { here, ..frame.outside_blocks() },
         }
     }
 }

@@ -1,18 +1,27 @@
-//! `<wait>`: passes at the first write that counts and that satisfies its condition.
+//! `<wait>`: passes once enough writes that count have satisfied its condition.
 
-use super::watcher::{Watch, Watcher, passed_unless_typed, unreadable};
+use super::search::{Counting, Search};
+use super::wait_evidence;
+use super::watcher::{Watch, passed_unless_typed, unreadable};
 use crate::engine::state::frame::Frame;
-use crate::engine::state::freshness::describe_use;
-use crate::engine::state::write_index::{Match, WriteIndex};
-use crate::expression::{Age, Condition, json, prefixes};
-use crate::record::{StepInfo, StepOutcome, Verdict, join_id};
-use bytes::Bytes;
+use crate::engine::state::readings::Origin;
+use crate::expression::{Arithmetic, Condition, Number, TIME_SUFFIX, Value, look_up};
+use crate::record::{CauseKind, StepInfo, StepOutcome, Verdict, join_id};
 use humantime::format_duration;
-use std::cell::RefCell;
-use std::io;
-use std::rc::Rc;
+use std::fmt;
 use std::time::Duration;
-use variable_service::{Mark, Value, Write};
+use variable_service::Mark;
+
+/// A `<wait>` with its values filled in.
+pub struct WaitRequest<'a> {
+    pub watch: Watch,
+    pub limit: Duration,
+    pub since: Since,
+    pub count: u32,
+    pub increase: Option<Increase>,
+    /// Its `as`.
+    pub label: Option<&'a str>,
+}
 
 /// Which writes count for a `<wait>`.
 pub enum Since {
@@ -24,29 +33,52 @@ pub enum Since {
     Step(String),
 }
 
-pub async fn wait(
-    frame: &Frame<'_>,
-    step: &StepInfo,
-    watch: &Watch,
-    limit: Duration,
-    since: Since,
-) -> StepOutcome {
-    let mut search = match since {
-        Since::Anytime => Search::from_now(frame, watch, Counting::All),
-        Since::Unspent => Search::from_now(frame, watch, Counting::Unspent),
-        Since::LastCommand => Search::since(frame, watch, &frame.fresh_since()),
-        Since::Step(id) => match mark_of_step(frame, &id) {
-            Some(mark) => Search::since(frame, watch, &mark),
+/// How far a counter is to move from its value before the command.
+pub struct Increase {
+    pub by: Number,
+    pub modulo: Option<Number>,
+}
+
+pub async fn wait(frame: &Frame<'_>, step: &StepInfo, request: WaitRequest<'_>) -> StepOutcome {
+    let WaitRequest { mut watch, limit, since, count, increase, label } = request;
+    // What an earlier round named must not stand for a write that never came.
+    label
+        .into_iter()
+        .flat_map(|label| [label.to_owned(), time_name(label)])
+        .for_each(|name| frame.scope.remove(&name));
+    let mark = match &since {
+        Since::Anytime | Since::Unspent => None,
+        Since::LastCommand => Some(frame.fresh_since()),
+        Since::Step(id) => match mark_of_step(frame, id) {
             None => {
                 return StepOutcome::because(
                     Verdict::Error,
                     format!("since=\"{id}\": that step has not run"),
                 );
             }
+            mark => mark,
         },
     };
-    let (clock, stopwatch) = (&frame.run.recorder.clock, &frame.attempt.stopwatch);
-    let (began, time_is_up) = (clock.elapsed(), stopwatch.elapsed().saturating_add(limit));
+    let mut wanted = watch.condition.as_wanted();
+    if let Some(increase) = increase {
+        match increase.apply_to(
+            frame,
+            &mut watch.condition,
+            &mark.clone().unwrap_or_else(|| frame.fresh_since()),
+        ) {
+            Ok(wording) => wanted = wording,
+            Err(why) => return StepOutcome::because(Verdict::Error, why),
+        }
+    }
+    let mut search = match (&mark, &since) {
+        (Some(mark), _) => Search::since(frame, &watch, mark, count),
+        (None, Since::Anytime) => Search::from_now(frame, &watch, Counting::All, count),
+        (None, _) => Search::from_now(frame, &watch, Counting::Unspent, count),
+    };
+    search.step = Some(&step.id);
+    let (clock, stopwatch, start) =
+        (&frame.run.recorder.clock, &frame.attempt.stopwatch, frame.attempt.variables.mark());
+    let (began, time_is_up) = (start.time(), stopwatch.elapsed().saturating_add(limit));
     let waiting = async {
         tokio::select! {
             biased;
@@ -60,9 +92,7 @@ pub async fn wait(
     let overshoot = stopwatch.elapsed().saturating_sub(time_is_up);
     let deadline = clock.elapsed().saturating_sub(overshoot).max(began);
     let outcome = match found {
-        Ok(Ok(true)) if search.watcher.position().time() <= deadline || !search.has_read_a_write => {
-            search.pass(step)
-        }
+        Ok(Ok(true)) if search.watcher.position().time() <= deadline => pass(&search, step, label),
         Ok(Ok(came_late)) => match frame.run.suspensions.between(began, deadline) {
             Some(gap) => StepOutcome::because(
                 Verdict::Error,
@@ -72,16 +102,100 @@ pub async fn wait(
                 ),
             ),
             None => search.watcher.unjudgeable().unwrap_or_else(|| {
-                let seen =
-                    if came_late { "that came only after the time was up".into() } else { search.seen() };
-                let (limit, wanted) = (format_duration(limit), watch.condition.as_wanted());
-                StepOutcome::because(Verdict::Failed, format!("waited {limit} for {wanted}, but {seen}"))
+                let seen = match (came_late, search.found) {
+                    (true, _) => "that came only after the time was up".into(),
+                    (false, 0) => search.seen(),
+                    (false, found) => format!("only {found} came"),
+                };
+                let times = if count > 1 { format!(" {count} times") } else { String::new() };
+                let message = format!("waited {} for {wanted}{times}, but {seen}", format_duration(limit));
+                let named = if let Since::Step(id) = &since { Some(id.as_str()) } else { None };
+                let evidence =
+                    wait_evidence::gather(frame, &search.watcher.names, mark.as_ref(), &start, named);
+                StepOutcome {
+                    wait: evidence,
+                    ..StepOutcome::because(Verdict::Failed, message).caused_by(CauseKind::NoReply)
+                }
             }),
         },
         Ok(Err(cause)) => unreadable(&cause),
         Err(cause) => cause.into(),
     };
     search.watcher.describe(outcome, || search.seen())
+}
+
+/// The hidden local name from which `time(label)` reads.
+fn time_name(label: &str) -> String {
+    format!("{label}{TIME_SUFFIX}")
+}
+
+fn pass(search: &Search, step: &StepInfo, label: Option<&str>) -> StepOutcome {
+    let (watcher, frame) = (&search.watcher, search.watcher.frame);
+    frame.attempt.marks.borrow_mut().insert(step.id.clone(), watcher.position());
+    frame
+        .branch()
+        .matched
+        .replace(watcher.set_values().map(|(name, value)| (name.to_owned(), value.clone())).collect());
+    search.note_match();
+    let mut outcome = passed_unless_typed(watcher.typed_variable());
+    if let Some((label, (name, write))) =
+        label.zip(watcher.set_values().max_by_key(|(_, value)| value.sequence))
+    {
+        let time = Number::scaled(write.time.as_micros() as i128, -6).to_string();
+        let typed = Origin { reading: None, ..frame.origin_of(name, write) };
+        outcome.locals.extend(frame.set_local(label, write.bytes.clone(), typed.clone()));
+        outcome.locals.extend(frame.set_local(&time_name(label), time.into(), typed));
+    }
+    outcome
+}
+
+impl Increase {
+    /// Narrows the condition to the value that the counter is to reach, and says in words what is wanted.
+    fn apply_to(&self, frame: &Frame, condition: &mut Condition, command: &Mark) -> Result<String, String> {
+        let mut earlier = Vec::new();
+        for name in condition.candidate_names() {
+            let last = frame.attempt.variables.writes_before(std::slice::from_ref(&name), None, command, 1);
+            let last = last.map_err(|cause| format!("cannot read the variables' history: {cause}"))?;
+            earlier.extend(last.into_iter().filter_map(|write| Some((write.name, write.value?))));
+            if !earlier.is_empty() {
+                break;
+            }
+        }
+        let Condition::Variable { name, min, max, .. } = condition else {
+            return Err("`increases-by` needs `variable`".into());
+        };
+        let before = look_up(&|name: &str| earlier.iter().find(|(own, _)| own == name).map(|(_, value)| value.clone()), name)
+            .ok_or_else(|| format!("{name} had no value before the command, so there is nothing to count from; wait for one first"))?;
+        let not_a_number =
+            || format!("{name} was '{}' before the command, which is not a number", frame.shown(&before));
+        let before = Value::Stored(before.clone()).as_number().ok_or_else(not_a_number)?;
+        let target = self.target(before).map_err(|why| format!("{name} {self}: {why}"))?;
+        (*min, *max) = (Some(target), Some(target));
+        Ok(format!("{name} to go from {before} to {target}"))
+    }
+
+    fn target(&self, before: Number) -> Result<Number, String> {
+        let apply =
+            |left: Number, operator, right| left.apply(operator, right).map_err(|fault| fault.to_string());
+        let sum = apply(before, Arithmetic::Add, self.by)?;
+        match self.modulo {
+            None => Ok(sum),
+            Some(modulo) if modulo <= Number::whole(0) => Err("`modulo` must be above 0".into()),
+            // A remainder has the sign of its left side, and a counter that goes down wraps to the top.
+            Some(modulo) => apply(
+                apply(apply(sum, Arithmetic::Remainder, modulo)?, Arithmetic::Add, modulo)?,
+                Arithmetic::Remainder,
+                modulo,
+            ),
+        }
+    }
+}
+
+impl fmt::Display for Increase {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "increases by {}", self.by)?;
+        self.modulo.map_or(Ok(()), |modulo| write!(formatter, " modulo {modulo}"))
+    }
 }
 
 /// The nearest step of that id: beside the wait, then further out, then the latest anywhere in the case.
@@ -93,175 +207,4 @@ fn mark_of_step(frame: &Frame, id: &str) -> Option<Mark> {
     let anywhere = || marks.iter().filter(|(full, _)| full.ends_with(&ending)).map(|(_, mark)| mark);
     let nearest = paths.find_map(|path| marks.get(&join_id(path, id)));
     nearest.or_else(|| anywhere().max_by_key(|mark| mark.sequence())).cloned()
-}
-
-/// Reads the write history until a condition is satisfied by writes that count.
-pub struct Search<'a> {
-    watcher: Watcher<'a>,
-    counting: Counting,
-    /// Values that are too old to count, but that a `defined(…)` must not miss.
-    hidden: Vec<(String, Bytes)>,
-    has_read_a_write: bool,
-}
-
-enum Counting {
-    All,
-    Unspent,
-    /// Unspent writes whose sequence number is above this.
-    After(u64, Rc<RefCell<WriteIndex>>),
-}
-
-impl<'a> Search<'a> {
-    fn from_now(frame: &'a Frame<'a>, watch: &'a Watch, counting: Counting) -> Self {
-        Self {
-            watcher: Watcher::from_now(frame, watch),
-            counting,
-            hidden: Vec::new(),
-            has_read_a_write: false,
-        }
-    }
-
-    /// Older values are left out, but for those that the schedule set itself, such as a limit to compare with.
-    pub fn since(frame: &'a Frame<'a>, watch: &'a Watch, mark: &Mark) -> Self {
-        let shared_index = frame.attempt.write_index_after(mark);
-        let mut search = Self::from_now(frame, watch, Counting::After(mark.sequence(), shared_index.clone()));
-        let Self { watcher, hidden, .. } = &mut search;
-        for (name, value) in watcher.names.iter().zip(&mut watcher.values) {
-            let left_out = value.take_if(|value| value.from_client || value.sequence > mark.sequence());
-            let is_asked_for = || matches!(&watch.condition, Condition::That(it) if it.asks_if_defined(name));
-            let old = left_out.filter(|value| value.sequence <= mark.sequence() && is_asked_for());
-            hidden.extend(old.map(|value| (name.clone(), value.bytes)));
-        }
-        let index = shared_index.borrow();
-        let start = match (index.last_match(&search.key()), &watch.condition) {
-            (Some(Match { place, values }), _) => {
-                (search.watcher.values, search.has_read_a_write) = (values, true);
-                place
-            }
-            // Lists and objects can be equal without being spelt alike, and the index knows no fields of JSON.
-            (None, Condition::Variable { name, equals: Some(wanted), .. })
-                if !json::begins_container(wanted)
-                    && !prefixes(name).skip(1).any(|it| index.has_write_to(it)) =>
-            {
-                index.start_for_value(name, wanted)
-            }
-            (None, _) => index.start_for_names(&search.watcher.names),
-        };
-        search.watcher.rewind_to(&start);
-        search
-    }
-
-    pub async fn until_satisfied(&mut self) -> io::Result<()> {
-        let mut has_changed = true;
-        while !(has_changed && self.is_satisfied()) {
-            let writes = self.watcher.next_writes().await?;
-            has_changed = self.take(writes);
-        }
-        Ok(())
-    }
-
-    fn is_satisfied_so_far(&mut self) -> io::Result<bool> {
-        let (now, mut has_changed) = (self.watcher.frame.attempt.variables.mark(), true);
-        while !(has_changed && self.is_satisfied()) {
-            let Some(writes) = self.watcher.writes_up_to(&now)? else { return Ok(false) };
-            has_changed = self.take(writes);
-        }
-        Ok(true)
-    }
-
-    fn take(&mut self, writes: Vec<Write>) -> bool {
-        if let Counting::After(_, index) = &self.counting {
-            index.borrow_mut().note(&writes, self.watcher.position());
-        }
-        let is_relevant = self.watcher.apply(writes);
-        self.has_read_a_write |= is_relevant;
-        is_relevant
-    }
-
-    fn is_satisfied(&self) -> bool {
-        // Leaving an old value out must not be what makes it true, as it would `not defined(fault)`.
-        let hidden =
-            |wanted: &str| self.hidden.iter().find(|(name, _)| name == wanted).map(|(_, it)| it.clone());
-        let with_hidden = |name: &str| self.watcher.value(name).or_else(|| hidden(name));
-        (self.has_read_a_write || !matches!(self.counting, Counting::After(..)))
-            && self.watcher.holds_already()
-            && (self.hidden.is_empty() || self.watcher.watch.condition.holds_already(&with_hidden))
-            && !self.rests_on_old_values()
-    }
-
-    fn rests_on_old_values(&self) -> bool {
-        self.watcher.rests_on_old_values(|name, value| self.age_of(name, value))
-    }
-
-    fn age_of(&self, name: &str, value: &Value) -> Age {
-        let frame = self.watcher.frame;
-        match self.counting {
-            Counting::All => Age::Fresh,
-            Counting::Unspent => frame.age_for_plain_wait(name, value),
-            Counting::After(since, _) if value.sequence <= since => Age::Old,
-            Counting::After(..) if frame.spent_by(name, value.sequence).is_none() => Age::Fresh,
-            Counting::After(..) if frame.reading(name, value).is_some() => Age::Spent,
-            Counting::After(..) => Age::Old,
-        }
-    }
-
-    fn pass(&self, step: &StepInfo) -> StepOutcome {
-        let (watcher, frame) = (&self.watcher, self.watcher.frame);
-        frame.attempt.marks.borrow_mut().insert(step.id.clone(), watcher.position());
-        frame.note_pass(step, watcher.set_values());
-        let seen = watcher.set_values().map(|(name, value)| (name.to_owned(), value.clone()));
-        frame.branch().matched.replace(seen.collect());
-        if let Counting::After(_, index) = &self.counting {
-            let found = Match { place: watcher.position(), values: watcher.values.clone() };
-            index.borrow_mut().note_match(self.key(), found);
-        }
-        passed_unless_typed(watcher.typed_variable())
-    }
-
-    /// Two searches with the same key are satisfied by the same values.
-    fn key(&self) -> String {
-        format!("{} {:?}", self.watcher.watch.condition, self.watcher.constants)
-    }
-
-    /// The state in which the wait gave up, in words.
-    fn seen(&self) -> String {
-        let (watcher, frame) = (&self.watcher, self.watcher.frame);
-        let since = if let Counting::After(since, _) = self.counting { Some(since) } else { None };
-        let remark = match watcher.missing_name() {
-            Some(name) => Some(match since.zip(watcher.present_value(&name)) {
-                // The index has shown that none of its writes has the wanted value, so they were not read.
-                Some((since, now)) if now.sequence > since => {
-                    format!("{name} is '{}'", frame.shown(&now.bytes))
-                }
-                Some((_, old)) => {
-                    format!("{name} was not written again (its older value is '{}')", frame.shown(&old.bytes))
-                }
-                None => frame.unset(&name),
-            }),
-            None if since.is_some() && !self.has_read_a_write => Some("no fresh write came".into()),
-            None if watcher.holds_already() && self.rests_on_old_values() => {
-                Some(self.why_it_does_not_count())
-            }
-            None => None,
-        };
-        watcher.seen_with(remark)
-    }
-
-    fn why_it_does_not_count(&self) -> String {
-        let (frame, is_plain) = (self.watcher.frame, matches!(self.counting, Counting::Unspent));
-        let is_passed_over = |(name, value): &(&str, &Value)| match self.age_of(name, value) {
-            Age::Spent => true,
-            Age::Old => is_plain,
-            Age::Fresh | Age::Timeless => false,
-        };
-        let Some((name, value)) = self.watcher.set_values().find(is_passed_over) else {
-            return "no fresh value made it true".into();
-        };
-        let identity = frame.reading(name, value).map_or(value.sequence, |reading| reading.identity);
-        let why = match frame.spent_by(name, identity) {
-            Some(used) => describe_use(&value.writer, &used),
-            None => "was written during an earlier case".into(),
-        };
-        format!("a reading counts once: {name} {why}; write fresh=\"false\" to accept the standing value")
-    }
 }

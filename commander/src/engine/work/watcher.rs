@@ -1,6 +1,7 @@
 //! Follows the variables of one condition write by write, so that no value goes unjudged.
 
 use crate::engine::state::frame::Frame;
+use crate::engine::state::readings::Origin;
 use crate::expression::{
     Age, Condition, EvaluationError, json, look_up, prefixes, reach_into, rests_on_old_values,
 };
@@ -34,7 +35,7 @@ impl<'a> Watcher<'a> {
         let (mut constants, mut names) = (Vec::new(), Vec::new());
         for name in watch.condition.candidate_names() {
             let constant = match watch.condition {
-                Condition::Variable { .. } => frame.built_in(&name),
+                Condition::Variable { .. } => frame.built_in_or_local(&name),
                 Condition::That(_) => frame.constant(&name),
             };
             match constant {
@@ -178,8 +179,23 @@ impl<'a> Watcher<'a> {
 
     /// A variable that it reads, and that the operator has typed over.
     pub fn typed_variable(&self) -> Option<String> {
-        let typed = self.set_values().find(|(name, value)| self.frame.is_typed_over(name, value));
-        typed.map(|(name, _)| name.to_owned()).or_else(|| self.watch.typed_input.clone())
+        let of_variables = self.set_values().find_map(|(name, value)| self.frame.typed_variable(name, value));
+        let of_locals = || self.local_origins().find_map(|(_, origin)| origin.typed_variable);
+        of_variables.or_else(of_locals).or_else(|| self.watch.typed_input.clone())
+    }
+
+    /// Where each local name that it reads has its value from.
+    pub fn local_origins(&self) -> impl Iterator<Item = (&str, Origin)> {
+        self.constants.iter().filter_map(|(name, _)| {
+            Some((&**name, self.frame.scope.read(name, |local| local.origin.clone())?))
+        })
+    }
+
+    /// Each write that it reads, with the number under which that is spent.
+    pub fn identities(&self) -> impl Iterator<Item = (&str, u64)> {
+        let of_locals =
+            self.local_origins().filter_map(|(name, origin)| Some((name, origin.reading?.identity)));
+        self.set_values().map(|(name, value)| (name, self.frame.identity(name, value))).chain(of_locals)
     }
 
     /// The outcome if the condition can be neither true nor false for these values, and no later write is needed
@@ -194,15 +210,14 @@ impl<'a> Watcher<'a> {
 
     /// Adds what was expected and what was seen. No verdict stands on a name that has two meanings.
     pub fn describe(&self, mut outcome: StepOutcome, seen: impl FnOnce() -> String) -> StepOutcome {
-        if let Condition::That(expression) = &self.watch.condition
-            && let Some(why) =
-                self.frame.ambiguity_in(expression).filter(|_| outcome.verdict != Verdict::Aborted)
-        {
+        let ambiguity = self.constants.iter().find_map(|(name, _)| self.frame.ambiguity_of(name));
+        if let Some(why) = ambiguity.filter(|_| outcome.verdict != Verdict::Aborted) {
             outcome = StepOutcome::because(Verdict::Error, why);
         }
         let set: Vec<_> = self.set_values().collect();
         let measurement = match set[..] {
             [(name, value)] => self.measurement_within(name, value).map(Box::new),
+            [] => self.measurement_of_local().map(Box::new),
             _ => None,
         };
         let actual = match (&measurement, &self.watch.condition) {
@@ -270,6 +285,19 @@ impl<'a> Watcher<'a> {
         let value = self.part_of(whole, &name[variable.len()..])?;
         let is_single = matches!(condition, Condition::Variable { .. }) || !json::is_container(&value.bytes);
         is_single.then(|| self.measurement(name, &value))
+    }
+
+    /// A local name that is held against limits is measured as a variable would be.
+    fn measurement_of_local(&self) -> Option<Measurement> {
+        let (Condition::Variable { .. }, [(name, bytes)]) = (&self.watch.condition, &self.constants[..])
+        else {
+            return None;
+        };
+        let time = self.frame.run.recorder.clock.elapsed();
+        Some(self.measurement(
+            name,
+            &Value { bytes: bytes.clone(), time, sequence: 0, writer: "".into(), from_client: false },
+        ))
     }
 
     pub fn measurement(&self, name: &str, value: &Value) -> Measurement {

@@ -1,8 +1,9 @@
 //! The words and figures that the page shows of a step. They are worked out here, as the terminal's are.
 
 use crate::record::StepResult;
-use crate::report::step_text::{gist, notes, value_with_unit};
+use crate::report::step_text::{gist, judged_write, notes, value_with_unit};
 use crate::report::text::{duration, size};
+use itertools::Itertools;
 use serde::Serialize;
 
 /// A step as text. Whatever is empty, or would only repeat one of the step's own fields, is left out.
@@ -16,6 +17,8 @@ pub struct StepTexts<'a> {
     saw: Option<String>,
     /// How old the measured value was.
     age: Option<String>,
+    /// The last writes that a failed wait judged, one to a line.
+    judged: Option<String>,
     cpu: Option<String>,
     memory: Option<String>,
     /// The duration of each imported test.
@@ -35,6 +38,7 @@ impl<'a> StepTexts<'a> {
             took: (!step.omitted).then(|| duration(step.duration())),
             saw: seen.filter(|seen| seen.unit.is_some()).map(|seen| value_with_unit(seen)),
             age: seen.map(|seen| duration(seen.age)),
+            judged: step.outcome.wait.as_ref().map(|wait| wait.writes.iter().map(judged_write).join("\n")),
             cpu: process.filter(|process| process.cpu > 0.0).map(|process| duration(process.cpu)),
             memory: process.filter(|process| process.max_rss > 0).map(|process| size(process.max_rss)),
             tests_took: step.outcome.tests.iter().map(|test| duration(test.duration)).collect(),

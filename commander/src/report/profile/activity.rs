@@ -92,8 +92,10 @@ impl Stretch {
             _ if step.omitted => return None,
             Step | Shell | Restart => Activity::Process,
             Manual => Activity::Operator,
+            Never if step.first_child.is_none() => Activity::Waiting,
             Wait | Sleep | Poll | Service | Stop => Activity::Waiting,
             Call | Set | Check | Hold | Parallel | Sequence | Repeat | Monitor => return None,
+            For | While | If | Else | Let | Return | Log | Fail | Never => return None,
         };
         Some(Self { start: step.started, end: step.started + step.duration(), activity })
     }

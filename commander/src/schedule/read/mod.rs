@@ -4,6 +4,7 @@ mod attributes;
 mod calls;
 mod cases;
 mod conditions;
+mod control;
 mod declarations;
 mod monitors;
 mod processes;

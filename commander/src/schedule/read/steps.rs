@@ -1,14 +1,12 @@
 //! Reads steps, and gives each its part of a full id.
 
-use super::attributes::{
-    self, EVERY_STEP, Patterns, expression, identifier, only_if, reference, variable_to_write,
-};
+use super::attributes::{self, EVERY_STEP, Patterns, identifier, only_if, reference, variable_to_write};
 use super::conditions::{CONDITION_ATTRIBUTES, observation};
+use super::control::{self, EVENT_ATTRIBUTES};
 use super::{calls, monitors, processes};
-use crate::expression::Expression;
 use crate::input::{Complaint, Element, Mistakes, quoted};
 use crate::record::StepKind;
-use crate::schedule::{Action, Assigned, Late, Step, StepOptions, Template, options};
+use crate::schedule::{Action, Late, Step, StepOptions, Template, options};
 use std::collections::HashMap;
 use strum::VariantArray;
 
@@ -25,6 +23,10 @@ pub fn body<'a>(
         let kind = child.name().parse::<StepKind>().ok();
         if others.contains(&child.name()) {
             rest.push(child);
+        } else if kind == Some(StepKind::Else) && parent.name() != "if" {
+            let help = "move it inside the <if>, as its last child";
+            child
+                .complain(Complaint::new(format!("unknown element `else` inside <{}>", parent.name()), help));
         } else if let Some(kind) = kind.filter(|&kind| kind != StepKind::Monitor) {
             steps.push(step(kind, child, patterns));
         } else if kind == Some(StepKind::Monitor) && parent.name() == "case" {
@@ -34,7 +36,8 @@ pub fn body<'a>(
             let help = "a monitor watches a whole case or a whole run; move it into the <case> or <schedule>";
             child.complain(Complaint::new(message, help));
         } else {
-            let kinds = StepKind::VARIANTS.iter().filter(|&&kind| kind != StepKind::Monitor);
+            let kinds =
+                StepKind::VARIANTS.iter().filter(|kind| ![StepKind::Monitor, StepKind::Else].contains(kind));
             child.refuse(&[&kinds.map(|kind| kind.name()).collect::<Vec<_>>(), others]);
         }
     }
@@ -68,10 +71,12 @@ pub fn assign_segments(steps: &mut [Step], prefix: &str, mistakes: &Mistakes) {
 fn step(kind: StepKind, element: Element, patterns: &mut Patterns) -> Step {
     // A step with a mistake keeps its place, so that its neighbours and references to it are still checked.
     let action = action(kind, element, patterns).unwrap_or(Action::Sequence(Box::default()));
-    let segment = element.filled("id", identifier).unwrap_or_default();
+    let segment =
+        element.filled("id", identifier).unwrap_or(if kind == StepKind::Else { "else" } else { "" }.into());
     element.only_with("retries", &["retry-delay"]);
     let options = options::boxed(StepOptions {
-        name: element.optional("name", Template::parse),
+        // The `name` of a <let> is what it gives a value to, and no title.
+        name: (kind != StepKind::Let).then(|| element.optional("name", Template::parse)).flatten(),
         condition: only_if(element),
         xfail: attributes::xfail(element, patterns),
         retries: element.optional("retries", Late::parse),
@@ -113,6 +118,33 @@ fn action(kind: StepKind, element: Element, patterns: &mut Patterns) -> Option<A
             let [every, timeout] = ["every", "timeout"].map(|name| element.optional(name, Late::parse));
             Some(Action::Poll { every, timeout, steps })
         }
+        StepKind::For => control::for_loop(element, inner_steps(element, patterns)),
+        StepKind::While => control::while_loop(element, inner_steps(element, patterns)),
+        StepKind::If => control::branch(element, inner_steps(element, patterns)),
+        StepKind::Else => Some(Action::Else(group(element, &[&["id", "name"]], patterns))),
+        StepKind::Never => {
+            let steps =
+                if element.child_count() > 0 { inner_steps(element, patterns) } else { Box::default() };
+            control::never(element, steps, patterns)
+        }
+        StepKind::Let => {
+            leaf(element, &[&["value", "to"], EVERY_STEP]);
+            let name = element.required("name", control::local_name);
+            Some(Action::Let { value: control::assigned(element)?, name: name? })
+        }
+        StepKind::Return => {
+            leaf(element, &[&["value", "to"], EVERY_STEP]);
+            let has_value = element.has("value") || element.has("to");
+            Some(Action::Return(has_value.then(|| control::assigned(element)).flatten()))
+        }
+        StepKind::Log => {
+            element.allow(&[EVERY_STEP]);
+            control::text(element, "text", "what is to be recorded").map(Action::Log)
+        }
+        StepKind::Fail => {
+            element.allow(&[EVERY_STEP]);
+            control::text(element, "reason", "why the case fails").map(Action::Fail)
+        }
         StepKind::Parallel => Some(Action::Parallel(group(element, &[EVERY_STEP], patterns))),
         StepKind::Sequence => Some(Action::Sequence(group(element, &[EVERY_STEP], patterns))),
     }
@@ -126,9 +158,14 @@ fn leaf(element: Element, attributes: &[&[&str]]) {
 
 /// Checks that the element has only these attributes, and reads the steps inside it.
 fn group(element: Element, attributes: &[&[&str]], patterns: &mut Patterns) -> Box<[Step]> {
+    let steps = inner_steps(element, patterns);
+    element.allow(attributes);
+    steps
+}
+
+fn inner_steps(element: Element, patterns: &mut Patterns) -> Box<[Step]> {
     let (mut steps, _) = body(element, &[], patterns);
     assign_segments(&mut steps, "", element.mistakes());
-    element.allow(attributes);
     steps.into()
 }
 
@@ -161,32 +198,24 @@ fn call(element: Element) -> Option<Action> {
 fn set(element: Element) -> Option<Action> {
     leaf(element, &[&["variable", "value", "to"], EVERY_STEP]);
     let variable = element.required("variable", variable_to_write);
-    let value = match element.one_of(&["value", "to"])? {
-        "value" => Assigned::Text(element.optional("value", Template::parse)?),
-        _ => Assigned::Computed(element.filled("to", |text| expression(text, Expression::parse))?),
-    };
-    Some(Action::Set { variable: variable?, value })
+    Some(Action::Set { value: control::assigned(element)?, variable: variable? })
 }
 
 fn wait(element: Element, patterns: &mut Patterns) -> Option<Action> {
-    leaf(element, &[CONDITION_ATTRIBUTES, &["unit", "timeout", "fresh", "since"], EVERY_STEP]);
+    leaf(element, &[CONDITION_ATTRIBUTES, &["unit", "timeout", "fresh"], EVENT_ATTRIBUTES, EVERY_STEP]);
     let fresh = element.optional("fresh", Late::parse);
     if matches!(fresh, Some(Late::Known(false))) {
         element.refuse_together("since", "fresh");
+        element.refuse_together("increases-by", "fresh");
     }
-    let (timeout, since) = (element.optional("timeout", Late::parse), element.filled("since", reference));
-    Some(Action::Wait { observation: observation(element, patterns)?, timeout, fresh, since })
+    let (timeout, events) = (element.optional("timeout", Late::parse), control::event_options(element));
+    Some(Action::Wait { observation: observation(element, patterns)?, timeout, fresh, events })
 }
 
 fn manual(element: Element) -> Option<Action> {
     element.allow(&[&["expected", "variable"], EVERY_STEP]);
     let expected = element.filled("expected", Template::parse);
     let variable = element.filled("variable", variable_to_write);
-    let (text, _) = element.text(&[]);
-    if text.is_empty() {
-        let help = "write what the operator should do between <manual> and </manual>";
-        element.complain(Complaint::new("<manual> holds no instruction", help));
-    }
-    let instruction = Template::parse(&text).map_err(|complaint| element.complain(complaint)).ok()?;
+    let instruction = control::text(element, "instruction", "what the operator should do")?;
     Some(Action::Manual { instruction, expected, variable })
 }

@@ -1,9 +1,11 @@
 //! Fills values into the words of commands, and keeps the parts of a secret that are filled in secret.
 
 use super::Frame;
+use crate::engine::state::readings::Origin;
 use crate::expression::{Value, look_up, prefixes};
 use crate::schedule::{Parameter, Template, Unset, keep_words};
 use bytes::Bytes;
+use std::cell::RefCell;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 use variable_service::MASK;
@@ -18,6 +20,14 @@ impl Frame<'_> {
                 .extend(filled.map_err(|Unset(name)| self.unset(&name))?.into_iter().map(OsString::from_vec));
         }
         Ok(words)
+    }
+
+    /// Fills in a template, and tells what its values were made from.
+    pub fn fill_noting(&self, template: &Template) -> Result<(Bytes, Origin), String> {
+        let origin = RefCell::default();
+        let filled =
+            template.fill(&|name| self.value_noting(name, &origin).or_else(|| self.value_to_fill_in(name)));
+        Ok((filled.map_err(|Unset(name)| self.unset(&name))?.into(), origin.into_inner()))
     }
 
     /// The hidden argument in which a call keeps the words written for a parameter, if the block passes them on.

@@ -1,0 +1,136 @@
+//! `<never>` as a step: fails at the first new write that matches, during a time or while its steps run.
+
+use super::flow::{Flow, Performed};
+use super::groups::Group;
+use super::hold::{run_guarded, suspension_since};
+use super::prepare::Prohibition;
+use crate::engine::state::frame::Frame;
+use crate::engine::work::watcher::{Watcher, unreadable};
+use crate::expression::{Condition, EvaluationError, Number, look_up};
+use crate::record::{CauseKind, StepOutcome, Verdict};
+use crate::schedule::{Step, THIS_WRITE};
+use variable_service::Write;
+
+pub async fn never(group: Group<'_>, prohibition: &Prohibition<'_>, steps: &[Step]) -> Performed {
+    let frame = &group.frame;
+    let mut guard = Guard { watcher: Watcher::from_now(frame, &prohibition.watch), prohibition };
+    let began = guard.watcher.position().time();
+    let work = async |guarded: Group| match prohibition.span {
+        None => guarded.sequence(steps).await,
+        Some(span) => match guarded.frame.halt.unless_triggered(tokio::time::sleep(span)).await {
+            Ok(()) => Performed { outcome: StepOutcome::of(Verdict::Passed), flow: Some(Flow::Next) },
+            Err(cause) => StepOutcome::from(cause).into(),
+        },
+    };
+    let performed = match run_guarded(group, "never", guard.next_violation(), work).await {
+        Ok(performed) => performed,
+        Err(violation) => return (*violation).into(),
+    };
+    if let Some(violation) = guard.violation_so_far() {
+        return violation.into();
+    }
+    let is_complete =
+        performed.flow.is_some_and(Flow::is_complete) && !performed.outcome.verdict.went_wrong();
+    match is_complete.then(|| guard.misspelling().or_else(|| suspension_since(frame, began))).flatten() {
+        Some(why) => StepOutcome::because(Verdict::Error, why).into(),
+        None => performed,
+    }
+}
+
+/// Holds each write to a variable against a prohibition.
+struct Guard<'a> {
+    watcher: Watcher<'a>,
+    prohibition: &'a Prohibition<'a>,
+}
+
+impl Guard<'_> {
+    async fn next_violation(&mut self) -> StepOutcome {
+        loop {
+            match self.watcher.next_writes().await.map(|writes| self.judge(writes)) {
+                Ok(None) => {}
+                Ok(Some(violation)) => return violation,
+                Err(cause) => return unreadable(&cause),
+            }
+        }
+    }
+
+    fn violation_so_far(&mut self) -> Option<StepOutcome> {
+        let end = self.watcher.frame.attempt.variables.mark();
+        loop {
+            match self.watcher.writes_up_to(&end) {
+                Ok(writes) => {
+                    if let violation @ Some(_) = self.judge(writes?) {
+                        return violation;
+                    }
+                }
+                Err(cause) => return Some(unreadable(&cause)),
+            }
+        }
+    }
+
+    fn judge(&mut self, writes: Vec<Write>) -> Option<StepOutcome> {
+        let is_deletion_or_other = !self.watcher.apply(writes) || self.watcher.set_values().next().is_none();
+        let outcome = match (!is_deletion_or_other).then(|| self.matches())? {
+            Ok(false) => return None,
+            Ok(true) => StepOutcome::because(
+                Verdict::Failed,
+                format!("a write came that must not: {}", self.watcher.seen()),
+            )
+            .caused_by(CauseKind::Violation),
+            Err(why) => StepOutcome::because(
+                Verdict::Error,
+                format!(
+                    "a write could not be judged, and may have been a prohibited one: {why}; {}",
+                    self.watcher.seen()
+                ),
+            ),
+        };
+        let outcome = self.watcher.describe(outcome, || self.watcher.seen());
+        Some(StepOutcome { expected: Some(format!("no write of {}", self.prohibition.wording)), ..outcome })
+    }
+
+    /// The limits come last, so that `matches` or `that` can pass over writes that are not meant to be numbers.
+    fn matches(&self) -> Result<bool, String> {
+        let (watcher, frame) = (&self.watcher, self.watcher.frame);
+        let Condition::Variable { name, equals, matches, min, max, .. } = &watcher.watch.condition else {
+            return Ok(false);
+        };
+        let explain = |fault| frame.explain(fault);
+        let value = look_up(&|name: &str| watcher.value(name), name);
+        let value = value.ok_or_else(|| explain(EvaluationError::Unset(name.clone())))?;
+        let (has_limits, is_a_number) = (
+            min.or(*max).is_some(),
+            str::from_utf8(&value).ok().and_then(Number::parse).is_some_and(|it| !it.is_scpi_nan()),
+        );
+        let has_tests = equals.is_some() || matches.is_some() || has_limits;
+        let passes_tests = !has_tests || watcher.holds().map_err(explain)?;
+        let is_unreadable =
+            has_limits && !is_a_number && matches.as_ref().is_none_or(|pattern| pattern.is_match(&value));
+        if !passes_tests && !is_unreadable {
+            return Ok(false);
+        }
+        let names = |name: &str| match name {
+            THIS_WRITE => Some(value.clone()),
+            _ => watcher.value(name).or_else(|| frame.value(name)),
+        };
+        match self.prohibition.that.map_or(Ok(true), |that| that.holds(&names)).map_err(explain)? {
+            true if is_unreadable => Err(format!("{name} is not a number")),
+            holds => Ok(holds),
+        }
+    }
+
+    /// Silence on a name that nobody knows is more likely a slip of the pen than a well-behaved system.
+    fn misspelling(&self) -> Option<String> {
+        let (frame, names): (&Frame, _) = (self.watcher.frame, &self.watcher.names);
+        let declared = &frame.stage.schedule.variables;
+        let is_known = |name: &String| {
+            declared.iter().any(|variable| variable.name == *name)
+                || frame.attempt.variables.get(name).is_some()
+                || frame.run.written_names.contains(name)
+        };
+        let name = names.first().map_or("its variable", String::as_str);
+        (!names.iter().any(is_known)).then(|| {
+            format!("{name} was never written and is not declared, so its silence shows nothing; if it is spelt right, declare <variable name=\"{name}\"/>")
+        })
+    }
+}

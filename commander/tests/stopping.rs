@@ -87,7 +87,7 @@ fn sigquit_cuts_teardown_short_and_resume_completes_it() {
     workspace.write("trail", "");
     workspace.write("go", "");
     workspace.commander(&["resume", "out"]).exits(1);
-    assert_eq!(workspace.trail(), "up last outer next outer down");
+    assert_eq!(workspace.trail(), "up inner last outer next outer down");
 }
 
 #[test]

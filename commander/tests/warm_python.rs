@@ -3,6 +3,7 @@
 use crate::support::steps::Steps;
 use crate::support::{Finished, PYTHON, Workspace};
 use commander::record::Verdict;
+use itertools::Itertools;
 use std::fs;
 use std::process::Command;
 
@@ -174,6 +175,23 @@ fn a_preloaded_module_is_imported_once_unless_that_would_show() {
     let workspace =
         with_driver("preload='heavy'", &[script, SAY_HOW].concat(), steps).file("heavy.py", module);
     assert_eq!(printed(&workspace), ["None 1 warm", "None 1 warm", "KIR 2 warm", "9 3 cold"]);
+}
+
+#[test]
+fn a_script_that_mostly_imports_gets_a_hint_until_it_preloads() {
+    let hint = r#"give it preload="heavy""#;
+    for (attributes, is_hinted) in [("", true), ("warm='false'", true), ("preload='heavy'", false)] {
+        let steps = "<step driver='d' env='PYTHONPATH=${here}/site-packages'/>";
+        let workspace = with_driver(attributes, "import helper", steps)
+            .file("helper.py", "import heavy")
+            .file("site-packages/heavy/__init__.py", "import heavy.part")
+            .file("site-packages/heavy/part.py", "import time\ntime.sleep(3)");
+        let summary = workspace.run(&[]).exits(0);
+        let profile = workspace.commander(&["profile", "out"]).exits(0);
+        for shown in [summary.stdout, profile.stdout] {
+            assert_eq!(shown.split_whitespace().join(" ").contains(hint), is_hinted, "{shown}");
+        }
+    }
 }
 
 #[test]

@@ -21,6 +21,8 @@ pub struct DriverReport {
     pub value: Option<ReturnedValue>,
     /// Its own modules, each with the time of change that it had when it was imported.
     pub modules: Vec<(PathBuf, SystemTime)>,
+    /// The modules that a script took long to import.
+    pub imports: Vec<(String, Duration)>,
 }
 
 /// Parses the note, and returns the ending that counts in place of the process's own.
@@ -53,7 +55,8 @@ pub fn read(note: &[u8], ending: Ending, interpreter: &OsStr, secrets: &Secrets)
     let report = DriverReport {
         reason: (!reason.is_empty()).then(|| short(reason)),
         has_failed_assertion: kind == "assertion",
-        modules: entries.filter_map(module).collect(),
+        modules: entries.clone().filter_map(module).collect(),
+        imports: entries.filter_map(import).collect(),
         ..DriverReport::default()
     };
     (ending, report)
@@ -67,6 +70,11 @@ fn module(entry: &[u8]) -> Option<(PathBuf, SystemTime)> {
     let (time, path) = entry.split_at(memchr::memchr(b' ', entry)?);
     let time = Duration::from_nanos(str::from_utf8(time).ok()?.parse().ok()?);
     Some((OsStr::from_bytes(&path[1..]).into(), SystemTime::UNIX_EPOCH + time))
+}
+
+fn import(entry: &[u8]) -> Option<(String, Duration)> {
+    let (time, name) = first_word(str::from_utf8(entry).ok()?.strip_prefix("import ")?);
+    Some((name.into(), Duration::from_nanos(time.parse().ok()?)))
 }
 
 #[cfg(test)]

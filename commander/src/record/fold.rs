@@ -207,6 +207,10 @@ impl Results {
         step.ended.get_or_insert(time);
         step.decided_at = decided_at;
         (step.outcome, step.outcome_line) = (outcome, line);
+        if let Some(step) = self.steps.get(key) {
+            self.import_costs.add(step);
+        }
+        let step = self.step(key)?;
         if step.is_notable() {
             let owner = step.info.owner.clone();
             let notable = &mut self.latest_attempt(&owner)?.notable;

@@ -17,6 +17,7 @@ mod paths;
 mod pause;
 mod results;
 mod rules;
+mod slow_imports;
 mod step;
 mod step_index;
 mod step_reader;
@@ -42,6 +43,7 @@ pub use owner::{Owner, join_id};
 pub use pause::{Pause, PauseReason, Pauses};
 pub use results::{Attempt, CaseResult, Results, RunVerdict, ScheduleResult, Timed};
 pub use rules::Conclusion;
+pub use slow_imports::{ImportCost, ImportCosts, SlowImports};
 pub use step::{
     ImportedTest, Measurement, Phase, ProcessOutcome, Skip, StepInfo, StepKey, StepOutcome, Stream,
 };

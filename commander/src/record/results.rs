@@ -28,6 +28,7 @@ pub struct Results {
     /// Positions in `cases`, in the order in which they were decided.
     pub decided: Vec<usize>,
     pub drivers: Vec<HashedFile>,
+    pub import_costs: super::ImportCosts,
     pub actions: Vec<Timed<OperatorAction>>,
     /// The id of the latest question, or 0 if none has been asked.
     pub last_question: QuestionId,

@@ -191,6 +191,8 @@ pub struct ProcessOutcome {
     pub stdout_bytes: u64,
     #[serde(default, skip_serializing_if = "is_default")]
     pub stderr_bytes: u64,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub slow_imports: Option<Box<super::SlowImports>>,
 }
 
 /// The value that a `<check>`, `<wait>`, `<hold>` or `<manual>` saw.

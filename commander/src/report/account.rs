@@ -142,6 +142,7 @@ impl Account {
                 .map(move |process| format!("{owner} left a process running, which was ended: {process}"))
         });
         account.list("leftover", leftovers);
+        account.list("hint", results.import_costs.ranked().map(super::profile::import_hint));
         account
     }
 

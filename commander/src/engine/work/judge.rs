@@ -3,7 +3,7 @@
 use super::output::CapturedOutput;
 use crate::engine::state::recorder::seconds;
 use crate::launch::{Completion, Ending};
-use crate::record::{ProcessOutcome, Skip, StepOutcome, Verdict};
+use crate::record::{ProcessOutcome, Skip, SlowImports, StepOutcome, Verdict};
 use crate::schedule::{Code, CodeVerdict, Expect, Pattern, breakage, signal_name};
 use std::borrow::Cow;
 
@@ -157,5 +157,6 @@ pub fn usage(completion: &Completion) -> ProcessOutcome {
         Ending::Broken(_) => (None, None),
     };
     let Completion { cpu, max_rss, stdout_bytes, stderr_bytes, .. } = *completion;
-    ProcessOutcome { code, signal, cpu: seconds(cpu), max_rss, stdout_bytes, stderr_bytes }
+    let slow_imports = SlowImports::among(&completion.report.imports).map(Box::new);
+    ProcessOutcome { code, signal, cpu: seconds(cpu), max_rss, stdout_bytes, stderr_bytes, slow_imports }
 }

@@ -4,7 +4,8 @@ mod activity;
 pub mod terminal;
 pub mod trace;
 
-use crate::record::{Owner, Results, Seconds, StepKind, StepResult};
+use super::text::{counted, duration};
+use crate::record::{ImportCost, Owner, Results, Seconds, StepKind, StepResult};
 pub use activity::{Shares, Stretch};
 use activity::{Sweep, rounded};
 use indexmap::IndexMap;
@@ -25,6 +26,20 @@ pub struct Profile {
     /// A step without a driver counts for its program.
     pub drivers: Vec<Usage>,
     pub waits: Vec<Usage>,
+    /// The Python drivers with steps that spent most of their time on imports.
+    pub imports: Vec<ImportCost>,
+}
+
+/// Tells what a driver's imports cost, and how to save that.
+pub fn import_hint(cost: &ImportCost) -> String {
+    format!(
+        "{} spent {} of {} importing, in {}; give it preload=\"{}\", or make it resident",
+        cost.driver,
+        duration(cost.importing),
+        duration(cost.duration),
+        counted(cost.steps, "step"),
+        cost.modules.iter().join(" "),
+    )
 }
 
 /// What one case, step or driver cost, over all the times that it ran.
@@ -81,6 +96,7 @@ impl Profile {
             time: totals.time.shares(results.duration),
             cases: totals.take_cases(results),
             waits: totals.take_waits(),
+            imports: results.import_costs.ranked().cloned().collect(),
             steps: totals.steps.into_values().collect(),
             drivers: totals.drivers.into_values().collect(),
         };
@@ -95,6 +111,7 @@ impl Profile {
         for list in [&mut self.cases, &mut self.steps, &mut self.drivers, &mut self.waits] {
             list.truncate(top);
         }
+        self.imports.truncate(top);
     }
 }
 

@@ -1,6 +1,6 @@
 //! The profile on a terminal.
 
-use super::{Cost, Profile, Usage};
+use super::{Cost, Profile, Usage, import_hint};
 use crate::record::Seconds;
 use crate::report::terminal::{FAINT, STRONG, align_right, painted, table, text_cell};
 use crate::report::text::{duration, one_line, size};
@@ -8,6 +8,7 @@ use comfy_table::Cell;
 use std::io::{self, Write};
 
 const WIDEST_BAR: f64 = 24.0;
+const WIDEST_HINT: usize = 300;
 const WIDEST_NAME: usize = 60;
 
 /// Shows the first `top` of each list.
@@ -29,6 +30,12 @@ pub fn write(out: &mut dyn Write, profile: &Profile, cost: Cost, top: usize) -> 
         table.add_rows(rows.map(|wait| [text_cell(&wait.id), time(wait.waiting), text_cell(&wait.what)]));
         align_right(&mut table, [1]);
         writeln!(out, "\n{}\n{}", title("Longest waits", profile.waits.len(), top), table.trim_fmt())?;
+    }
+    if !profile.imports.is_empty() {
+        writeln!(out, "\n{}", title("Slow imports", profile.imports.len(), top))?;
+    }
+    for cost in profile.imports.iter().take(top) {
+        writeln!(out, " {}", one_line(&import_hint(cost), WIDEST_HINT))?;
     }
     Ok(())
 }

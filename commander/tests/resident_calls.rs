@@ -177,12 +177,9 @@ fn assert_logs_are_sorted_and_masked(workspace: &Workspace) {
     ];
     let mask = |(name, text): (&str, &str)| (name.to_owned(), text.replace("***", variable_service::MASK));
     assert_eq!(logs(workspace), expected.map(mask));
+    assert!(workspace.read("out/report.xml").contains("logs/00000-driver-d.txt"));
     let journal = workspace.read("out/journal.jsonl");
-    assert!(
-        journal.contains("logs/00000-driver-d.txt")
-            && !journal.contains("tr0ub4dor")
-            && !journal.contains("xyzzy4711")
-    );
+    assert!(!journal.contains("tr0ub4dor") && !journal.contains("xyzzy4711"));
 }
 
 #[test]
@@ -308,4 +305,49 @@ fn one_call_can_be_tried_by_hand_without_the_set_up() {
     call(&["psu", "vlots"]).exits(1).says("error: ");
     call(&["pus", "volts"]).exits(2).says("no driver");
     assert!(workspace.trail().is_empty() && !workspace.path("runs").exists());
+}
+
+#[test]
+fn writes_of_calls_in_parallel_branches_are_known_as_their_own() {
+    let workspace = Workspace::with_schedule(
+        r#"<driver name="psu" python="psu.py" class="Supply" args="COM1" resident="schedule"/>
+           <case id="A"><parallel>
+             <step driver="psu" call="set_volts 1"/><step run="true"/><step driver="psu" call="set_volts 2"/>
+           </parallel></case>"#,
+    );
+    let workspace = workspace.file("psu.py", SUPPLY);
+    workspace.run(&[]).exits(0);
+    let trace = workspace.read("out/variables.jsonl");
+    assert!(trace.contains("A/1/1") && trace.contains("A/1/3"), "{trace}");
+}
+
+#[test]
+fn an_operator_steps_through_calls_and_tries_one_again_on_the_same_driver() {
+    let workspace = with_driver(
+        r#"resident="case""#,
+        r#"<case id="A"><step driver="d" call="eval count" min="2"/></case>"#,
+    );
+    workspace.write("keys", "next\nretry\n");
+    let mut command = workspace.command(&["run", "schedule.xml", "--out", "out", "--step"]);
+    command.stdin(std::fs::File::open(workspace.path("keys")).unwrap()).output().unwrap();
+    workspace.report().has("A=flaky");
+    assert_eq!(workspace.trail(), "open close");
+}
+
+#[test]
+#[ignore = "needs Robot Framework"]
+fn the_keywords_of_a_robot_library_are_calls() {
+    let workspace = Workspace::with_schedule(
+        r#"<driver name="os" robot="OperatingSystem"/><driver name="own" robot="own.resource"/>
+           <case id="A">
+             <step driver="os" call="'Create File' ${case.dir}/f content=hello"/>
+             <step driver="own" call="size_of ${case.dir}/f" equals="5"/>
+           </case>
+           <case id="B"><step driver="os" call="file_should_exist absent"/></case>"#,
+    );
+    let keywords = "*** Settings ***\nLibrary  OperatingSystem\n*** Keywords ***\nSize Of\n  [Arguments]  ${file}\n  \
+                    ${size}=  Get File Size  ${file}\n  RETURN  ${size}\n";
+    let workspace = workspace.file("own.resource", keywords);
+    workspace.run(&[]).exits(1);
+    assert_eq!(workspace.report().cases(), "A=passed B=failed");
 }

@@ -233,3 +233,62 @@ fn a_driver_on_a_host_is_started_again() {
 fn no_driver_on_a_host_outlives_a_killed_commander() {
     on_rig(&hanging_case(), assert_kill_and_resume);
 }
+
+#[test]
+#[ignore = "needs sshd and nc"]
+fn a_lost_connection_is_a_death_and_the_teardown_gets_a_new_driver() {
+    let cut = eval("(os.kill(int(open(`${here}/proxy.pid`).read()), signal.SIGKILL), time.sleep(600))", "");
+    let case = format!("<case id='A'>{cut}<teardown>{}</teardown></case>", note("down"));
+    let (workspace, _sshd) = Workspace::with_rig(&(declaration(r#"resident="schedule" host="rig""#) + &case));
+    let workspace = workspace.executable("driver", DRIVER);
+    workspace.connect_through_proxy();
+    workspace.run(&[]).exits(1);
+    workspace.report().has("A/1=error A/teardown/1=passed").tells("A/1", "the connection to rig was lost");
+    workspace.await_rig_at_rest();
+}
+
+#[test]
+fn a_call_that_answers_before_slurms_signal_reaches_its_keeper_has_not_passed() {
+    // The commander is the parent of the keeper's guard.
+    let script = r#"source "$COMMANDER_SHELL_KIT"
+        parent() { cut -d ' ' -f 4 "/proc/$1/stat"; }
+        resumed() { kill -CONT "$(parent "$(parent $PPID)")"; }
+        cancelled() { resumed; kill -CONT $PPID; { sleep 0.2; kill -TERM $PPID; } & }
+        serve"#;
+    let workspace = Workspace::with_schedule(
+        r#"<driver name="d" command="bash d.sh" resident="schedule"/>
+           <case id="A"><step driver="d" call="resumed"/></case><case id="B"><step driver="d" call="cancelled"/></case>"#,
+    );
+    let workspace = workspace.file("d.sh", script);
+    workspace.run(&[]).exits(1).prints("a signal from outside");
+    assert_eq!(workspace.report().cases(), "A=passed B=error");
+}
+
+#[test]
+fn an_interrupt_spares_the_children_of_a_python_driver_and_reaches_the_command_of_a_script() {
+    let python = "import subprocess, time\nchild = subprocess.Popen(['sleep', '600'])\n\
+                  def hang(): time.sleep(600)\ndef is_well(): return child.poll() is None\n";
+    let script = "source \"$COMMANDER_SHELL_KIT\"\nhang() { has_hung=yes; sleep 600; }\n\
+                  is_well() { [ \"${has_hung-}\" ]; }\nserve\n";
+    for driver in [r#"python="d.py""#, r#"command="bash d.sh""#] {
+        let workspace = Workspace::with_schedule(&format!(
+            r#"<driver name="d" {driver} resident="case"/><case id="A">
+                 <step driver="d" call="is_well" expect="0,1"/>
+                 <step driver="d" call="hang" timeout="1s" on-failure="continue"/><step driver="d" call="is_well"/></case>"#
+        ));
+        let workspace = workspace.file("d.py", python).file("d.sh", script);
+        workspace.run(&[]).exits(1);
+        workspace.report().has("A=timeout A/3=passed");
+    }
+}
+
+#[test]
+fn a_driver_that_stops_reading_is_ended_even_with_a_long_request_unsent() {
+    let workspace = Workspace::with_schedule(&format!(
+        r#"<driver name="d" command="sleep 600" resident="case"/>
+           <case id="A"><step driver="d" call="f {}" timeout="100ms"/></case>"#,
+        "x".repeat(200_000)
+    ));
+    workspace.run(&[]).exits(1);
+    workspace.report().has("A=timeout");
+}

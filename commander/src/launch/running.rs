@@ -69,6 +69,14 @@ impl RunningProcess {
         }
     }
 
+    /// Whether a signal from outside has told a process on this machine to end.
+    pub(super) async fn was_told_to_end(&mut self) -> bool {
+        match &mut self.process {
+            Process::Local(job) => job.was_told_to_end().await,
+            Process::Remote(..) => false,
+        }
+    }
+
     /// Returns the processes that outlived the step, if any. Call it after `wait`.
     pub fn into_orphans(self) -> Option<OrphanProcesses> {
         let orphans = match self.process {

@@ -100,7 +100,7 @@ fn serve(mut state: KeeperState) -> io::Result<()> {
             }
             Err(ending) => {
                 let gone = TreeEnded { remarks: Vec::new(), keeper_is_reusable: true };
-                state.reply(&Reply { exit: Some(ending.into()), gone: Some(gone) });
+                state.reply(&Reply { exit: Some(ending.into()), gone: Some(gone), ..Reply::default() });
             }
         }
     }

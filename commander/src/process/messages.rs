@@ -8,6 +8,9 @@ use std::sync::Arc;
 use std::time::Duration;
 use variable_service::Secrets;
 
+/// Why a job has no result after a signal that the commander did not send.
+pub const CUT_SHORT: &str = "a signal from outside told its processes to end, so its result does not count";
+
 /// A program to start, with its arguments, folder and environment. Paths are `OsString`s, because serde
 /// refuses a `PathBuf` that is not UTF-8.
 #[derive(Serialize, Deserialize, Clone, PartialEq)]
@@ -75,6 +78,8 @@ pub enum Order {
     Start(Box<Job>, Inputs),
     /// Sends SIGINT. The keeper confirms it with an empty reply.
     Interrupt(Recipients),
+    /// Asks whether a signal from outside has told the job's processes to end. The reply says nothing else.
+    CheckOutsideSignals,
     Terminate,
     Kill,
     Detach,
@@ -89,8 +94,10 @@ pub enum Recipients {
 }
 
 /// A message from a keeper about its job.
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, Default)]
 pub struct Reply {
+    /// The answer to [`Order::CheckOutsideSignals`].
+    pub was_told_to_end: bool,
     /// In the first reply about a job, and only there.
     pub exit: Option<Exit>,
     /// In the last reply about a job, and only there.

@@ -1,6 +1,6 @@
 //! The commander's handles to a job, and to the processes that a job leaves running.
 
-use super::messages::{self, Ending, Exit, Inputs, Job, Order, Recipients};
+use super::messages::{self, Ending, Exit, Inputs, Job, Order, Recipients, Reply};
 use super::pipes::JobPipes;
 use super::pool::{KeeperHandle, Pool};
 use rustix::io::Errno;
@@ -70,12 +70,11 @@ impl RunningJob {
         self.exit.clone().unwrap_or_else(|| lost().into())
     }
 
-    /// Takes in the keeper's next reply, and returns whether it told of the job's exit or of its tree's end.
-    async fn receive(&mut self) -> bool {
-        let Some(keeper) = &mut self.keeper else { return false };
-        let reply =
-            keeper.reply().await.unwrap_or(messages::Reply { exit: None, gone: Some(<_>::default()) });
-        let has_news = reply.exit.is_some() || reply.gone.is_some();
+    /// Takes in the keeper's next reply. If that only answers an order, it returns the reply's `was_told_to_end`.
+    async fn receive(&mut self) -> Option<bool> {
+        let reply = self.keeper.as_mut()?.reply().await;
+        let reply = reply.unwrap_or(Reply { gone: Some(<_>::default()), ..Reply::default() });
+        let is_answer = reply.exit.is_none() && reply.gone.is_none();
         self.exit = self.exit.take().or(reply.exit);
         if let Some(gone) = reply.gone
             && let Some(keeper) = self.keeper.take()
@@ -83,13 +82,28 @@ impl RunningJob {
             self.remarks = gone.remarks;
             if gone.keeper_is_reusable { self.pool.take_back(keeper) } else { self.pool.dismiss(keeper) }
         }
-        has_news
+        is_answer.then_some(reply.was_told_to_end)
+    }
+
+    /// Gives an order that the keeper answers. `None` if the tree ends first.
+    async fn ask(&mut self, order: &Order) -> Option<bool> {
+        self.keeper.as_ref()?.order(order);
+        while self.keeper.is_some() {
+            if let answer @ Some(_) = self.receive().await {
+                return answer;
+            }
+        }
+        None
     }
 
     /// Sends SIGINT, and returns once the signal has been sent or the tree has ended.
     pub async fn interrupt(&mut self, recipients: Recipients) {
-        self.keeper.iter().for_each(|keeper| keeper.order(&Order::Interrupt(recipients)));
-        while self.receive().await {}
+        self.ask(&Order::Interrupt(recipients)).await;
+    }
+
+    /// Whether a signal from outside has told the job to end since this was last asked, or the job has ended.
+    pub async fn was_told_to_end(&mut self) -> bool {
+        self.ask(&Order::CheckOutsideSignals).await.unwrap_or(true)
     }
 
     /// Sends SIGTERM to the whole tree, and SIGKILL after 5 s.

@@ -57,7 +57,11 @@ impl KeeperState {
                     job.secrets = self.secrets.clone();
                     return Some((job, inputs));
                 }
-                Order::Interrupt(_) | Order::Terminate | Order::Kill | Order::Detach => {}
+                Order::Interrupt(_)
+                | Order::CheckOutsideSignals
+                | Order::Terminate
+                | Order::Kill
+                | Order::Detach => {}
             }
         }
     }

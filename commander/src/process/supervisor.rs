@@ -2,7 +2,7 @@
 
 use super::diagnosis;
 use super::fork_server::MainProcess;
-use super::messages::{self, Ending, Exit, Job, Order, Recipients, Reply, TreeEnded};
+use super::messages::{self, CUT_SHORT, Ending, Exit, Job, Order, Recipients, Reply, TreeEnded};
 use super::output::{Pipe, Stream};
 use super::state::KeeperState;
 use super::system::{self, ChildEvent};
@@ -16,7 +16,6 @@ use std::time::{Duration, Instant};
 const SEARCH_INTERVAL: Duration = Duration::from_millis(50);
 /// A child's peak memory starts at its parent's, so a keeper that has held more output than this retires.
 const KEPT_OUTPUT_LIMIT: u64 = 256 * 1024;
-const CUT_SHORT: &str = "a signal from outside told its processes to end, so its result does not count";
 const NAME_LIMIT: usize = 200;
 const NAMES_LIMIT: usize = 100;
 
@@ -104,7 +103,7 @@ impl<'a> Supervisor<'a> {
                 }
                 if self.stop.is_none() && matches!(self.phase, Phase::Ended(_)) {
                     let exit = self.take_exit();
-                    self.state.reply(&Reply { exit, gone: None });
+                    self.state.reply(&Reply { exit, ..Reply::default() });
                 }
             }
         }
@@ -153,6 +152,11 @@ impl<'a> Supervisor<'a> {
     fn handle_order(&mut self) {
         match messages::read(&mut self.state.commander) {
             Ok(Order::Interrupt(recipients)) => self.interrupt(recipients),
+            Ok(Order::CheckOutsideSignals) => {
+                let was_told_to_end = system::was_told_to_end();
+                self.was_told_to_end |= was_told_to_end;
+                self.state.reply(&Reply { was_told_to_end, ..Reply::default() });
+            }
             Ok(Order::Terminate) => self.stop_after(self.job.grace),
             Ok(Order::Kill) => self.stop_after(Duration::ZERO),
             Ok(Order::Detach) => {
@@ -175,7 +179,7 @@ impl<'a> Supervisor<'a> {
                 Recipients::ProcessGroup => process::kill_process_group(pid, Signal::INT),
             };
         }
-        self.state.reply(&Reply { exit: None, gone: None });
+        self.state.reply(&Reply::default());
     }
 
     fn stop_after(&mut self, grace: Duration) {
@@ -320,8 +324,11 @@ impl<'a> Supervisor<'a> {
         let has_grown = self.stdout.log.bytes.min(self.job.keep_stdout as u64) > KEPT_OUTPUT_LIMIT;
         let keeper_is_reusable =
             tree_is_gone && !has_grown && !self.was_told_to_end && self.commander == Commander::Listening;
-        self.state
-            .reply(&Reply { exit, gone: Some(TreeEnded { remarks: self.remarks, keeper_is_reusable }) });
+        self.state.reply(&Reply {
+            exit,
+            gone: Some(TreeEnded { remarks: self.remarks, keeper_is_reusable }),
+            ..Reply::default()
+        });
         keeper_is_reusable
     }
 }

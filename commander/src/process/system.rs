@@ -3,10 +3,13 @@
 use super::messages::{Ending, Exit};
 use rustix::event::{PollFd, PollFlags};
 use rustix::process::{Pid, WaitOptions};
+use signal_hook::SigId;
 use std::ffi::CStr;
 use std::os::fd::{BorrowedFd, FromRawFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 use std::{io, mem, ptr};
 use tokio::io::Interest;
@@ -139,6 +142,30 @@ pub fn take_requests_to_end() -> bool {
 pub fn was_told_to_end() -> bool {
     take_requests_to_end()
         || (take_signals(&[libc::SIGCONT], Duration::ZERO) && take_signals(&REQUESTS_TO_END, AFTER_SIGCONT))
+}
+
+/// Notices SIGCONT to this process, for as long as it lives.
+pub struct ContinueSignals {
+    has_come: Arc<AtomicBool>,
+    handler: Option<SigId>,
+}
+
+impl ContinueSignals {
+    pub fn watch() -> Self {
+        let has_come = Arc::<AtomicBool>::default();
+        Self { handler: signal_hook::flag::register(libc::SIGCONT, has_come.clone()).ok(), has_come }
+    }
+
+    /// Whether one has come since the last call.
+    pub fn take(&self) -> bool {
+        self.has_come.swap(false, Ordering::Relaxed)
+    }
+}
+
+impl Drop for ContinueSignals {
+    fn drop(&mut self) {
+        self.handler.map(signal_hook::low_level::unregister);
+    }
 }
 
 /// Consumes these pending signals, waits up to `limit` if there is none, and returns whether any came.

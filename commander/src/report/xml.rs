@@ -105,7 +105,9 @@ impl<W: Write> Record<'_, W> {
         self.xml.tag("schedule").text("name", &info.name).text("file", &info.file);
         self.xml.text("sha256", &info.sha256).open()?;
         for (index, attempt) in results.schedules[position].attempts.iter().enumerate().rev() {
-            if !attempt.steps.is_empty() || (attempt.verdict.fails_run() && !attempt.replaced) {
+            // A schedule with no steps of its own has files if its resident drivers logged between calls.
+            let has_content = !attempt.steps.is_empty() || !attempt.files.is_empty();
+            if has_content || (attempt.verdict.fails_run() && !attempt.replaced) {
                 self.attempt("fixture", index, attempt)?;
             }
         }

@@ -8,6 +8,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::time::Duration;
 use tokio::sync::Mutex;
+use variable_service::Scope;
 
 /// The resident drivers that an attempt owns, and those that it has called.
 #[derive(Default)]
@@ -15,6 +16,8 @@ pub struct ResidentDrivers {
     owned: RefCell<Vec<Rc<DriverSlot>>>,
     /// Each with how often it had died when this attempt first called it, or last restarted it.
     called: RefCell<Vec<(Rc<DriverSlot>, u32)>>,
+    /// The tokens of the calls that it makes within `<parallel>`.
+    tokens: RefCell<Vec<(Rc<DriverSlot>, Scope)>>,
 }
 
 /// One `<driver>` in one place, through all the processes that are started for it.
@@ -69,6 +72,19 @@ impl ResidentDrivers {
         let mut called = self.called.borrow_mut();
         called.retain(|(own, _)| !Rc::ptr_eq(own, slot));
         called.push((slot.clone(), slot.deaths.get()));
+    }
+
+    /// A view of these variables under a token that only this attempt's calls to the driver use. The calls take
+    /// turns, so they can share it, and the driver can keep its connection to the variable service.
+    pub fn token_for(&self, slot: &Rc<DriverSlot>, variables: &Scope) -> Scope {
+        let mut tokens = self.tokens.borrow_mut();
+        tokens.iter().find(|(own, _)| Rc::ptr_eq(own, slot)).map(|(_, scope)| scope.clone()).unwrap_or_else(
+            || {
+                let scope = variables.with_writer(&slot.writer);
+                tokens.push((slot.clone(), scope.clone()));
+                scope
+            },
+        )
     }
 
     /// Whether this attempt has called the driver, and the process that it called has died.

@@ -155,13 +155,16 @@ impl<'a> Turn<'a> {
             case_folder(frame, self.target.host.is_some()).map_err(error)?.to_string_lossy().into_owned();
         let losses = frame.halt.unless_triggered(driver.share_files(&attempt.files)).await?.map_err(error)?;
         attempt.record_losses(run, losses);
-        // A call that runs beside other steps gets a token of its own, so that its writes are known to be its own.
-        let own_token = frame.branch_stimulus.map(|_| attempt.variables.with_writer(&step.id));
+        // Beside other steps, a call needs a token of its own for its writes to be known as its own.
+        let own_token =
+            frame.branch_stimulus.map(|_| attempt.drivers.token_for(self.slot, &attempt.variables));
         let variables = own_token.as_ref().unwrap_or(&attempt.variables);
         variables.attribute_to(&step.id);
         let (case, vars) = (frame.case.map_or("", |case| &case.id), run.server.url(variables));
         let request = CallRequest { function, arguments, case, step: &step.id, dir, vars, is_value_secret };
-        let (completion, mut interruption) = await_end(frame, &mut Call::start(driver, request), limit).await;
+        let mut call = Call::start(driver, request);
+        run.case_folders.prepare_upcoming();
+        let (completion, mut interruption) = await_end(frame, &mut call, limit).await;
         self.usage.cpu += seconds(completion.cpu);
         if let Some(Fault::DriverEnded { signal }) = completion.fault {
             self.usage.signal = signal.map(signal_name);

@@ -1,10 +1,10 @@
 //! One call of a resident driver, from its request until it is answered or the driver has ended.
 
 use super::driver::ResidentDriver;
-use super::supervision::Signal;
+use super::supervision::Order;
 use crate::launch::answer::{Answer, AnswerKind, CallRequest};
 use crate::launch::execution::{Completion, Execution, Fault};
-use crate::process::{Ending, Exit, Job};
+use crate::process::{CUT_SHORT, Ending, Exit, Job};
 use std::time::{Duration, Instant};
 use variable_service::Secrets;
 
@@ -38,12 +38,16 @@ impl<'a> Call<'a> {
     fn try_complete(&mut self) -> Option<Completion> {
         let (health, output) = (&self.driver.health, &self.driver.output);
         let is_answered = output.state().answer.is_some() && self.phase != Phase::EndingDriver;
-        if health.is_being_interrupted.get() || !(is_answered || health.completion.get().is_some()) {
+        if is_answered {
+            self.driver.check_outside_signals();
+        }
+        if health.completion.get().is_none() && (!is_answered || health.open_orders.get() > 0) {
             return None;
         }
         self.driver.read_log_now();
         let mut state = output.state();
         let mut completion = match (state.answer.take().filter(|_| is_answered), health.completion.get()) {
+            (Some(_), _) if health.was_told_to_end.take() => without_usage(Ending::Broken(CUT_SHORT.into())),
             (Some(Ok(answer)), _) => answered(answer, &state.secrets),
             (Some(Err(malformed)), _) => without_usage(Ending::Broken(malformed)),
             (None, exit) => unanswered(exit?),
@@ -70,16 +74,17 @@ impl<'a> Call<'a> {
         }
     }
 
-    fn end_driver(&mut self, signal: Signal) {
+    fn end_driver(&mut self, order: Order) {
         if self.completion.is_none() {
             self.phase = Phase::EndingDriver;
-            self.driver.signal(signal);
+            self.driver.order(order);
         }
     }
 }
 
 impl Execution for Call<'_> {
     async fn wait(&mut self) -> Completion {
+        self.driver.poll_for_answer(self.started);
         loop {
             self.completion = self.completion.take().or_else(|| self.try_complete());
             if let Some(completion) = &self.completion {
@@ -91,7 +96,7 @@ impl Execution for Call<'_> {
                 () = self.driver.keep_sending() => {}
                 () = sleep_until(deadline) => match self.phase {
                     Phase::Running => self.terminate(),
-                    Phase::Interrupted { .. } | Phase::EndingDriver => self.end_driver(Signal::Terminate),
+                    Phase::Interrupted { .. } | Phase::EndingDriver => self.end_driver(Order::Terminate),
                 },
                 () = output.changed.notified() => {}
             }
@@ -107,7 +112,7 @@ impl Execution for Call<'_> {
     }
 
     fn kill(&mut self) {
-        self.end_driver(Signal::Kill);
+        self.end_driver(Order::Kill);
     }
 }
 

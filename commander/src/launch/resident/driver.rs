@@ -1,13 +1,13 @@
 //! A running resident driver: how requests reach it, where its log goes, and how it is closed.
 
-use super::supervision::{DriverHealth, LocalOutput, Signal, supervise};
+use super::supervision::{DriverHealth, LocalOutput, Order, supervise};
 use crate::launch::answer::CallRequest;
 use crate::launch::case_files::CaseFiles;
 use crate::launch::driver_output::DriverOutput;
 use crate::launch::execution::Completion;
 use crate::launch::remote::RemoteDriver;
 use crate::launch::running::RunningProcess;
-use crate::process::{Ending, InputPipe, JobPipes, Log, Recipients};
+use crate::process::{ContinueSignals, Ending, InputPipe, JobPipes, Log, Recipients};
 use bytes::{Buf, Bytes};
 use humantime::format_duration;
 use std::path::PathBuf;
@@ -27,8 +27,9 @@ pub struct ResidentDriver {
     transport: Transport,
     pub(super) output: Rc<DriverOutput>,
     pub(super) health: Rc<DriverHealth>,
-    signals: UnboundedSender<Signal>,
+    orders: UnboundedSender<Order>,
     interrupt_recipients: Recipients,
+    continue_signals: ContinueSignals,
     last_id: u64,
 }
 
@@ -72,9 +73,17 @@ impl ResidentDriver {
         // command that it waits for has ended, so that command has to be interrupted too.
         let interrupt_recipients =
             if process.is_python() { Recipients::MainProcess } else { Recipients::ProcessGroup };
-        let (health, (signals, inbox)) = (Rc::<DriverHealth>::default(), unbounded_channel());
+        let (health, (orders, inbox)) = (Rc::<DriverHealth>::default(), unbounded_channel());
         tokio::task::spawn_local(supervise(process, inbox, pipes, output.clone(), health.clone()));
-        Self { transport, output, health, signals, interrupt_recipients, last_id: 0 }
+        Self {
+            transport,
+            output,
+            health,
+            orders,
+            interrupt_recipients,
+            continue_signals: ContinueSignals::watch(),
+            last_id: 0,
+        }
     }
 
     pub fn health(&self) -> &Rc<DriverHealth> {
@@ -118,7 +127,6 @@ impl ResidentDriver {
         }
     }
 
-    /// Sends the request, and polls for the answer for a moment.
     pub(super) fn send(&mut self, request: CallRequest) {
         self.last_id += 1;
         let mut state = self.output.state();
@@ -127,15 +135,20 @@ impl ResidentDriver {
         drop(state);
         match &mut self.transport {
             Transport::Remote(remote) => remote.send(request, self.last_id),
-            Transport::Local { input, unsent, output } => {
+            Transport::Local { input, unsent, .. } => {
                 *unsent = request.to_line(self.last_id).into();
                 unsent.advance(input.as_ref().map_or(0, |input| input.write_now(unsent)));
-                let sent = Instant::now();
-                while self.output.state().awaited.is_some() && sent.elapsed() < POLLING_LIMIT {
-                    std::thread::yield_now();
-                    output.read_stdout_now(&self.output);
-                }
             }
+        }
+    }
+
+    /// Polls for the answer to a request that was sent at this time, without sleeping, for a moment.
+    pub(super) fn poll_for_answer(&self, sent: Instant) {
+        let Transport::Local { output, .. } = &self.transport else { return };
+        while self.output.state().awaited.is_some() && sent.elapsed() < POLLING_LIMIT {
+            // The driver may be waiting for this very core.
+            std::thread::yield_now();
+            output.read_stdout_now(&self.output);
         }
     }
 
@@ -160,16 +173,28 @@ impl ResidentDriver {
     pub(super) fn interrupt(&self) {
         match &self.transport {
             Transport::Remote(remote) => remote.interrupt(self.interrupt_recipients),
-            Transport::Local { .. } => {
-                let is_ordered = self.signals.send(Signal::Interrupt(self.interrupt_recipients)).is_ok();
-                self.health.is_being_interrupted.set(is_ordered);
-            }
+            Transport::Local { .. } => self.ask(Order::Interrupt(self.interrupt_recipients)),
         }
     }
 
-    pub(super) fn signal(&self, signal: Signal) {
+    /// Slurm sends SIGCONT to every process of a job before it tells them to end, children first. A call whose child
+    /// was ended that way can still answer with 0, so after a SIGCONT the keeper is asked what has happened.
+    pub(super) fn check_outside_signals(&self) {
+        if self.continue_signals.take() && matches!(self.transport, Transport::Local { .. }) {
+            // The check may never be answered, but only if the driver has ended too.
+            self.health.was_told_to_end.set(true);
+            self.ask(Order::CheckOutsideSignals);
+        }
+    }
+
+    fn ask(&self, order: Order) {
+        self.health.open_orders.update(|count| count + 1);
+        self.order(order);
+    }
+
+    pub(super) fn order(&self, order: Order) {
         // If its task has ended, so has its tree.
-        let _ = self.signals.send(signal);
+        let _ = self.orders.send(order);
     }
 
     /// Ends the driver's input, which asks it to close, and waits until its tree has ended. The tree is ended by
@@ -188,9 +213,9 @@ impl ResidentDriver {
                     (true, None) => Some("it was killed before it had closed".into()),
                     (true, Some(_)) => Some(format!("it did not close within {}", format_duration(limit))),
                 };
-                self.signal(Signal::Terminate);
+                self.order(Order::Terminate);
                 if abandoned.run_until_cancelled(self.ended()).await.is_none() {
-                    self.signal(Signal::Kill);
+                    self.order(Order::Kill);
                 }
                 let completion = self.ended().await;
                 Completion { ending: why.map_or(completion.ending, Ending::Broken), ..completion }

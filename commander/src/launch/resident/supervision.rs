@@ -8,8 +8,10 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 use tokio::sync::mpsc::UnboundedReceiver;
 
-pub enum Signal {
+/// What a driver's task is asked to do to its process.
+pub enum Order {
     Interrupt(Recipients),
+    CheckOutsideSignals,
     Terminate,
     Kill,
 }
@@ -18,8 +20,11 @@ pub enum Signal {
 #[derive(Default)]
 pub struct DriverHealth {
     has_exited: Cell<bool>,
-    /// An interrupt was ordered and may not have been sent yet, so it could still hit the next call.
-    pub(super) is_being_interrupted: Cell<bool>,
+    /// The interrupts and checks that the keeper has yet to answer. No call ends before it has, since an interrupt
+    /// could otherwise hit the next call.
+    pub(super) open_orders: Cell<u32>,
+    /// The answer to the last check for signals from outside.
+    pub(super) was_told_to_end: Cell<bool>,
     /// Set once the whole tree has ended and all its output has been read.
     pub(super) completion: OnceCell<Completion>,
 }
@@ -64,7 +69,7 @@ impl LocalOutput {
 /// Runs until the driver's tree has ended. `pipes` is `None` on a host, where the session's own task reads the output.
 pub async fn supervise(
     mut process: RunningProcess,
-    mut signals: UnboundedReceiver<Signal>,
+    mut orders: UnboundedReceiver<Order>,
     pipes: Option<Rc<LocalOutput>>,
     output: Rc<DriverOutput>,
     health: Rc<DriverHealth>,
@@ -75,6 +80,10 @@ pub async fn supervise(
             None => std::future::pending().await,
         }
     });
+    let close_order = || {
+        health.open_orders.update(|count| count - 1);
+        output.changed.notify_one();
+    };
     let completion = loop {
         tokio::select! {
             completion = process.wait() => {
@@ -84,14 +93,17 @@ pub async fn supervise(
                 // What it has left running may hold the equipment that the next driver will open.
                 process.terminate();
             }
-            signal = signals.recv() => match signal {
-                Some(Signal::Interrupt(recipients)) => {
+            order = orders.recv() => match order {
+                Some(Order::Interrupt(recipients)) => {
                     process.interrupt(recipients).await;
-                    health.is_being_interrupted.set(false);
-                    output.changed.notify_one();
+                    close_order();
                 }
-                Some(Signal::Terminate) => process.terminate(),
-                Some(Signal::Kill) => process.kill(),
+                Some(Order::CheckOutsideSignals) => {
+                    health.was_told_to_end.set(process.was_told_to_end().await);
+                    close_order();
+                }
+                Some(Order::Terminate) => process.terminate(),
+                Some(Order::Kill) => process.kill(),
                 None => return,
             },
             () = &mut reading => {}
@@ -102,7 +114,6 @@ pub async fn supervise(
         pipes.read_stderr_now(&output);
     }
     output.state().end_line();
-    health.is_being_interrupted.set(false);
     health.completion.get_or_init(|| completion);
     output.changed.notify_one();
 }

@@ -71,6 +71,7 @@ function stepFacts(step) {
     ["marked", step.known_problem],
     ["expected", code(step.expected)],
     ["actual", code(step.actual, { class: "actual" })],
+    ["returned", code(step.returned)],
     [
       "measured",
       measurement && [

@@ -260,7 +260,7 @@ fn skipping_a_teardown_step_leaves_the_resource_unsafe_until_it_has_run() {
     drive(&workspace, &["--attended"], "skip\n").exits(1).says("bench is unsafe");
     assert_eq!(workspace.report().cases(), "A=skipped B=blocked");
     fed(&workspace, &["resume", "out", "--attended"], "yes\n").exits(0);
-    assert_eq!(workspace.trail(), "a1 off pin b1");
+    assert_eq!(workspace.trail(), "a1 off off pin b1");
 }
 
 #[test]

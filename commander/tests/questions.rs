@@ -81,7 +81,7 @@ fn pauses_are_inferred_from_notices_and_actions_only_in_a_journal_that_has_no_ev
         let (mut lines, mut now) = (String::new(), 0);
         for mut event in recorded.clone() {
             if event["event"] == "run-started" && !records_pauses {
-                event.as_object_mut().unwrap().remove("records_pauses");
+                event["format"] = 1.into();
             } else if event["event"] == "attempt-started" && event["case"] == "A" {
                 let message = "the case A is waiting for bench, which is held by another run";
                 lines += &format!("{}\n", json!({"time": 1, "event": "notice", "message": message}));

@@ -236,7 +236,7 @@ fn nothing_passes_on_a_value_that_the_operator_typed_over() {
     }
     let mut child =
         command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-    write!(child.stdin.take().unwrap(), "{}pass 6\n", "set v 5\ncontinue\n".repeat(6)).unwrap();
+    writeln!(child.stdin.take().unwrap(), "{}pass 6", "set v 5\ncontinue\n".repeat(6)).unwrap();
     child.wait().unwrap();
     assert_eq!(
         workspace.report().tells("check/3", "typed over").cases(),

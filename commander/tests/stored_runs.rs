@@ -57,3 +57,10 @@ fn a_resumed_rerun_of_format_1_gives_all_that_it_gave_and_its_trace_can_be_judge
     // The trace has an unreadable write under a <never>, which the release that made it let pass.
     workspace.report_in("replay").has("RANGE=error").tells("RANGE/1", "value is 'unknown'");
 }
+
+#[test]
+fn a_run_of_format_2_gives_all_that_it_gave_when_it_was_stored() {
+    let workspace = reported_again("format-2");
+    assert_eq!(workspace.report().cases(), "sweep=passed silent=failed manual=passed");
+    workspace.commander(&["profile", "out"]).exits(0).prints("sweep");
+}

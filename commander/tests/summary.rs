@@ -173,7 +173,7 @@ fn a_journal_that_cannot_be_read_is_refused_by_its_cause_and_the_reports_stay() 
     let (journal, report) = (workspace.read("out/journal.jsonl"), workspace.read("out/report.xml"));
     for (damaged, cause) in [
         (journal.replacen('\n', "\nnonsense\n", 1), "is damaged at line 2"),
-        (journal.replacen(r#""format":1"#, r#""format":9"#, 1), "has format 9"),
+        (journal.replacen(r#""format":2"#, r#""format":9"#, 1), "has format 9"),
         (String::new(), "is empty"),
     ] {
         workspace.write("out/journal.jsonl", damaged);

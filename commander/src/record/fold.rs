@@ -3,8 +3,8 @@
 use super::step_index::StepIndex;
 use super::thinning::NO_LINE;
 use super::{
-    Attempt, CaseInfo, CaseResult, Cause, CauseKind, Entry, Event, Owner, Results, ScheduleResult, Seconds,
-    StepKey, StepKind, StepOutcome, StepResult, Timed, Verdict,
+    Attempt, CaseInfo, CaseResult, Cause, Entry, Event, Owner, Results, ScheduleResult, Seconds, StepKey,
+    StepKind, StepOutcome, StepResult, Timed, Verdict,
 };
 use std::io;
 use std::path::Path;
@@ -37,7 +37,7 @@ impl Results {
         }
         self.events += 1;
         self.duration = self.duration.max(time);
-        if !self.header.records_pauses {
+        if self.header.format == 1 {
             self.pause_inference.apply(time, &event, &mut self.pauses);
         }
         match event {
@@ -186,9 +186,7 @@ impl Results {
         line: u64,
     ) -> Result<(), Inconsistency> {
         self.step(key)?;
-        // Before causes were recorded, a step had a message exactly if it had a cause of its own.
-        outcome.cause =
-            outcome.cause.or(outcome.message.as_ref().map(|_| CauseKind::usual_for(outcome.verdict)));
+        super::migration::infer_cause(&mut outcome);
         if !outcome.locals.is_empty() {
             let owner = self[key].info.owner.clone();
             self.latest_attempt(&owner)?

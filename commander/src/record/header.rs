@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 
-/// The version of the run folder's format.
-pub const FORMAT: u32 = 1;
+/// The version of the run folder's format. `migration.rs` fills in what format 1 lacks.
+pub const FORMAT: u32 = 2;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Header {
@@ -26,9 +26,6 @@ pub struct Header {
     pub expectations: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub has_secrets: bool,
-    /// The journal has events for pauses. Without them, pauses are inferred on reading.
-    #[serde(default)]
-    pub records_pauses: bool,
     pub invocation: Invocation,
 }
 

@@ -1,9 +1,16 @@
-//! Infers the pauses of a run whose journal has no events for them, as those of version 0.2.0 and before.
+//! Fills in what a journal of format 1 lacks: the pauses of the run, and the causes of its steps.
 
-use super::{Event, PauseReason, Pauses, Seconds};
+use super::{CauseKind, Event, PauseReason, Pauses, Seconds, StepOutcome};
 
 /// Old journals tell of a wait for a resource only in a notice, with its name between these two texts.
 const AROUND_RESOURCE: [&str; 2] = [" is waiting for ", ", which is held by "];
+
+/// In format 1, a step has a message exactly if it has a cause of its own.
+pub fn infer_cause(outcome: &mut StepOutcome) {
+    if outcome.cause.is_none() && outcome.message.is_some() {
+        outcome.cause = Some(CauseKind::usual_for(outcome.verdict));
+    }
+}
 
 /// Takes the silence before an operator's action, and around a notice of a held resource, for a pause.
 #[derive(Debug, Default)]

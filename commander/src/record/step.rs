@@ -121,7 +121,7 @@ pub struct StepOutcome {
     #[serde_with(skip_apply)]
     pub verdict: Verdict,
     pub message: Option<String>,
-    /// Journals of 0.2.0 and earlier lack it, so the fold fills it in.
+    /// Why it has its verdict, unless it simply passed.
     pub cause: Option<CauseKind>,
     pub skip: Option<Skip>,
     /// What its `xfail` names, if it is `xfail` or `xpass` by that mark.

@@ -4,11 +4,13 @@ use super::markup::Markup;
 use super::output::Logs;
 use super::rules::{self, RuleCoverage};
 use crate::record::{
-    Attempt, CaseResult, FORMAT, ImportedTest, Measurement, Observed, Phase, Results, StepKey, StepReader,
+    Attempt, CaseResult, ImportedTest, Measurement, Observed, Phase, Results, StepKey, StepReader,
     StepResult, Verdict, WaitEvidence,
 };
 use std::io::{self, Write};
 
+/// It is raised only if an element or attribute changes its meaning, whatever becomes of the journal's format.
+const REPORT_FORMAT: u32 = 1;
 pub const SCHEMA: &str = include_str!("../../../schedules/report.xsd");
 
 /// Bytes quoted from the end of each log.
@@ -35,7 +37,7 @@ impl<W: Write> Record<'_, W> {
     fn open_report(&mut self) -> io::Result<()> {
         let (results, header) = (self.results, &self.results.header);
         let shard = header.invocation.shard.map(|shard| format!("{}/{}", shard.number, shard.count));
-        self.xml.tag("report").number("format", FORMAT).text("verdict", results.verdict().name());
+        self.xml.tag("report").number("format", REPORT_FORMAT).text("verdict", results.verdict().name());
         self.xml.time("started", header.started).seconds("duration", results.duration);
         self.xml.text("host", &header.host).text("version", &header.version);
         self.xml.number("jobs", header.invocation.jobs).optional("shard", shard.as_deref());

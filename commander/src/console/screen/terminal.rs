@@ -166,8 +166,9 @@ mod tests {
             std::thread::spawn(|| panic!("on purpose")).join().unwrap_err();
             return screen.draw(|frame| frame.render_widget("late", frame.area())).unwrap();
         }
-        let session =
-            format!("stty rows 24 cols 80; stty -g; \"$PANICKING_TEST\" --nocapture {NAME}; stty -g");
+        let session = format!(
+            "stty rows 24 cols 80; stty -g; \"$PANICKING_TEST\" --nocapture --ignored {NAME}; stty -g"
+        );
         let mut script = Command::new("script");
         script
             .args(["-qc", &session, "/dev/null"])

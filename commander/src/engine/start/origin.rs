@@ -48,7 +48,6 @@ pub fn describe_run(plan: &Plan, labels: BTreeMap<String, String>, invocation: I
         schedules: schedules.collect(),
         inputs: inputs.collect(),
         expectations: plan.expectations.clone(),
-        records_pauses: true,
         has_secrets: plan.has_secrets(),
         invocation,
     }

@@ -80,6 +80,12 @@ function stepFacts(step) {
         step.reading && limitsOf(measurement) && gauge([step]),
       ],
     ],
+    ["since", code(step.wait?.since)],
+    ["writes", step.judged && code(step.judged)],
+    ...(step.wait?.service_logs ?? []).map(({ file, text }) => [
+      "service",
+      [html("pre", { tabindex: 0 }, text.trimEnd()), html("a", { class: "log", href: addressOf(file) }, file)],
+    ]),
     ["process", usage?.filter(Boolean).join(", ")],
     ...(step.output ?? []).map((output) => [output.stream, quotedOutput(output)]),
   ]);

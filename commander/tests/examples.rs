@@ -49,7 +49,11 @@ fn the_procedures_project_combines_its_tables_at_either_site() {
 
 #[test]
 fn the_procedures_with_loops_and_events_pass_on_the_simulator() {
-    for schedule in ["examples/procedures/control.xml", "examples/procedures/events.xml"] {
+    for schedule in [
+        "examples/procedures/control.xml",
+        "examples/procedures/events.xml",
+        "examples/procedures/services.xml",
+    ] {
         run(&Workspace::new(), schedule, &[]).exits(0).prints("3 passed");
     }
 }

@@ -61,6 +61,7 @@ mod schedule_defaults;
 mod schema;
 mod secrets;
 mod self_qualification;
+mod service_steps;
 mod services;
 mod shards;
 mod slurm;

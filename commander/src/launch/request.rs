@@ -26,6 +26,7 @@ pub struct Request {
 }
 
 /// A program with everything filled in, and the place where it runs.
+#[derive(Clone)]
 pub struct Invocation {
     pub program: Program,
     /// The working folder. On a host, it is relative to the case folder.
@@ -40,6 +41,7 @@ pub struct Invocation {
 }
 
 /// What a step runs.
+#[derive(Clone)]
 pub enum Program {
     Command(Vec<OsString>),
     Shell(String),

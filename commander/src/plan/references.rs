@@ -156,9 +156,9 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// Checks each `since` and `<stop>` in these parts. `in_reach` gives the steps that they could mean.
+    /// Checks each `since` and `service` in these parts. `in_reach` gives the steps that they could mean.
     fn targets(&self, parts: &[&'a [Step]], in_reach: impl FnOnce() -> Option<Vec<&'a Step>>) {
-        let mut referring = parts.iter().copied().flat_map(all_steps).filter_map(target).peekable();
+        let mut referring = parts.iter().copied().flat_map(all_steps).flat_map(targets).peekable();
         let Some(in_reach) = referring.peek().and_then(|_| in_reach()) else { return };
         let mut step_counts: HashMap<&str, usize> = HashMap::new();
         in_reach.iter().for_each(|step| *step_counts.entry(step.own_id()).or_default() += 1);
@@ -208,10 +208,11 @@ impl<'a> Checker<'a> {
     }
 }
 
-/// If the step names another, returns the step, the way in which it does so, and the other's id.
-fn target(step: &Step) -> Option<(&Step, Target, &str)> {
-    let (target, id) = step.action.parts().target?;
-    Some((step, target, id.plain()?))
+/// For each step that this one names, returns this step, the way in which it does so, and the other's id.
+fn targets(step: &Step) -> impl Iterator<Item = (&Step, Target, &str)> {
+    let Parts { service, since, .. } = step.action.parts();
+    let named = [(Target::Service, service), (Target::Since, since)];
+    named.into_iter().filter_map(move |(target, id)| Some((step, target, id?.plain()?)))
 }
 
 /// Refuses each row of a table whose cell would switch an `xfail` off with a word such as "no".

@@ -1,8 +1,8 @@
 //! Says in words what a step will do, before it runs.
 
 use super::{
-    Action, Assigned, DriverCall, ForLoop, Late, Lookup, LoopValues, Observation, Process, Program, Template,
-    WrittenCondition,
+    Action, Assigned, DriverCall, ForLoop, Late, Lookup, LoopValues, Observation, Process, Program,
+    ServiceSign, ServiceWait, Template, WrittenCondition,
 };
 use humantime::format_duration;
 use std::borrow::Cow;
@@ -17,7 +17,8 @@ impl Action {
             Self::Process(process) | Self::Service { process, .. } => process.describe(known),
             Self::DriverCall(call) => call.describe(known),
             Self::Restart(target) => text(&target.driver),
-            Self::Stop { service } => text(service),
+            Self::Stop { service } | Self::RestartService(service) => text(service),
+            Self::ServiceWait(wait) => wait.describe(known),
             Self::Call { block, arguments } => {
                 let arguments =
                     arguments.iter().map(|(name, value)| format!(" {name}={}", word(value, known)));
@@ -66,6 +67,16 @@ impl Assigned {
         match self {
             Self::Text(text) => text.fill_known(known),
             Self::Computed(expression) => expression.to_string(),
+        }
+    }
+}
+
+impl ServiceWait {
+    pub fn describe(&self, known: &Lookup) -> String {
+        let service = self.service.fill_known(known);
+        match &self.sign {
+            ServiceSign::Exits(results) => format!("{service} exits with {}", results.show(known)),
+            ServiceSign::Output(pattern) => format!("{service} prints {}", pattern.show(known)),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The attributes of a step that a reviewer of the procedure needs beside its action.
 
 use super::{Action, Late, Lookup, OutputTest, Process, Step, Template};
+use crate::record::Stream;
 use std::fmt;
 use std::time::Duration;
 
@@ -21,6 +22,12 @@ impl Step {
                 details.timeout(&call.timeout);
             }
             Action::Restart(target) => details.text("host", target.host.as_ref()),
+            Action::RestartService(_) => {}
+            Action::ServiceWait(wait) => {
+                details.late("fresh", &wait.fresh);
+                details.text("since", wait.since.as_ref());
+                details.timeout(&wait.timeout);
+            }
             Action::While { max, .. } => details.late("max", max),
             Action::Wait { timeout, fresh, events, .. } => {
                 if let Some(events) = events {
@@ -67,10 +74,15 @@ struct Details<'a> {
 impl Details<'_> {
     fn process(&mut self, process: &Process) {
         self.late("expect", &process.expect);
-        for test in &process.outputs {
+        for (stream, test) in &process.outputs {
+            let [contains, lacks, matches] = match stream {
+                Stream::Stdout => ["output contains", "output lacks", "output matches"],
+                Stream::Stderr => ["stderr contains", "stderr lacks", "stderr matches"],
+            };
             match test {
-                OutputTest::Contains(text) => self.text("output contains", Some(text)),
-                OutputTest::Matches(pattern) => self.add("output matches", Some(pattern.show(self.known))),
+                OutputTest::Contains(text) => self.text(contains, Some(text)),
+                OutputTest::Lacks(text) => self.text(lacks, Some(text)),
+                OutputTest::Matches(pattern) => self.add(matches, Some(pattern.show(self.known))),
             }
         }
         self.text("host", process.host.as_ref());

@@ -20,8 +20,10 @@ pub struct Parts<'a> {
     /// The name of the block that it calls.
     pub block: Option<&'a Template>,
     pub arguments: &'a [(String, Template)],
-    /// The other step that it names, and what that step has to be.
-    pub target: Option<(Target, &'a Template)>,
+    /// The id of the `<service>` that it names.
+    pub service: Option<&'a Template>,
+    /// The id of the step from which it counts.
+    pub since: Option<&'a Template>,
     /// The name of the variable that it writes.
     pub writes: Option<&'a Template>,
 }
@@ -37,8 +39,9 @@ pub enum Target {
 
 impl<'a> Parts<'a> {
     fn of(kind: StepKind) -> Self {
-        let (steps, expression, process, resident, block, arguments, target, writes) = Default::default();
-        Self { kind, steps, expression, process, resident, block, arguments, target, writes }
+        let (steps, expression, process, resident, block, arguments, service, since, writes) =
+            Default::default();
+        Self { kind, steps, expression, process, resident, block, arguments, service, since, writes }
     }
 
     fn observing(kind: StepKind, observation: &'a Observation) -> Self {
@@ -73,8 +76,10 @@ impl Action {
             }
             Self::Restart(target) => Parts { resident: Some(target), ..Parts::of(Kind::Restart) },
             Self::Service { process, .. } => Parts { process: Some(process), ..Parts::of(Kind::Service) },
-            Self::Stop { service } => {
-                Parts { target: Some((Target::Service, service)), ..Parts::of(Kind::Stop) }
+            Self::Stop { service } => Parts { service: Some(service), ..Parts::of(Kind::Stop) },
+            Self::RestartService(service) => Parts { service: Some(service), ..Parts::of(Kind::Restart) },
+            Self::ServiceWait(wait) => {
+                Parts { service: Some(&wait.service), since: wait.since.as_ref(), ..Parts::of(Kind::Wait) }
             }
             Self::Call { block, arguments } => {
                 Parts { block: Some(block), arguments, ..Parts::of(Kind::Call) }
@@ -84,11 +89,8 @@ impl Action {
             }
             Self::Check { observation, .. } => Parts::observing(Kind::Check, observation),
             Self::Wait { observation, events, .. } => {
-                let target = events
-                    .as_ref()
-                    .and_then(|events| events.since.as_ref())
-                    .map(|since| (Target::Since, since));
-                Parts { target, ..Parts::observing(Kind::Wait, observation) }
+                let since = events.as_ref().and_then(|events| events.since.as_ref());
+                Parts { since, ..Parts::observing(Kind::Wait, observation) }
             }
             Self::Hold { observation, steps, .. } => {
                 Parts { steps, ..Parts::observing(Kind::Hold, observation) }

@@ -7,6 +7,7 @@ use super::{
 };
 use crate::expression::Expression;
 use crate::input::{Place, quoted};
+use crate::record::Stream;
 use lean_string::LeanString;
 use std::sync::Arc;
 use std::time::Duration;
@@ -95,6 +96,10 @@ pub enum Action {
     /// `<step call>`.
     DriverCall(Box<DriverCall>),
     Restart(DriverTarget),
+    /// `<restart service>`.
+    RestartService(Template),
+    /// `<wait service>`.
+    ServiceWait(Box<ServiceWait>),
     Service {
         process: Box<Process>,
         ready: Vec<Ready>,
@@ -166,6 +171,23 @@ pub enum Action {
     },
 }
 
+/// A `<wait>` for something that a service does.
+#[derive(Debug)]
+pub struct ServiceWait {
+    pub service: Template,
+    pub sign: ServiceSign,
+    pub timeout: Option<Late<Duration>>,
+    pub fresh: Option<Late<bool>>,
+    pub since: Option<Template>,
+}
+
+/// What a `<wait service>` waits for: an ending with one of these results, or a line of output.
+#[derive(Debug)]
+pub enum ServiceSign {
+    Exits(Late<Expect>),
+    Output(Late<Pattern>),
+}
+
 /// A `<for>` loop.
 #[derive(Debug)]
 pub struct ForLoop {
@@ -211,7 +233,7 @@ pub struct ProcessOptions {
     pub host: Option<Template>,
     pub results: Option<Template>,
     pub detach: Option<Late<bool>>,
-    pub outputs: Vec<OutputTest>,
+    pub outputs: Vec<(Stream, OutputTest)>,
 }
 
 /// What a process runs: a command, a driver or a shell script.
@@ -226,6 +248,7 @@ pub enum Program {
 #[derive(Debug, PartialEq)]
 pub enum OutputTest {
     Contains(Template),
+    Lacks(Template),
     Matches(Late<Pattern>),
 }
 

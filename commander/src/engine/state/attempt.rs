@@ -34,6 +34,10 @@ pub struct Attempt {
     /// After `resume`, the teardown steps that have run already.
     pub settled: HashSet<String>,
     pub services: Services,
+    /// Held while one of its services is being restarted.
+    pub restarting: tokio::sync::Mutex<()>,
+    /// It has a `<wait service output>`, which has to tell new lines from old ones.
+    pub waits_for_output: Cell<bool>,
     pub drivers: ResidentDrivers,
     pub files: CaseFiles,
     pub began: Mark,
@@ -102,6 +106,8 @@ impl Attempt {
             is_hazardous: false,
             settled: HashSet::default(),
             services: Services::default(),
+            restarting: tokio::sync::Mutex::default(),
+            waits_for_output: Cell::new(false),
             drivers: ResidentDrivers::default(),
             marks: RefCell::default(),
             known_problem_seen: Cell::new(false),
@@ -185,10 +191,25 @@ impl Attempt {
     }
 
     /// Before these steps are tried again, so that no service runs beside its earlier copy.
-    pub async fn stop_services_within(&self, run: &Run, steps: &[StepKey]) {
-        let is_within =
-            |service| run.recorder.results.lock().lineage(service).any(|key| steps.contains(&key));
-        self.services.stop_those(is_within).await;
+    pub async fn stop_services_within(&self, steps: &[StepKey]) {
+        self.services.stop_those(|service| service.lineage.iter().any(|key| steps.contains(key))).await;
+    }
+
+    /// Call it at each moment from which a wait may count.
+    pub fn note_log_lengths(&self, schedule: &Self, now: &Mark) {
+        if self.waits_for_output.get() {
+            [self, schedule].iter().for_each(|owner| owner.services.note_log_lengths(now));
+        }
+    }
+
+    /// Call it before a step that went wrong is recorded, so that a service which had ended unasked is the cause.
+    pub async fn record_doubtful_endings(&self, run: &Run, schedule: &Self) {
+        for owner in [self, schedule] {
+            for process in owner.services.in_doubt() {
+                process.end().await;
+                self.note_death_of(run, owner);
+            }
+        }
     }
 
     /// Closes the chosen resident drivers. One that fails to close is an error of this attempt.

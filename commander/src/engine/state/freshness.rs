@@ -16,6 +16,7 @@ impl Frame<'_> {
     /// A step begins that may act on the system. Earlier writes are no longer fresh, and those that passed are spent.
     pub fn note_stimulus(&self) -> Mark {
         let mark = self.attempt.variables.mark();
+        self.attempt.note_log_lengths(self.stage.attempt, &mark);
         for branch in self.branch().lineage() {
             branch.commands.update(|count| count + 1);
             branch.fresh_since.replace(Some(mark.clone()));
@@ -126,10 +127,9 @@ impl Frame<'_> {
     /// Whether its writer goes on running and writing, so that its newest write is its present state.
     pub fn is_present_state(&self, reading: &Reading) -> bool {
         let writer = &*reading.writer;
-        let wrote_it = |service| self.run.recorder.results.lock()[service].info.id == writer;
         writer == OUTSIDE_WRITER
             || [self.attempt, self.stage.attempt].iter().any(|attempt| {
-                attempt.services.is_running(wrote_it)
+                attempt.services.is_running_writer(writer, reading.measured)
                     || attempt.drivers.is_running_writer(writer, reading.measured)
             })
     }

@@ -9,7 +9,9 @@ pub fn start(frame: &Frame, mut info: StepInfo, has_logs: bool, can_act: bool) -
     let recorder = &frame.run.recorder;
     info.key = recorder.next_key();
     info.log = has_logs.then(|| log_stem(info.key, &info.id));
-    frame.attempt.marks.borrow_mut().insert(info.id.clone(), frame.attempt.variables.mark());
+    let mark = frame.attempt.variables.mark();
+    frame.attempt.note_log_lengths(frame.stage.attempt, &mark);
+    frame.attempt.marks.borrow_mut().insert(info.id.clone(), mark);
     recorder.emit(Event::StepStarted(info.clone()));
     if can_act {
         recorder.sync();

@@ -111,7 +111,8 @@ fn begins_with_command(frame: &Frame, step: &Step) -> bool {
     let first_does = |steps: &[Step]| steps.first().is_some_and(|first| begins_with_command(frame, first));
     step.condition.is_none()
         && match &step.action {
-            Action::DriverCall(_) | Action::Restart(_) => true,
+            Action::DriverCall(_) | Action::Restart(_) | Action::RestartService(_) => true,
+            Action::ServiceWait(_) => false,
             Action::Process(_) | Action::Service { .. } | Action::Manual { .. } | Action::Stop { .. } => true,
             Action::Set { variable, .. } => {
                 variable.plain().is_some_and(|name| frame.is_command_variable(name))

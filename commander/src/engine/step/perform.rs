@@ -9,7 +9,7 @@ use crate::engine::state::frame::Frame;
 use crate::engine::work::process;
 use crate::engine::work::questions;
 use crate::engine::work::service;
-use crate::engine::work::{assign, call, check, resident, wait};
+use crate::engine::work::{assign, call, check, resident, service_wait, wait};
 use crate::record::{StepInfo, StepOutcome, Verdict};
 
 /// The rarer kinds are boxed, so that they do not make every step's future large.
@@ -21,10 +21,12 @@ pub async fn perform(frame: &Frame<'_>, step: &StepInfo, work: Work<'_>, run_ste
         Work::Process(command) => process::run(frame, step, *command).await.into(),
         Work::DriverCall(prepared) => Box::pin(call::call(frame, step, *prepared)).await.into(),
         Work::Restart(target) => Box::pin(resident::restart(frame, step, &target)).await.into(),
-        Work::Service(command, ready) => Box::pin(service::start(frame, step, *command, ready)).await.into(),
+        Work::Service(recipe) => Box::pin(service::start(frame, step, *recipe)).await.into(),
+        Work::RestartService(name) => Box::pin(service::restart(frame, step, &name)).await.into(),
+        Work::ServiceWait(request) => Box::pin(service_wait::wait(frame, step, *request)).await.into(),
         Work::Stop(id) => {
             frame.note_stimulus();
-            Box::pin(service::stop(frame, &id)).await.into()
+            Box::pin(service::stop(frame, step, &id)).await.into()
         }
         Work::Set { variable, value, origin } => {
             assign::to_variable(frame, &step.id, &variable, value, origin).into()

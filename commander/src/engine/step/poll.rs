@@ -59,7 +59,7 @@ pub async fn poll(group: Group<'_>, every: Duration, limit: Duration, steps: &[S
             }
             failed.standing = own_steps;
             halt.unless_triggered(pause).await.ok()?;
-            frame.attempt.stop_services_within(frame.run, &failed.standing).await;
+            frame.attempt.stop_services_within(&failed.standing).await;
             frame.spend_failed_try(frame.path, &began);
             frame.branch().matched.take();
         }

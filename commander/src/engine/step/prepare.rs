@@ -9,6 +9,8 @@ use crate::engine::work::call::PreparedCall;
 use crate::engine::work::command::Command;
 use crate::engine::work::readiness::Readiness;
 use crate::engine::work::resident::Target;
+use crate::engine::work::service::Recipe;
+use crate::engine::work::service_wait::{Awaited, ServiceWaitRequest};
 use crate::engine::work::wait::{Increase, Since, WaitRequest};
 use crate::engine::work::watcher::Watch;
 use crate::expression::{Expression, Number};
@@ -16,7 +18,7 @@ use crate::input::limits::NESTING;
 use crate::record::{StepInfo, StepOutcome, Verdict, join_id};
 use crate::schedule::{
     Action, Assigned, CAPTURE, EventOptions, ForLoop, LoopValues, MOST_ROUNDS, NumberRange, Observation,
-    OnFailure, Parameter, Step, Template, quote,
+    OnFailure, Parameter, ReadySign, ServiceSign, ServiceWait, Step, Template, WrittenCondition, quote,
 };
 use bytes::Bytes;
 use humantime::format_duration;
@@ -48,7 +50,9 @@ pub struct Controls {
 
 pub enum Work<'a> {
     Process(Box<Command<'a>>),
-    Service(Box<Command<'a>>, Vec<Readiness>),
+    Service(Box<Recipe>),
+    RestartService(String),
+    ServiceWait(Box<ServiceWaitRequest>),
     DriverCall(Box<PreparedCall<'a>>),
     Restart(Box<Target<'a>>),
     Stop(String),
@@ -182,8 +186,21 @@ fn work<'a>(frame: &Frame<'a>, step: &'a Step, info: &mut StepInfo) -> Result<Wo
             let signs = ready.iter().map(|ready| Readiness::prepare(frame, ready, default_limit));
             let signs: Vec<Readiness> = signs.collect::<Result<_, _>>()?;
             info.limit = signs.iter().map(|sign| sign.limit).max().map(seconds);
-            Work::Service(Box::new(command), signs)
+            let mut parameters = Vec::new();
+            for ready in ready {
+                if let ReadySign::Variable(WrittenCondition::That(that)) = &ready.sign {
+                    parameters.extend(
+                        that.candidates().filter_map(|name| Some((name.to_owned(), frame.parameter(name)?))),
+                    );
+                }
+            }
+            Work::Service(Box::new(Recipe::new(command, signs, parameters)))
         }
+        Action::RestartService(service) => {
+            info.action = frame.text(service)?;
+            Work::RestartService(info.action.clone())
+        }
+        Action::ServiceWait(wait) => Work::ServiceWait(Box::new(service_wait(frame, wait, info)?)),
         Action::DriverCall(call) => {
             let watch =
                 call.observation.as_ref().map(|observation| watch(frame, observation, info)).transpose()?;
@@ -330,6 +347,29 @@ fn work<'a>(frame: &Frame<'a>, step: &'a Step, info: &mut StepInfo) -> Result<Wo
             Work::Poll { every, limit, steps }
         }
     })
+}
+
+fn service_wait(
+    frame: &Frame,
+    wait: &ServiceWait,
+    info: &mut StepInfo,
+) -> Result<ServiceWaitRequest, String> {
+    let limit = frame.optional(&wait.timeout)?.unwrap_or(frame.stage.schedule.wait_timeout);
+    let awaited = match &wait.sign {
+        ServiceSign::Exits(results) => Awaited::Exit(frame.resolve(results)?),
+        ServiceSign::Output(pattern) => Awaited::Line(frame.resolve(pattern)?),
+    };
+    info.action = wait.describe(&|name| frame.value(name).map(|value| frame.shown(&value).into()));
+    let since = match (frame.optional_text(&wait.since)?, frame.optional(&wait.fresh)?) {
+        (Some(id), _) => {
+            info.action.push_str(&format!(" (since {id})"));
+            Since::Step(id)
+        }
+        (None, Some(false)) => Since::Anytime,
+        (None, _) => Since::LastCommand,
+    };
+    info.limit = Some(seconds(limit));
+    Ok(ServiceWaitRequest { service: frame.text(&wait.service)?, awaited, limit, since })
 }
 
 fn call<'a>(

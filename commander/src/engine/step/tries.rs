@@ -71,7 +71,7 @@ async fn try_until_decided(frame: &Frame<'_>, step: &Step) -> Flow {
                 Review::Retry => {}
             }
         }
-        Box::pin(frame.attempt.stop_services_within(frame.run, &[tried.key])).await;
+        Box::pin(frame.attempt.stop_services_within(&[tried.key])).await;
         if let Some(delay) = tried.retry_delay
             && Box::pin(frame.halt.unless_triggered(tokio::time::sleep(delay))).await.is_err()
         {
@@ -154,6 +154,9 @@ async fn try_step(
         Err(outcome) => (*outcome).into(),
     };
     let key = started.key;
+    if outcome.verdict.is_fault() && !provisional {
+        Box::pin(frame.attempt.record_doubtful_endings(frame.run, frame.stage.attempt)).await;
+    }
     let flow = flow.filter(|_| earlier.is_none() || outcome.verdict != Verdict::Skipped);
     outcome = keep_failure(outcome, earlier);
     known_problem::apply(frame.run, key, &controls.known_problems, &mut outcome);

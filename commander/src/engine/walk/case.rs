@@ -2,6 +2,7 @@
 
 use super::budget::{over_budget, unmeasured_memory};
 use super::needs::{undone_need, unmet_need};
+use super::services::{close_waits, foresee_waits, missing_service};
 use crate::engine::monitors::of_case::run_body;
 use crate::engine::state::attempt::Attempt;
 use crate::engine::state::frame::{Frame, objection_to_case};
@@ -40,7 +41,11 @@ pub async fn run_case(stage: &Stage<'_>, job: &Job<'_>) {
         }
         let verdict = run_attempt(stage, job).await;
         let unsafe_to_go_on = stage.schedule.holds_resources_in(job.case) && owes_teardown(run, job);
-        if !verdict.is_fault() || unsafe_to_go_on || stage.halt().is_triggered() {
+        if !verdict.is_fault()
+            || unsafe_to_go_on
+            || stage.halt().is_triggered()
+            || missing_service(stage, job).is_some()
+        {
             break;
         }
     }
@@ -61,6 +66,7 @@ pub async fn finish_missed_teardown(stage: &Stage<'_>, job: &Job<'_>) {
     let begun: Vec<_> =
         stage.fixtures(job.case).into_iter().filter(|fixture| fixture.teardown.iter().any(is_owed)).collect();
     let attempt = Attempt::taken_up(run, job.owner(), missed, stage.is_hazardous(job.case));
+    foresee_waits(stage, &attempt, begun.iter().map(|fixture| &fixture.teardown[..]));
     tear_down(stage, job, &attempt, &begun).await;
     attempt.finish(run).await;
     finish(stage, job, held);
@@ -109,7 +115,7 @@ fn obstacle(stage: &Stage, job: &Job) -> Option<(Verdict, String)> {
         }
         other => {
             let need = unmet_need(run, job, Verdict::satisfies_needs).or_else(|| undone_need(run, job));
-            need.map(blocked).or(other)
+            need.map(blocked).or(other).or_else(|| missing_service(stage, job).map(blocked))
         }
     }
 }
@@ -129,6 +135,11 @@ async fn run_attempt(stage: &Stage<'_>, job: &Job<'_>) -> Verdict {
     let run = stage.run;
     let attempt = Attempt::of_case(run, &job.id, stage.halt(), stage.is_hazardous(job.case));
     note_service_logs(run, &attempt, stage.attempt);
+    foresee_waits(
+        stage,
+        &attempt,
+        stage.schedule.each_case.parts().into_iter().chain(job.case.written.parts()),
+    );
     let frame = |phase| Frame::outermost(stage, &attempt, Some(job.case), phase, &attempt.halt);
     let (setup, body) = (frame(Phase::Setup), frame(Phase::Body));
     let limit = job.case.written.timeout.as_ref().and_then(|timeout| {
@@ -184,6 +195,7 @@ async fn tear_down(stage: &Stage<'_>, job: &Job<'_>, attempt: &Rc<Attempt>, begu
     if cut_short {
         attempt.record_abandonment(stage.run);
     }
+    close_waits(stage, attempt).await;
 }
 
 fn finish(stage: &Stage, job: &Job, held: Held) {

@@ -5,4 +5,5 @@ pub mod case;
 pub mod dispatch;
 mod needs;
 pub mod schedule;
+mod services;
 mod shuffle;

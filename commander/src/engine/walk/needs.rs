@@ -34,6 +34,8 @@ fn fixture_run_since(results: &Results, needed: &CaseResult, schedule: usize) ->
         .iter()
         .enumerate()
         .flat_map(|(number, attempt)| attempt.steps.iter().map(move |&key| (number, &results[key])));
+    // An outermost step with a round is a service that a case has restarted.
+    let steps = steps.filter(|(_, step)| step.info.round.is_none());
     let mut later = steps.filter(|(_, step)| !step.omitted && step.started > since).peekable();
     // If the needed case is in an earlier schedule, this schedule's first set-up always comes after it, and does
     // not count.

@@ -2,6 +2,7 @@
 
 use super::case::{finish_missed_teardown, finish_unbegun};
 use super::dispatch::run_cases;
+use super::services::{close_waits, foresee_waits};
 use super::shuffle::shuffle;
 use crate::engine::state::attempt::Attempt;
 use crate::engine::state::frame::Frame;
@@ -47,7 +48,9 @@ pub async fn run_schedule(run: &Rc<Run>, position: usize) {
     let (setup, teardown) = (frame(Phase::Setup, &attempt.halt), frame(Phase::Teardown, &run.abandoning));
 
     attempt.owe_teardown(run, &schedule.fixture.teardown);
+    foresee_waits(&stage, &attempt, [&schedule.fixture.setup[..]]);
     let flow = run_steps(&setup, &schedule.fixture.setup).await;
+    close_waits(&stage, &attempt).await;
     if flow == Flow::Halted {
         attempt.record_halt(run);
     }
@@ -63,6 +66,7 @@ pub async fn run_schedule(run: &Rc<Run>, position: usize) {
     if position + 1 == run.plan.schedules.len() {
         run.monitors.await_monitors().await;
     }
+    foresee_waits(&stage, &attempt, [&schedule.fixture.teardown[..]]);
     if run_steps(&teardown, &schedule.fixture.teardown).await == Flow::Halted {
         attempt.record_abandonment(run);
     }

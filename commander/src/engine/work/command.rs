@@ -47,14 +47,19 @@ impl<'a> Command<'a> {
         let invocation = Invocation { program, dir, env, stdin, host: destination, driver_files };
         info.action = describe(frame, &invocation.program);
         (info.driver, info.limit) = (driver.map(|driver| driver.name.clone()), Some(seconds(limit)));
-        let outputs = process.outputs.iter().map(|test| match test {
-            OutputTest::Contains(written) => match frame.fill(written)? {
-                text if text.is_empty() => {
-                    Err(format!("{} is empty, which any output would contain", written.as_written()))
-                }
-                text => Ok(OutputCheck::Contains(text)),
-            },
-            OutputTest::Matches(pattern) => frame.resolve(pattern).map(OutputCheck::Matches),
+        let sought = |written: &Template| match frame.fill(written)? {
+            text if text.is_empty() => {
+                Err(format!("{} is empty, which any output would contain", written.as_written()))
+            }
+            text => Ok(text),
+        };
+        let outputs = process.outputs.iter().map(|(stream, test)| {
+            let check = match test {
+                OutputTest::Contains(written) => sought(written).map(OutputCheck::Contains),
+                OutputTest::Lacks(written) => sought(written).map(OutputCheck::Lacks),
+                OutputTest::Matches(pattern) => frame.resolve(pattern).map(OutputCheck::Matches),
+            };
+            check.map(|check| (*stream, check))
         });
         let criteria = Criteria {
             expect: frame.optional(&process.expect)?,

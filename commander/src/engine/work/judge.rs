@@ -3,7 +3,7 @@
 use super::output::CapturedOutput;
 use crate::engine::state::recorder::seconds;
 use crate::launch::{Completion, Ending};
-use crate::record::{ProcessOutcome, Skip, SlowImports, StepOutcome, Verdict};
+use crate::record::{ProcessOutcome, Skip, SlowImports, StepOutcome, Stream, Verdict};
 use crate::schedule::{Code, CodeVerdict, Expect, Pattern, breakage, signal_name};
 use std::borrow::Cow;
 
@@ -13,7 +13,7 @@ pub struct Criteria<'a> {
     pub expect: Option<Expect>,
     /// The driver's named results.
     pub codes: Cow<'a, [Code]>,
-    pub outputs: Vec<OutputCheck>,
+    pub outputs: Vec<(Stream, OutputCheck)>,
     /// The step is a `<shell>` script, which ends with 128 + N when signal N kills its command.
     pub is_shell: bool,
 }
@@ -21,6 +21,7 @@ pub struct Criteria<'a> {
 /// An `<output>` with its values filled in.
 pub enum OutputCheck {
     Contains(Vec<u8>),
+    Lacks(Vec<u8>),
     Matches(Pattern),
 }
 
@@ -30,10 +31,10 @@ impl Criteria<'_> {
         Criteria { codes: Cow::Owned(self.codes.into_owned()), ..self }
     }
 
-    pub fn judge(&self, completion: &Completion, printed: &CapturedOutput) -> StepOutcome {
+    pub fn judge(&self, completion: &Completion, printed: &[CapturedOutput; 2]) -> StepOutcome {
         let outcome = self.judge_result(completion);
         if outcome.verdict == Verdict::Passed {
-            self.judge_output(printed).unwrap_or(outcome)
+            printed.iter().find_map(|printed| self.judge_output(printed)).unwrap_or(outcome)
         } else {
             outcome
         }
@@ -66,11 +67,15 @@ impl Criteria<'_> {
     /// The outcome if the output is not as expected.
     fn judge_output(&self, printed: &CapturedOutput) -> Option<StepOutcome> {
         let mut missing = Vec::new();
-        for check in &self.outputs {
+        for (_, check) in self.outputs.iter().filter(|(stream, _)| *stream == printed.stream) {
             let (found, expected) = match check {
                 OutputCheck::Contains(text) => {
                     (printed.contains(text), format!("contains '{}'", String::from_utf8_lossy(text)))
                 }
+                OutputCheck::Lacks(text) => (
+                    printed.contains(text).map(|found| !found),
+                    format!("lacks '{}'", String::from_utf8_lossy(text)),
+                ),
                 OutputCheck::Matches(pattern) => {
                     (printed.matches(pattern.regex()), format!("matches {pattern}"))
                 }
@@ -87,7 +92,8 @@ impl Criteria<'_> {
             }
         }
         (!missing.is_empty()).then(|| {
-            let expected = format!("output that {}", missing.join(" and "));
+            let stream = if printed.stream == Stream::Stderr { "standard error" } else { "output" };
+            let expected = format!("{stream} that {}", missing.join(" and "));
             let failure = StepOutcome::because(Verdict::Failed, format!("expected {expected}"));
             StepOutcome { expected: Some(expected), actual: Some(printed.summary()), ..failure }
         })

@@ -15,6 +15,7 @@ pub mod readiness;
 pub mod resident;
 pub mod search;
 pub mod service;
+pub mod service_wait;
 pub mod wait;
 pub mod wait_evidence;
 pub mod watcher;

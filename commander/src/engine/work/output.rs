@@ -1,5 +1,6 @@
 //! Searches what a step printed, at constant memory.
 
+use crate::engine::state::frame::Frame;
 use crate::engine::state::logs::Logs;
 use crate::engine::state::run::Run;
 use crate::launch::Completion;
@@ -8,6 +9,7 @@ use regex::bytes::Regex;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
+use variable_service::MAX_VALUE;
 
 /// A log is searched in windows that overlap by this much, so a longer match may be missed.
 const OVERLAP: usize = 1 << 20;
@@ -15,17 +17,47 @@ const WINDOW: usize = 4 * OVERLAP;
 /// Enough for `^`, `$` and `\b` to see the character beside a window's edge.
 const MARGIN: usize = 4;
 
-/// A step's standard output: as it was printed if that fits in memory, otherwise as it was logged.
+/// One stream of a step: as it was printed if that was kept in memory, otherwise as it was logged.
 pub struct CapturedOutput<'a> {
+    pub stream: Stream,
     kept: Option<Vec<u8>>,
     length: u64,
     logs: &'a Logs,
 }
 
 impl<'a> CapturedOutput<'a> {
-    pub fn new(logs: &'a Logs, completion: &mut Completion) -> Self {
-        let kept = completion.kept_stdout.take().or_else(|| (completion.stdout_bytes == 0).then(Vec::new));
-        Self { kept, length: completion.stdout_bytes, logs }
+    /// Standard output, and then standard error.
+    pub fn both(logs: &'a Logs, completion: &mut Completion) -> [Self; 2] {
+        let stream = |stream, kept: Option<Vec<u8>>, length| Self {
+            stream,
+            kept: kept.or_else(|| (length == 0).then(Vec::new)),
+            length,
+            logs,
+        };
+        [
+            stream(Stream::Stdout, completion.kept_stdout.take(), completion.stdout_bytes),
+            stream(Stream::Stderr, None, completion.stderr_bytes),
+        ]
+    }
+
+    fn log(&self) -> &Path {
+        if self.stream == Stream::Stderr { &self.logs.stderr } else { &self.logs.stdout }
+    }
+
+    /// Stores the named groups of the first match, if there is one.
+    pub fn store_groups(&self, frame: &Frame, writer: &str, regex: &Regex) -> Result<(), String> {
+        match &self.kept {
+            _ if regex.capture_names().flatten().next().is_none() => Ok(()),
+            Some(output) => store_groups(frame, writer, regex, output),
+            None if self.length > MAX_VALUE as u64 => {
+                Err("named groups are taken from no more than 16 MiB of output".into())
+            }
+            None => {
+                let logged =
+                    std::fs::read(self.log()).map_err(|cause| format!("cannot read its output: {cause}"))?;
+                store_groups(frame, writer, regex, &logged)
+            }
+        }
     }
 
     pub fn into_kept(self) -> Option<Vec<u8>> {
@@ -37,7 +69,7 @@ impl<'a> CapturedOutput<'a> {
             Some(output) => Ok(memchr::memmem::find(output, text).is_some()),
             None => {
                 let logged = self.logs.secrets.mask(text);
-                search(File::open(&self.logs.stdout)?, |window, _, _| {
+                search(File::open(self.log())?, |window, _, _| {
                     memchr::memmem::find(window, &logged).is_some()
                 })
             }
@@ -47,7 +79,7 @@ impl<'a> CapturedOutput<'a> {
     pub fn matches(&self, regex: &Regex) -> io::Result<bool> {
         match &self.kept {
             Some(output) => Ok(regex.is_match(output)),
-            None => search_for(File::open(&self.logs.stdout)?, regex),
+            None => search_for(File::open(self.log())?, regex),
         }
     }
 
@@ -58,9 +90,21 @@ impl<'a> CapturedOutput<'a> {
             Some(line) if line.len() <= 200 && !line.contains(&b'\n') => {
                 format!("'{}'", String::from_utf8_lossy(line))
             }
+            None if self.stream == Stream::Stderr => format!("{} bytes", self.length),
             _ => format!("{} bytes of other output", self.length),
         }
     }
+}
+
+/// Writes each named group of the first match to the variable of its name. One that took no part in the match is
+/// written as empty, so that no older value stands for it.
+pub fn store_groups(frame: &Frame, writer: &str, regex: &Regex, text: &[u8]) -> Result<(), String> {
+    let Some(groups) = regex.captures(text) else { return Ok(()) };
+    regex.capture_names().flatten().try_for_each(|name| {
+        let value = groups.name(name).map_or(Vec::new(), |group| group.as_bytes().to_vec());
+        let stored = frame.attempt.variables.set(name, value.into(), writer);
+        stored.map_err(|refusal| format!("cannot store the group {name}: {refusal}"))
+    })
 }
 
 pub fn log_matches(run: &Run, step: &StepInfo, stream: Stream, regex: &Regex) -> bool {

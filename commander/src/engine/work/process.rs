@@ -3,14 +3,14 @@
 use super::command::Command;
 use super::ending::await_end;
 use super::imported::ExpectedResults;
-use super::judge::usage;
+use super::judge::{OutputCheck, usage};
 use super::output::CapturedOutput;
 use super::placement::{self, with_loss};
 use crate::engine::state::frame::Frame;
 use crate::engine::state::logs::Logs;
 use crate::engine::state::run::Run;
 use crate::launch::{Completion, Ending, Executor, Invocation, Request, RunningProcess};
-use crate::record::{Phase, StepInfo, StepKind, StepOutcome, Verdict};
+use crate::record::{Phase, StepInfo, StepKind, StepOutcome, Stream, Verdict};
 use crate::schedule::Expect;
 use std::ffi::OsString;
 use std::path::Path;
@@ -41,7 +41,16 @@ async fn try_run(
     let error = |why| StepOutcome::because(Verdict::Error, why);
     let mut executor = placement::executor(frame, &invocation).await?;
     let mut logs = Logs::of(run, step);
-    if capture.as_ref().is_some_and(|variable| run.variables.is_secret(variable)) {
+    let patterns = || {
+        criteria.outputs.iter().filter_map(|(stream, check)| match check {
+            OutputCheck::Matches(pattern) => Some((*stream, pattern.regex())),
+            OutputCheck::Contains(_) | OutputCheck::Lacks(_) => None,
+        })
+    };
+    let groups = patterns()
+        .filter(|(stream, _)| *stream == Stream::Stdout)
+        .flat_map(|(_, regex)| regex.capture_names());
+    if groups.flatten().chain(capture.as_deref()).any(|variable| run.variables.is_secret(variable)) {
         // Its value is not known until it has been printed, too late for masking.
         logs.stdout = NOWHERE.into();
     }
@@ -56,12 +65,20 @@ async fn try_run(
     let mut running = start(frame, step, invocation, &mut executor, &logs, options).map_err(error)?;
     run.case_folders.prepare_upcoming();
     let (mut completion, interruption) = await_end(frame, &mut running, limit).await;
-    let printed = CapturedOutput::new(&logs, &mut completion);
+    let printed = CapturedOutput::both(&logs, &mut completion);
     if logs.stdout.as_os_str() == NOWHERE {
         completion.stdout_bytes = 0;
     }
     run.driver_hashes.record_modules(&run.recorder, &completion.report);
     let mut outcome = interruption.unwrap_or_else(|| criteria.judge(&completion, &printed));
+    for (stream, regex) in patterns().filter(|_| !matches!(completion.ending, Ending::Broken(_))) {
+        if let Err(why) = printed[usize::from(stream == Stream::Stderr)].store_groups(frame, &step.id, regex)
+            && !outcome.verdict.went_wrong()
+        {
+            outcome = error(why);
+        }
+    }
+    let [printed, _] = printed;
     if let Some(variable) = capture.filter(|_| !matches!(completion.ending, Ending::Broken(_)))
         && let Err(why) = store_output(frame, step, &variable, printed)
         && !outcome.verdict.went_wrong()

@@ -46,18 +46,9 @@ pub async fn wait(frame: &Frame<'_>, step: &StepInfo, request: WaitRequest<'_>) 
         .into_iter()
         .flat_map(|label| [label.to_owned(), time_name(label)])
         .for_each(|name| frame.scope.remove(&name));
-    let mark = match &since {
-        Since::Anytime | Since::Unspent => None,
-        Since::LastCommand => Some(frame.fresh_since()),
-        Since::Step(id) => match mark_of_step(frame, id) {
-            None => {
-                return StepOutcome::because(
-                    Verdict::Error,
-                    format!("since=\"{id}\": that step has not run"),
-                );
-            }
-            mark => mark,
-        },
+    let mark = match counting_from(frame, &since) {
+        Ok(mark) => mark,
+        Err(why) => return StepOutcome::because(Verdict::Error, why),
     };
     let mut wanted = watch.condition.as_wanted();
     if let Some(increase) = increase {
@@ -122,6 +113,17 @@ pub async fn wait(frame: &Frame<'_>, step: &StepInfo, request: WaitRequest<'_>) 
         Err(cause) => cause.into(),
     };
     search.watcher.describe(outcome, || search.seen())
+}
+
+/// `None` if the wait does not count from a step.
+pub fn counting_from(frame: &Frame, since: &Since) -> Result<Option<Mark>, String> {
+    match since {
+        Since::Anytime | Since::Unspent => Ok(None),
+        Since::LastCommand => Ok(Some(frame.fresh_since())),
+        Since::Step(id) => {
+            mark_of_step(frame, id).map(Some).ok_or_else(|| format!("since=\"{id}\": that step has not run"))
+        }
+    }
 }
 
 /// The hidden local name from which `time(label)` reads.

@@ -4,7 +4,7 @@ use crate::engine::state::attempt::Attempt;
 use crate::engine::state::frame::Frame;
 use crate::engine::state::recorder::seconds;
 use crate::engine::state::run::Run;
-use crate::record::{JudgedWrite, Owner, Results, ServiceLog, StepInfo, StepKind, Stream, WaitEvidence};
+use crate::record::{JudgedWrite, Results, ServiceLog, StepInfo, Stream, WaitEvidence};
 use variable_service::Mark;
 
 const MOST_WRITES: usize = 5;
@@ -18,7 +18,7 @@ pub fn gather(
     start: &Mark,
     named: Option<&str>,
 ) -> Option<Box<WaitEvidence>> {
-    let (variables, results) = (&frame.attempt.variables, frame.run.recorder.results());
+    let variables = &frame.attempt.variables;
     // The wait has just read this history, and has said so if it could not.
     let writes = variables
         .writes_before(names, Some(since.unwrap_or(start)), &variables.mark(), MOST_WRITES)
@@ -28,10 +28,25 @@ pub fn gather(
         variable: write.name,
         value: write.value.map(|value| frame.shown(&value)),
     });
+    assemble(frame, writes.collect(), since, named)
+}
+
+/// As [`gather`], for a wait that judges no variable.
+pub fn of_services(frame: &Frame, since: Option<&Mark>, named: Option<&str>) -> Option<Box<WaitEvidence>> {
+    assemble(frame, Vec::new(), since, named)
+}
+
+fn assemble(
+    frame: &Frame,
+    writes: Vec<JudgedWrite>,
+    since: Option<&Mark>,
+    named: Option<&str>,
+) -> Option<Box<WaitEvidence>> {
+    let results = frame.run.recorder.results();
     let evidence = WaitEvidence {
         since: named.map(String::from).or_else(|| step_at(frame, &results, since?)),
-        writes: writes.collect(),
-        service_logs: service_logs(frame, &results),
+        writes,
+        service_logs: service_logs(frame),
     };
     (evidence != WaitEvidence::default()).then(|| Box::new(evidence))
 }
@@ -44,12 +59,11 @@ fn step_at(frame: &Frame, results: &Results, mark: &Mark) -> Option<String> {
     own.find(|step| step.started <= seconds(mark.time())).map(|step| step.info.id.clone())
 }
 
-fn service_logs(frame: &Frame, results: &Results) -> Vec<ServiceLog> {
+fn service_logs(frame: &Frame) -> Vec<ServiceLog> {
     let (folder, began) = (&frame.run.folder, frame.attempt.service_logs_began.borrow());
-    let owners = [&frame.stage.attempt.owner].into_iter().chain(frame.case.map(|_| &frame.attempt.owner));
-    let logs = owners
-        .flat_map(|owner| services_of(results, owner))
-        .flat_map(|service| Stream::BOTH.map(|stream| (service, stream)));
+    let owners = [frame.stage.attempt].into_iter().chain(frame.case.map(|_| frame.attempt));
+    let services: Vec<_> = owners.flat_map(|owner| owner.services.all()).collect();
+    let logs = services.iter().flat_map(|service| Stream::BOTH.map(|stream| (&service.info, stream)));
     let quote = |(service, stream): (&StepInfo, Stream)| {
         let file = service.log_file(stream)?;
         let added = length_of(frame.run, &file).saturating_sub(began.get(&file).copied().unwrap_or(0));
@@ -67,17 +81,11 @@ fn service_logs(frame: &Frame, results: &Results) -> Vec<ServiceLog> {
 
 /// Call it when a case begins, so that a wait can later quote this case's part of the logs of the schedule's services.
 pub fn note_service_logs(run: &Run, attempt: &Attempt, schedule: &Attempt) {
-    let results = run.recorder.results();
-    let files = services_of(&results, &schedule.owner)
-        .flat_map(|service| Stream::BOTH.map(|stream| service.log_file(stream)));
+    let services = schedule.services.all();
+    let files = services.iter().flat_map(|service| Stream::BOTH.map(|stream| service.info.log_file(stream)));
     attempt
         .service_logs_began
         .replace(files.flatten().map(|file| (file.clone(), length_of(run, &file))).collect());
-}
-
-fn services_of<'a>(results: &'a Results, owner: &Owner) -> impl Iterator<Item = &'a StepInfo> + use<'a> {
-    let steps = results.descend(results.attempts(owner).last().map_or(&[], |attempt| &attempt.steps));
-    steps.map(|step| &step.info).filter(|step| step.kind == StepKind::Service)
 }
 
 fn length_of(run: &Run, file: &str) -> u64 {

@@ -1,6 +1,6 @@
-//! Reads the steps that use a resident driver: `<step call>` and `<restart>`.
+//! Reads the steps that use a resident driver: `<step call>`, and the driver of a `<restart>`.
 
-use super::attributes::{EVERY_STEP, Patterns, reference, time_limit, variable_to_write};
+use super::attributes::{Patterns, reference, time_limit, variable_to_write};
 use super::conditions::{VALUE_ATTRIBUTES, value_observation};
 use crate::input::{Complaint, Element};
 use crate::schedule::{Action, Argument, DriverCall, DriverTarget, Late, Template, words};
@@ -43,13 +43,7 @@ pub fn call(element: Element, patterns: &mut Patterns) -> Option<Action> {
     })))
 }
 
-pub fn restart(element: Element) -> Option<Action> {
-    element.allow(&[&["driver", "host"], EVERY_STEP]);
-    element.expect_empty();
-    target(element).map(Action::Restart)
-}
-
-fn target(element: Element) -> Option<DriverTarget> {
+pub fn target(element: Element) -> Option<DriverTarget> {
     let host = element.filled("host", reference);
     Some(DriverTarget { driver: element.required("driver", reference)?, host })
 }

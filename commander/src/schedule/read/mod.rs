@@ -8,6 +8,7 @@ mod control;
 mod declarations;
 mod monitors;
 mod processes;
+mod services;
 mod steps;
 mod tables;
 

@@ -1,11 +1,13 @@
 //! Reads the steps that start a process: `<step>`, `<shell>` and `<service>`.
 
-use super::attributes::{EVERY_STEP, Patterns, reference, time_limit, variable_to_write};
+use super::attributes::{EVERY_STEP, Patterns, is_built_in, reference, time_limit, variable_to_write};
 use super::calls;
 use super::conditions::{CONDITION_ATTRIBUTES, VALUE_ATTRIBUTES, condition};
-use crate::input::{Complaint, Element};
+use crate::input::{Complaint, Element, quoted};
+use crate::record::Stream;
 use crate::schedule::{
-    Action, Late, OutputTest, Process, ProcessOptions, Program, Ready, ReadySign, Template, options, words,
+    Action, Late, OutputTest, Pattern, Process, ProcessOptions, Program, Ready, ReadySign, Template, options,
+    words,
 };
 
 const PROGRAM: &[&str] = &["run", "driver", "args"];
@@ -51,7 +53,7 @@ fn program(element: Element) -> Program {
         .map_or(Program::Run(Box::default()), |name| Program::Driver { name, args })
 }
 
-fn process(element: Element, program: Program, outputs: Vec<OutputTest>) -> Box<Process> {
+fn process(element: Element, program: Program, outputs: Vec<(Stream, OutputTest)>) -> Box<Process> {
     let options = options::boxed(ProcessOptions {
         expect: element.optional("expect", Late::parse),
         timeout: element.optional("timeout", time_limit),
@@ -66,16 +68,49 @@ fn process(element: Element, program: Program, outputs: Vec<OutputTest>) -> Box<
     Box::new(Process { program, capture: element.filled("capture", variable_to_write), options })
 }
 
-fn output(element: Element, patterns: &mut Patterns) -> Option<OutputTest> {
-    element.allow(&[&["contains", "matches"]]);
+fn output(element: Element, patterns: &mut Patterns) -> Option<(Stream, OutputTest)> {
+    // The nearest name in spelling would be `contains`, which means the opposite.
+    let is_denial = |name: &str| name.contains("not") || ["excludes", "without", "absent"].contains(&name);
+    let denials: Vec<&str> =
+        element.attributes().map(|(name, _)| name).filter(|name| is_denial(name)).collect();
+    element.allow(&[&["contains", "lacks", "matches", "stream"], &denials]);
     element.expect_empty();
-    match element.one_of(&["contains", "matches"])? {
-        "matches" => element.optional("matches", |text| patterns.for_output(text)).map(OutputTest::Matches),
-        _ => element.optional("contains", |text| match text {
-            "" => Err(Complaint::new("every output contains the empty text", "give the text to look for")),
-            _ => Template::parse(text).map(OutputTest::Contains),
-        }),
+    for name in &denials {
+        let message = format!("unknown attribute {} on <output>", quoted(name));
+        element.complain_of(name, Complaint::new(message, "for text that must not be there, write `lacks`"));
     }
+    if !denials.is_empty() {
+        return None;
+    }
+    let stream = element.optional("stream", |text| {
+        let stream = Stream::BOTH.into_iter().find(|stream| stream.name() == text.trim());
+        stream.ok_or_else(|| {
+            Complaint::new(format!("{} is not a stream", quoted(text)), "write `stdout` or `stderr`")
+        })
+    });
+    let sought = |text: &str| match text {
+        "" => Err(Complaint::new("every output contains the empty text", "give the text to look for")),
+        _ => Template::parse(text),
+    };
+    let test = match element.one_of(&["contains", "lacks", "matches"])? {
+        "matches" => {
+            OutputTest::Matches(element.optional("matches", |text| pattern_with_groups(text, patterns))?)
+        }
+        "lacks" => OutputTest::Lacks(element.optional("lacks", sought)?),
+        _ => OutputTest::Contains(element.optional("contains", sought)?),
+    };
+    Some((stream.unwrap_or(Stream::Stdout), test))
+}
+
+/// A pattern whose named groups become variables.
+pub fn pattern_with_groups(text: &str, patterns: &mut Patterns) -> Result<Late<Pattern>, Complaint> {
+    let pattern = patterns.for_output(text)?;
+    if let Late::Known(known) = &pattern
+        && let Some(name) = known.regex().capture_names().flatten().find(|name| is_built_in(name))
+    {
+        return Err(Complaint::new(format!("{} is built in", quoted(name)), "give the group another name"));
+    }
+    Ok(pattern)
 }
 
 fn ready(element: Element, patterns: &mut Patterns) -> Option<Ready> {

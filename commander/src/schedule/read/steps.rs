@@ -3,7 +3,8 @@
 use super::attributes::{self, EVERY_STEP, Patterns, identifier, only_if, reference, variable_to_write};
 use super::conditions::{CONDITION_ATTRIBUTES, observation};
 use super::control::{self, EVENT_ATTRIBUTES};
-use super::{calls, monitors, processes};
+use super::services::{self, SERVICE_ATTRIBUTES};
+use super::{monitors, processes};
 use crate::input::{Complaint, Element, Mistakes, quoted};
 use crate::record::StepKind;
 use crate::schedule::{Action, Late, Step, StepOptions, Template, options};
@@ -90,7 +91,7 @@ fn step(kind: StepKind, element: Element, patterns: &mut Patterns) -> Step {
 fn action(kind: StepKind, element: Element, patterns: &mut Patterns) -> Option<Action> {
     match kind {
         StepKind::Step => processes::step(element, patterns),
-        StepKind::Restart => calls::restart(element),
+        StepKind::Restart => services::restart(element),
         StepKind::Shell => Some(processes::shell(element, patterns)),
         StepKind::Service => Some(processes::service(element, patterns)),
         StepKind::Monitor => Some(monitors::action(element, patterns)),
@@ -202,7 +203,19 @@ fn set(element: Element) -> Option<Action> {
 }
 
 fn wait(element: Element, patterns: &mut Patterns) -> Option<Action> {
-    leaf(element, &[CONDITION_ATTRIBUTES, &["unit", "timeout", "fresh"], EVENT_ATTRIBUTES, EVERY_STEP]);
+    leaf(
+        element,
+        &[
+            CONDITION_ATTRIBUTES,
+            &["unit", "timeout", "fresh"],
+            EVENT_ATTRIBUTES,
+            SERVICE_ATTRIBUTES,
+            EVERY_STEP,
+        ],
+    );
+    if SERVICE_ATTRIBUTES.iter().any(|name| element.has(name)) {
+        return services::wait(element, &[CONDITION_ATTRIBUTES, &["unit"], EVENT_ATTRIBUTES], patterns);
+    }
     let fresh = element.optional("fresh", Late::parse);
     if matches!(fresh, Some(Late::Known(false))) {
         element.refuse_together("since", "fresh");

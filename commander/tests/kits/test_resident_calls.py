@@ -316,6 +316,72 @@ def test_a_thread_of_an_earlier_call_gives_no_result_that_could_be_expected(pyth
     assert driver.error("end_tap") == "in a thread: no carrier"
 
 
+LATE_WORK = """
+    import asyncio, concurrent.futures, sys, threading
+    go, pool = threading.Event(), concurrent.futures.ThreadPoolExecutor(1)
+    def fail():
+        assert False, "no carrier"
+    async def soon(action):
+        action()
+    def in_thread():
+        thread = threading.Thread(target=fail)
+        thread.start()
+        thread.join()
+    def in_task():
+        asyncio.ensure_future(soon(fail))
+    async def start(kind):
+        global gate, tap
+        gate = asyncio.get_running_loop().create_future()
+        async def later(action):
+            await gate
+            action()
+        tap = threading.Thread(target=lambda: go.wait() and kind == "thread of a thread" and in_thread())
+        tap.start()
+        if kind == "future":
+            pool.submit(lambda: go.wait() and fail())
+        elif kind == "callback":
+            gate.add_done_callback(lambda _: fail())
+        elif kind != "thread of a thread":
+            actions = {"task": fail, "task of a task": in_task, "thread of a task": in_thread}
+            asyncio.ensure_future(later(actions.get(kind) or (lambda: sys.exit(int(kind)))))
+    async def release():
+        gate.set_result(None)
+        go.set()
+        tap.join()
+        pool.submit(int).result()
+        for _ in range(5):
+            await asyncio.sleep(0)
+        return "finished"
+    async def both(kind):
+        await start(kind)
+        await release()
+"""
+KINDS_OF_WORK = [
+    "task",
+    "callback",
+    "future",
+    "task of a task",
+    "thread of a task",
+    "thread of a thread",
+    "1",
+]
+
+
+@pytest.mark.parametrize("kind", KINDS_OF_WORK)
+def test_background_work_gives_a_result_only_to_the_call_that_started_it(python, kind):
+    driver = python(LATE_WORK)
+    driver.value("start", kind)
+    assert driver.error("release").endswith("exit 1" if kind == "1" else "no carrier")
+    driver = python(LATE_WORK)
+    assert driver("both", kind)["result"] == 1
+
+
+def test_an_exit_in_the_task_of_an_earlier_call_does_not_cut_a_call_short(python):
+    driver = python(LATE_WORK)
+    driver.value("start", "0")
+    assert driver.value("release") == "finished"
+
+
 @pytest.mark.parametrize("is_last", [False, True])
 def test_a_failure_between_calls_is_not_lost(python, is_last):
     driver = python(BACKGROUND)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import inspect
+import traceback
 import warnings
 
 from testcommander_runner.resident import Outcome
@@ -40,13 +41,31 @@ class EventLoop:
         asyncio.set_event_loop(self.loop)
         self.task = task = self.loop.create_task(wait())
         try:
-            return self.loop.run_until_complete(task)
+            return self.run(task)
         except asyncio.CancelledError:
             raise Outcome("error", "the call was cancelled") from None
         finally:
             self.task = None
             # Another task has ended the loop with `sys.exit`. This one must not run on into a later call.
             task.cancel()
+
+    def run(self, task: asyncio.Task[object]) -> object:
+        """A `sys.exit` in any task ends the loop. One in an earlier call's work must not end this call."""
+        while True:
+            try:
+                return self.loop.run_until_complete(task)
+            except SystemExit as exception:
+                origin = self.origin_of(exception)
+                if origin == self.watcher.calls:
+                    raise
+                self.watcher.record(exception, "in a task: ", origin)
+
+    def origin_of(self, exception: BaseException) -> int:
+        """Only the traceback tells which of the loop's callbacks was running."""
+        for frame, _ in traceback.walk_tb(exception.__traceback__):
+            if frame.f_code is asyncio.Handle._run.__code__:
+                return self.watcher.origin_of_callback(frame.f_locals["self"])
+        return self.watcher.calls
 
     def cancel(self) -> bool:
         """Says whether that will end the call. It will not if the call is blocking the loop."""
@@ -62,7 +81,7 @@ class EventLoop:
         try:
             self.loop.run_forever()
         except (SystemExit, KeyboardInterrupt) as exception:
-            self.watcher.record(exception, "in a task: ")
+            self.watcher.record(exception, "in a task: ", self.origin_of(exception))
         finally:
             self.loop.remove_reader(descriptor)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import _signal  # type: ignore[import-not-found]
+import contextvars
 import json
 import os
 import sys
@@ -48,6 +49,7 @@ class Session:
     def __init__(self, watcher: Watcher) -> None:
         """Moves the requests and answers out of the way, so that nothing a driver prints can reach them."""
         self.watcher, self.note = watcher, watcher.note
+        watcher.follow_calls(contextvars.ContextVar("call"))
         self.requests, self.answers = os.dup(0), os.dup(1)
         replace_with_null(0)
         os.dup2(2, 1)
@@ -91,7 +93,7 @@ class Session:
             if not self.received:
                 driver.idle(self.requests)
         self.surroundings.restore()
-        self.watcher.calls += 1
+        self.watcher.begin_call()
 
     def send(self, answer: str) -> None:
         unsent = answer.encode(errors="replace")
@@ -101,7 +103,7 @@ class Session:
     def perform(self, driver: Driver, request: dict[str, Any]) -> str:
         """Gives the fields of the answer, as JSON."""
         earlier = self.take_failure()
-        self.watcher.calls += 1
+        self.watcher.begin_call()
         name, args, named = request.get("call"), request.get("args", []), request.get("named", {})
         self.surroundings.enter(request)
         value = skip = None

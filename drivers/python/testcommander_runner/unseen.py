@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _thread
 import _weakref
 import atexit
 import gc
@@ -13,6 +14,7 @@ from testcommander_runner.note import Note, result_of
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from contextvars import ContextVar
     from typing import Any
 
 UNREAD_FUTURE = "in a future whose result() or exception() was never called: "
@@ -25,11 +27,13 @@ class Watcher:
 
     def __init__(self, note: Note) -> None:
         self.note = note
-        # The result that each failed future would give, until the script looks at that future.
-        self.unread: dict[Callable[[], object], tuple[str, str]] = {}
+        # The result that each failed future would give, and its origin, until the script looks at it.
+        self.unread: dict[Callable[[], object], tuple[tuple[str, str], int]] = {}
         self.has_new_unread = False
         # How many calls a resident driver has begun.
         self.calls = 0
+        # The number of the call that the running code works for. Tasks and callbacks inherit it.
+        self.caller: ContextVar[int] | None = None
         self.has_ended = False
 
     def install(self) -> None:
@@ -44,27 +48,51 @@ class Watcher:
         # Registered first, it runs last, when the threads have been joined.
         atexit.register(self.end)
 
-    def record(self, exception: BaseException | None, where: str) -> None:
+    def follow_calls(self, caller: ContextVar[int]) -> None:
+        """For a resident driver, whose background work may outlast the call that started it."""
+        self.caller = caller
+        if "asyncio.base_events" in sys.modules:
+            self.mark_tasks(sys.modules["asyncio.base_events"])
+
+    def begin_call(self) -> None:
+        self.calls += 1
+        if self.caller:
+            self.caller.set(self.calls)
+
+    def origin(self) -> int:
+        """The call that started the running code, however indirectly. It is 0 in a script, or if unknown."""
+        if self.caller is None:
+            return 0
+        # `current_thread` would make a thread object for a foreign thread, and so come back here.
+        thread = getattr(sys.modules.get("threading"), "_active", {}).get(_thread.get_ident())
+        return self.caller.get(getattr(getattr(thread, "_invoke_excepthook", None), "origin", 0))
+
+    def origin_of_callback(self, handle: Any) -> int:
+        return int(handle._context.get(self.caller, 0)) if self.caller else 0
+
+    def record(self, exception: BaseException | None, where: str, origin: int) -> None:
         if exception is not None and not self.has_ended:
-            self.note.record_exception(exception, where)
+            self.record_result(result_of(exception, where), where, origin)
+
+    def record_result(self, result: tuple[str, str], where: str, origin: int) -> None:
+        """The work of an earlier call gives no result to the present one, whose `expect` might accept it."""
+        kind, text = result
+        if origin == self.calls or kind == "begun":
+            self.note.record(kind, text)
+        else:
+            self.note.record("error", f"{where}exit {text}" if kind == "code" else text)
 
     def watch_threads(self, threading: Any) -> None:
         make_reporter = threading._make_invoke_excepthook
 
         def make_recording_reporter() -> object:
-            report, made_in_call = make_reporter(), self.calls
+            report, origin = make_reporter(), self.origin()
 
             def record_and_report(thread: Any) -> None:
-                exception = sys.exc_info()[1]
-                if made_in_call == self.calls:
-                    self.record(exception, "in a thread: ")
-                elif exception and not self.has_ended:
-                    # It is not the result of the present call, whose `expect` must not accept it.
-                    kind, text = result_of(exception, "in a thread: ")
-                    if kind != "begun":
-                        self.note.record("error", f"in a thread: exit {text}" if kind == "code" else text)
+                self.record(sys.exc_info()[1], "in a thread: ", origin)
                 report(thread)
 
+            vars(record_and_report)["origin"] = origin
             return record_and_report
 
         threading._make_invoke_excepthook = make_recording_reporter
@@ -76,7 +104,7 @@ class Watcher:
             if not self.has_ended and not isinstance(unraisable.exc_value, SystemExit):
                 for words, where in UNRAISABLE_PLACES.items():
                     if words in (unraisable.err_msg or ""):
-                        self.record(unraisable.exc_value, where)
+                        self.record(unraisable.exc_value, where, self.origin())
             report(unraisable)
 
         sys.unraisablehook = record_and_report
@@ -86,16 +114,35 @@ class Watcher:
 
         def record_and_report(loop: object, context: dict[str, Any]) -> None:
             if not self.has_ended:
-                self.record_unawaited(context.get("exception"), context.get("future"))
+                self.record_unawaited(context.get("exception"), context.get("future"), context.get("handle"))
             report(loop, context)
 
         base_events.BaseEventLoop.call_exception_handler = record_and_report
+        if self.caller:
+            self.mark_tasks(base_events)
 
-    def record_unawaited(self, exception: BaseException | None, future: object) -> None:
+    def mark_tasks(self, base_events: Any) -> None:
+        """Before Python 3.12, a task does not show the context that it runs in."""
+        create = base_events.BaseEventLoop.create_task
+
+        def create_task(*arguments: object, **named: object) -> object:
+            task = create(*arguments, **named)
+            task._commander_origin = self.origin()
+            return task
+
+        base_events.BaseEventLoop.create_task = create_task
+
+    def record_unawaited(
+        self, exception: BaseException | None, future: object, handle: object = None
+    ) -> None:
         """A cancellation is no failure, nor is a closed connection that a library put in a bare future."""
         is_bare = type(future).__name__ == "Future"
         if isinstance(exception, Exception) and not (is_bare and isinstance(exception, OSError)):
-            self.record(exception, "in a task or callback that nothing awaited: ")
+            if future is not None:
+                origin = getattr(future, "_commander_origin", 0)
+            else:
+                origin = self.origin_of_callback(handle) if handle else self.origin()
+            self.record(exception, "in a task or callback that nothing awaited: ", origin)
 
     def watch_futures(self, base: Any) -> None:
         """Every way of asking a future for its outcome reads this one attribute."""
@@ -105,10 +152,12 @@ class Watcher:
             return future.__dict__["_exception"]
 
         def write(future: Any, exception: object) -> None:
+            # The first write is the constructor's, in the code that submits the work.
+            origin = future.__dict__.setdefault("_commander_origin", self.origin())
             future.__dict__["_exception"] = exception
             if not self.has_ended and isinstance(exception, (Exception, SystemExit)):
                 key = future.__dict__["_unread_key"] = _weakref.ref(future)
-                self.unread[key] = result_of(exception, UNREAD_FUTURE)
+                self.unread[key] = result_of(exception, UNREAD_FUTURE), origin
                 self.has_new_unread = True
 
         base.Future._exception = property(read, write)
@@ -138,14 +187,14 @@ class Watcher:
         if self.has_new_unread:
             self.has_new_unread = False
             gc.collect()
-        for future, result in list(self.unread.items()):
+        for future, (result, origin) in list(self.unread.items()):
             if future() is None:
                 del self.unread[future]
-                self.note.record(*result)
+                self.record_result(result, UNREAD_FUTURE, origin)
 
     def find_unfinished(self) -> None:
         """Python would tell of these only when it is too far taken apart to write the note."""
-        for result in list(self.unread.values()):
+        for result, _ in list(self.unread.values()):
             self.note.record(*result)
         future = getattr(sys.modules.get("asyncio"), "Future", None)
         objects = gc.get_objects()

@@ -187,6 +187,25 @@ fn what_a_call_logs_is_its_steps_and_the_rest_is_the_drivers_own() {
     assert_logs_are_sorted_and_masked(&with_driver(r#"resident="schedule""#, LOGGING));
 }
 
+#[test]
+fn a_secret_that_a_shell_function_prints_is_not_logged_when_its_call_goes_wrong() {
+    let script = r#"source "$COMMANDER_SHELL_KIT"
+        hang() { echo "xyzzy$((4711))"; sleep 600; }
+        misspell() { echo "xyzzy$((4711))"; ehco; }
+        die() { echo "xyzzy$((4711))"; exit 3; }
+        serve"#;
+    let cases = [("hang", "1s"), ("misspell", "1m"), ("die", "1m")].map(|(call, limit)| {
+        format!("<case id='{call}'><step driver='d' call='{call}' capture='key' timeout='{limit}'/></case>")
+    });
+    let head = "<variable name='key' secret='true'/><driver name='d' command='bash d.sh' resident='case'/>";
+    let workspace = Workspace::with_schedule(&(head.to_owned() + &cases.concat()));
+    workspace.write("d.sh", script);
+    workspace.run(&[]).exits(1);
+    workspace.report().has("hang=timeout").has("misspell=error").has("die=error");
+    assert!(logs(&workspace).iter().all(|(_, text)| !text.contains("xyzzy")));
+    assert!(!workspace.read("out/report.xml").contains("xyzzy4711"));
+}
+
 const PYTHON_CASES: &str = r#"
     <case id="A">
       <step driver="psu" call="set_volts 14 limit=0.5"/>

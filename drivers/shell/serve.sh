@@ -58,19 +58,22 @@ _serve_retire_relay() {
 # The mark and the answer follow a call's output, which need not end its last line.
 _serve_relay() {
     set +x
-    local LC_ALL=C line answer value='' missing=''
+    local LC_ALL=C line answer value='' missing='' is_secret=''
     exec {_serve_requests}<&- {_serve_answers}>&-
     while IFS= read -r line; do
         if [[ $line != *"$_serve_mark"* ]]; then
-            printf '%s\n' "$line" >&2
+            [[ $is_secret ]] || printf '%s\n' "$line" >&2
             value+=$line$'\n'
             continue
         fi
         answer=${line#*"$_serve_mark"} line=${line%%"$_serve_mark"*}
-        printf %s "$line" >&2
+        [[ $is_secret ]] || printf %s "$line" >&2
+        value+=$line line=
         [[ $answer != retire ]] || break
-        value+=$line
-        if [[ $answer == missing\ * ]]; then
+        if [[ $answer == secret ]]; then
+            is_secret=yes
+            continue
+        elif [[ $answer == missing\ * ]]; then
             missing=${missing:-"${answer#missing }: command not found"}
             continue
         elif [[ $missing ]]; then
@@ -83,8 +86,10 @@ _serve_relay() {
             answer+=,\"value\":$value
         fi
         printf '{%s}\n' "$answer"
-        value='' missing=''
+        value='' missing='' is_secret=''
     done
+    # The script may have ended in the middle of a line.
+    [[ $is_secret ]] || printf %s "$line" >&2
     exec >&2
     while IFS= read -r line; do printf '%s\n' "$line"; done
     printf %s "$line"
@@ -167,7 +172,7 @@ _serve_check() {
     done
 }
 
-# A request holds only a number, strings, a list of strings and an object of strings. Split at the quotes,
+# A request holds only a number, `true`, strings, a list of strings and an object of strings. Split at the quotes,
 # it is punctuation and strings in turn.
 _serve_parse() {
     # `set -x` must not copy the token into the log.
@@ -190,6 +195,8 @@ _serve_parse() {
         elif [[ ${pieces[index + 1]} == :* ]]; then
             field=$text
             [[ $field != id ]] || _serve_id=${pieces[index + 1]//[!0-9]/}
+            # If the call ends without its value being stored, nothing could mask that value in the log.
+            [[ $field != secret ]] || printf '%ssecret\n' "$_serve_mark" >&"$_serve_output"
         else
             case $field in
             call) _serve_name=$text ;;

@@ -19,7 +19,7 @@ pub struct CallRequest<'a> {
     /// The URL of the calling case's variables.
     pub vars: String,
     /// The value goes into a secret variable, so no line that may hold it is logged or quoted.
-    #[serde(skip)]
+    #[serde(rename = "secret", skip_serializing_if = "std::ops::Not::not")]
     pub is_value_secret: bool,
 }
 

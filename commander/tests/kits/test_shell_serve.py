@@ -20,6 +20,7 @@ BOARD = """
     hang() { _sleep || :; while :; do sleep 0.05 || :; done; }
     tap() { { read -r _ <fifo; echo tapped; touch tapped; } & echo started; }
     release() { echo >fifo; wait; echo released; }
+    quit() { printf 'last words'; exit 3; }
     close() { echo "closing with $COMMANDER_VARS"; }
     serve
 """
@@ -38,6 +39,15 @@ def test_functions_keep_their_state_and_print_their_value(board):
     assert board.value("where", case="A", step="A/1", dir="/a", vars="case") == "A A/1 /a case"
     board.close()
     assert (board.log, board.process.returncode) == ("closing with own\n", 0)
+
+
+def test_a_secret_value_is_not_logged(board):
+    assert board.value("echo_all", "key", secret=True) == "<key>" and board.log == ""
+    assert board.value("echo_all", "secret") == board.log == "<secret>"
+
+
+def test_an_unfinished_line_is_logged_when_the_script_ends(board):
+    assert board("quit") is None and board.log == "last words"
 
 
 def test_any_text_arrives_and_returns_exactly(board):

@@ -143,6 +143,10 @@ fn mistakes_in_loops_and_branches_are_refused_before_anything_runs() {
         (r#"<if that="true"><else><log>x</log></else><log>y</log></if>"#, "must be the last child"),
         (r#"<if that="true"><log>y</log></if><else><log>x</log></else>"#, "move it inside the <if>"),
         ("<return/>", "ends a block"),
+        ("<parallel><return/><log>x</log></parallel>", "from within a <parallel>"),
+        (r#"<for each="v" in="1,2,3"><log>x</log></for>"#, "write a list as"),
+        (r#"<for each="v" in="'a b'"><log>x</log></for>"#, "is not a list"),
+        (r#"<wait variable="x" increases-by="1" modulo="0"/>"#, "must be above 0"),
         (r#"<call block="plain" capture="x"/>"#, "returns no value"),
         ("<fail/>", "holds no reason"),
         (r#"<never variable="x"/>"#, "how long it lasts"),
@@ -180,4 +184,102 @@ fn an_operator_can_break_and_step_inside_a_loop_and_a_branch() {
     let output = command.stdin(std::fs::File::open(workspace.path("answers")).unwrap()).output().unwrap();
     crate::support::Finished::from(output).exits(0).says("got 6").says("v = 6");
     workspace.commander(&["list", "--steps", "schedule.xml"]).exits(0).prints("each v from 5 to 6");
+}
+
+/// Runs each of these steps as a case after `shared`, and expects the verdict beside it.
+#[track_caller]
+fn expect_verdicts(shared: &str, cases: &[(&str, String)]) -> Workspace {
+    let written =
+        cases.iter().enumerate().map(|(n, (_, steps))| format!(r#"<case id="c{n}">{steps}</case>"#));
+    let workspace = Workspace::with_schedule(&format!("{shared}{}", written.collect::<String>()));
+    workspace.run(&[]).exits(1);
+    let expected: Vec<_> =
+        cases.iter().enumerate().map(|(n, (verdict, _))| format!("c{n}={verdict}")).collect();
+    assert_eq!(workspace.report().cases(), expected.join(" "));
+    workspace
+}
+
+#[test]
+fn no_way_of_judging_passes_on_a_reading_that_another_has_used() {
+    let measure = "<shell>var_set v 2; var_set list '[1, 2]'</shell>";
+    let of_v = [
+        r#"<check variable="v" max="3"/>"#,
+        r#"<fail if="v gt 3">high</fail>"#,
+        r#"<if that="v gt 3"><fail>high</fail></if>"#,
+        r#"<if that="v le 3"><log>fine</log><else><fail>high</fail></else></if>"#,
+        r#"<let name="a" to="v + 1"/><check variable="a" max="3"/>"#,
+        r#"<let name="b" value="${v}"/><wait variable="b" max="3" timeout="0"/>"#,
+        r#"<set variable="c" to="v - 1"/><check variable="c" max="3"/>"#,
+        r#"<call block="read" capture="d"/><check variable="d" max="3"/>"#,
+        r#"<for each="x" in="[v, v]"><check variable="x" max="3"/></for>"#,
+    ];
+    let mut cases = Vec::new();
+    for (first, second) in of_v.iter().flat_map(|first| of_v.map(|second| (first, second))) {
+        cases.push(("error", format!(r#"{measure}{first}<step run="true"/>{second}"#)));
+    }
+    cases.extend(of_v.map(|steps| ("passed", format!("{measure}{steps}{measure}{steps}"))));
+    let others = [
+        ("passed", r#"<for each="x" in="list"><step run="true"/><check that="x gt 0"/></for>"#),
+        ("error", r#"<for each="x" in="list"><step run="true"/><check that="v ge x"/></for>"#),
+        (
+            "error",
+            r#"<for each="x" in="list"><step run="true"/><let name="e" to="v - x"/><check that="e lt 5"/></for>"#,
+        ),
+        ("error", r#"<step run="true"/><for each="x" in="list"><check that="x gt 0" fresh="true"/></for>"#),
+        (
+            "error",
+            r#"<wait variable="v" as="seen"/><step run="true"/><check that="seen == 2" fresh="true"/>"#,
+        ),
+        (
+            "passed",
+            r#"<step run="echo 5" capture="after"/><check that="after gt 0"/><step run="true"/>
+            <set variable="rise" to="after - v"/><check that="rise == 3"/>"#,
+        ),
+    ];
+    cases.extend(others.map(|(verdict, steps)| (verdict, format!("{measure}{steps}"))));
+    expect_verdicts(r#"<block name="read"><return to="v"/></block>"#, &cases);
+}
+
+#[test]
+fn a_return_ends_its_block_in_a_teardown_and_gives_nothing_from_a_failed_try() {
+    let blocks = r#"<block name="early"><sequence on-failure="stop"><return/></sequence><fail>went on</fail></block>
+        <block name="retried"><let name="n" value="0"/><sequence retries="1"><let name="n" to="n + 1"/>
+          <if that="n == 1"><check that="n == 2" on-failure="continue"/><return to="n"/></if></sequence></block>"#;
+    let cases = [
+        ("passed", r#"<step run="true"/><teardown><call block="early"/></teardown>"#.into()),
+        ("error", r#"<call block="retried" capture="n"/>"#.into()),
+    ];
+    expect_verdicts(blocks, &cases);
+}
+
+#[test]
+fn a_local_name_with_two_meanings_is_not_filled_in() {
+    let steps = r#"<let name="v" value="1"/><shell>var_set v 2</shell><step run="test ${v} = 1"/>"#;
+    expect_verdicts("", &[("error", steps.into())]).report().tells("c0/3", "both a local name");
+}
+
+#[test]
+fn what_is_worked_out_from_a_secret_stays_out_of_the_record() {
+    let shared = r#"<variable name="key" secret="true" value="alpha-bravo:charlie-delta"/>
+        <block name="shout"><return to="[upper(key)]"/></block>"#;
+    let cases = [
+        ("failed", r#"<check that="upper(key) + 1 == 2"/>"#),
+        ("error", r#"<set variable="x" to="split(key, ':')[0] + 1"/>"#),
+        ("error", r#"<set variable="map" value="{}"/><log if="map[upper(key)] == 1">x</log>"#),
+        ("error", r#"<while that="split(key, ':')[1] gt 1"><log>x</log></while>"#),
+        ("error", r#"<never variable="e" that="upper(value) gt 1"><set variable="e" to="key"/></never>"#),
+        ("failed", r#"<for each="part" in="split(key, ':')"><fail>${part}</fail></for>"#),
+        ("failed", r#"<call block="shout" capture="loud"/><check that="loud[0] == 'x'"/>"#),
+        (
+            "failed",
+            r#"<set variable="reply" value='{"key": "${key}", "state": "harmless"}'/>
+            <let name="state" to="reply.state"/><fail>it is ${state}</fail>"#,
+        ),
+    ];
+    let workspace = expect_verdicts(shared, &cases.map(|(verdict, steps)| (verdict, steps.into())));
+    for file in ["out/journal.jsonl", "out/variables.jsonl", "out/report.xml"] {
+        let text = workspace.read(file).to_lowercase();
+        assert!(!text.contains("bravo") && !text.contains("charlie"), "{file}: {text}");
+    }
+    assert!(workspace.read("out/report.xml").contains("it is harmless"));
 }

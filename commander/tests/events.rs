@@ -103,3 +103,33 @@ fn a_failed_wait_shows_its_writes_its_command_and_this_cases_part_of_the_logs() 
     workspace.report().tells("A/2", "S2").tells("A/2", "command refused").tells("A/2", "A/send");
     validate(&repository().join("schedules/report.xsd"), &workspace.path("out/report.xml"));
 }
+
+#[test]
+fn a_count_is_not_filled_by_writes_that_only_leave_its_condition_true() {
+    let case = |id: &str, that: &str, count: u32| {
+        format!(r#"<case id="{id}"><wait that="{that}" count="{count}" timeout="50ms"/></case>"#)
+    };
+    let (both, either) = ("kind == 'HK' and size gt 0", "once == 1 or size == 0");
+    let workspace = Workspace::with_schedule(&format!(
+        r#"<setup each="case"><shell>var_set once 1; for n in 1 2 3; do var_set kind HK; var_set size 4; done</shell></setup>{}"#,
+        [case("three", both, 3), case("four", both, 4), case("either", either, 2)].concat()
+    ));
+    workspace.run(&[]).exits(1).prints("every comparison needs a write of its own");
+    assert_eq!(workspace.report().cases(), "three=passed four=failed either=failed");
+}
+
+#[test]
+fn a_never_reads_other_variables_as_they_stood_at_the_write() {
+    let case = |id: &str, during: &str, after: &str| {
+        format!(
+            r#"<case id="{id}"><never variable="e" that="mode == 'ARMED'"><set variable="mode" value="{during}"/>
+            <set variable="e" value="1"/><set variable="mode" value="{after}"/></never></case>"#
+        )
+    };
+    let local = r#"<case id="local"><let name="e" value="1"/><never variable="e" for="1ms"/></case>"#;
+    let workspace = Workspace::with_schedule(
+        &[case("armed", "ARMED", "SAFE"), case("safe", "SAFE", "ARMED"), local.into()].concat(),
+    );
+    workspace.run(&[]).exits(1).prints("no write can come");
+    assert_eq!(workspace.report().cases(), "armed=failed safe=passed local=error");
+}

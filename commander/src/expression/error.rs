@@ -81,3 +81,32 @@ pub enum EvaluationError {
     #[error("the result is too large for a number")]
     Overflow,
 }
+
+impl EvaluationError {
+    /// The same error with nothing of the values that it is about. `secret` names an input that holds a secret.
+    pub fn without_values(self, secret: &str) -> Self {
+        let value = || format!("a value (not shown, as {secret} holds a secret)");
+        let without_keys =
+            |path: String| path.split_once('[').map(|(name, _)| format!("{name}[…]")).unwrap_or(path);
+        match self {
+            Self::Unset(path) => Self::Unset(without_keys(path)),
+            Self::DamagedJson(path) => Self::DamagedJson(without_keys(path)),
+            Self::NotANumber(_) => Self::NotANumber(value()),
+            Self::NotATruthValue(_) => Self::NotATruthValue(value()),
+            Self::MixedTypes(..) => Self::MixedTypes(value(), "another".into()),
+            Self::NotWhole(_) => Self::NotWhole(value()),
+            Self::BadCount(_, unit, most) => Self::BadCount(value(), unit, most),
+            Self::NoSquareRoot(_) => Self::NoSquareRoot(value()),
+            Self::NotAList(_) => Self::NotAList(value()),
+            Self::NoLength(_) => Self::NoLength(value()),
+            Self::BadPattern(_) => Self::BadPattern(format!("{} is no valid regular expression", value())),
+            Self::NoSuchWait(_)
+            | Self::SetToFalse(_)
+            | Self::EmptyList(_)
+            | Self::ListTooLong
+            | Self::EmptyText(_)
+            | Self::DivisionByZero
+            | Self::Overflow => self,
+        }
+    }
+}

@@ -154,7 +154,9 @@ fn add(plan: &Plan, case: &Case, panel: &mut Panel) -> Result<usize, Idle> {
     if let Some(reason) = &case.expected.skip {
         return Err((Verdict::Skipped, reason.clone()));
     }
-    if let Some(objection) = only_if::objection(&case.written.condition, &lookup, |fault| fault.to_string()) {
+    if let Some(objection) =
+        only_if::objection(&case.written.condition, &lookup, |_, fault| fault.to_string())
+    {
         return Err(objection);
     }
     let (_, written) = case.written.monitors().next().expect("a monitor's case holds its one step");

@@ -1,6 +1,9 @@
 //! Where a step stands: its case, phase, parent and parameters, and so what its names mean.
 
 mod filling;
+mod secrecy;
+
+pub use secrecy::conceal;
 
 use super::attempt::Attempt;
 use super::branch::Branch;
@@ -10,7 +13,7 @@ use super::recorder::seconds;
 use super::run::Run;
 use super::scope::NameScope;
 use super::stage::Stage;
-use crate::expression::{EvaluationError, Expression};
+use crate::expression::{EvaluationError, Expression, prefixes};
 use crate::plan::Case;
 use crate::record::{Measurement, Phase, Skip, StepInfo, StepKey, StepOutcome, Verdict};
 use crate::schedule::{FromAttribute, Late, Lookup, Step, Template, Unresolved, Unset};
@@ -181,6 +184,10 @@ impl<'a> Frame<'a> {
     }
 
     pub fn unset(&self, name: &str) -> String {
+        let path = name.strip_suffix(Template::SPREAD).unwrap_or(name);
+        if let Some(why) = prefixes(path).find_map(|name| self.ambiguity_of_local(name)) {
+            return why;
+        }
         match self.parameter(name) {
             Some(_) => {
                 format!("the variable {name} is not set (`that` would read the parameter of that name)")
@@ -196,10 +203,14 @@ impl<'a> Frame<'a> {
             return Some(StepOutcome::because(Verdict::Error, why));
         }
         let names = |name: &str| self.value(name);
-        Some(match only_if::objection(&step.condition, &names, |fault| self.explain(fault))? {
-            (Verdict::Skipped, why) => StepOutcome::skipped(Skip::NotApplicable, why),
-            (verdict, why) => StepOutcome::because(verdict, why),
-        })
+        Some(
+            match only_if::objection(&step.condition, &names, |condition, fault| {
+                self.explain_in(condition, fault)
+            })? {
+                (Verdict::Skipped, why) => StepOutcome::skipped(Skip::NotApplicable, why),
+                (verdict, why) => StepOutcome::because(verdict, why),
+            },
+        )
     }
 
     /// A parameter would silently be judged in place of a variable of its name that has just been written.
@@ -220,11 +231,22 @@ impl<'a> Frame<'a> {
         })
     }
 
+    /// In `${…}` a parameter always wins over a variable, but a local name does not.
+    fn ambiguity_of_local(&self, name: &str) -> Option<String> {
+        self.scope.read(name, |local| !local.is_parameter)?.then(|| self.ambiguity_of(name))?
+    }
+
     /// The condition of an `<if>` or a `<while>`.
     pub fn truth_of(&self, condition: &Expression) -> Result<bool, String> {
         self.ambiguity_in(condition).map_or(Ok(()), Err)?;
         let truth = condition.holds(&|name: &str| self.value(name));
-        truth.map_err(|fault| format!("its condition cannot be judged: {}", self.explain(fault)))
+        truth
+            .map_err(|fault| format!("its condition cannot be judged: {}", self.explain_in(condition, fault)))
+    }
+
+    /// For a fault of an expression that was evaluated on the present values.
+    pub fn explain_in(&self, expression: &Expression, fault: EvaluationError) -> String {
+        self.explain(conceal(self.run, expression, &|name: &str| self.value(name), fault))
     }
 
     pub fn explain(&self, fault: EvaluationError) -> String {
@@ -265,8 +287,8 @@ pub fn objection_to_case(stage: &Stage, case: &Case) -> Option<(Verdict, String)
             .or_else(|| built_in(stage.run, Some(case), here, name))
             .or_else(|| Some(root.get(name)?.bytes))
     };
-    only_if::objection(&case.written.condition, &names, |fault| {
-        explain_fault(fault, |name| explain_unset(&root, name))
+    only_if::objection(&case.written.condition, &names, |condition, fault| {
+        explain_fault(conceal(stage.run, condition, &names, fault), |name| explain_unset(&root, name))
     })
 }
 

@@ -58,11 +58,16 @@ impl Frame<'_> {
         step: &str,
         account: &RefCell<WriteSet>,
         writes: impl Iterator<Item = (&'v str, u64)>,
+        readings: &[(&str, Reading)],
     ) {
         let used = Use::Passed(step.into());
-        for (name, identity) in writes {
+        let note = |name: &str, identity| {
             account.borrow_mut().insert(name, identity, used.clone());
             self.note_use_of_shared(name, identity, &used);
+        };
+        writes.for_each(|(name, identity)| note(name, identity));
+        for (_, reading) in readings {
+            reading.source.iter().for_each(|source| note(source, reading.measured));
         }
     }
 
@@ -85,7 +90,9 @@ impl Frame<'_> {
             None => Some(Reading {
                 identity: value.sequence,
                 measured: value.sequence,
+                source: None,
                 writer: value.writer.clone(),
+                is_secondary: false,
             }),
         }
     }
@@ -146,18 +153,23 @@ impl Frame<'_> {
     /// Like [`Frame::value`], and adds where the value came from to `origin`.
     pub fn value_noting(&self, name: &str, origin: &RefCell<Origin>) -> Option<Bytes> {
         let local = self.scope.read(name, |local| (local.value.clone(), local.origin.clone()));
-        let (value, own) =
+        let (value, mut own) =
             local.or_else(|| Some((self.constant(name)?, Origin::default()))).or_else(|| {
                 let value = self.variable(name)?;
                 let origin = self.origin_of(name, &value);
                 Some((value.bytes, origin))
             })?;
+        own.spent = own.reading.as_ref().and_then(|reading| {
+            self.spent_by(name, reading.identity).filter(|_| !self.is_present_state(reading))
+        });
         origin.borrow_mut().add(own);
         Some(value)
     }
 
     pub fn origin_of(&self, name: &str, value: &Value) -> Origin {
-        Origin { reading: self.reading(name, value), typed_variable: self.typed_variable(name, value) }
+        let mut reading = self.reading(name, value);
+        reading.iter_mut().for_each(|reading| _ = reading.source.get_or_insert_with(|| name.into()));
+        Origin { reading, spent: None, typed_variable: self.typed_variable(name, value) }
     }
 
     /// Records where the value came from that `writer` has just stored in a variable.
@@ -168,22 +180,42 @@ impl Frame<'_> {
         let (mut own, mut shared) = (self.attempt.readings.borrow_mut(), self.run.readings.borrow_mut());
         let is_seen_by_all = self.case.is_none() || self.attempt.variables.is_shared(name);
         let assignments = if is_seen_by_all { &mut shared.assignments } else { &mut own.assignments };
-        assignments
-            .insert(name.into(), Assignment::new(stored.sequence, value, origin, assignments.get(name)));
+        // A variable that is set from a loop's value is a limit that the schedule states.
+        let is_limit = origin.reading.as_ref().is_some_and(|reading| reading.is_secondary);
+        let origin = if is_limit { origin.stated() } else { origin };
+        let made = Assignment::new(stored.sequence, value, origin, assignments.get(name));
+        self.spend_if_made_of_spent(name, &made.origin);
+        assignments.insert(name.into(), made);
     }
 
-    /// Makes or changes a local name. Returns what the journal is to keep of it, if it is the case's own.
-    pub fn set_local(&self, name: &str, value: Bytes, origin: Origin) -> Option<(String, Option<String>)> {
+    fn spend_if_made_of_spent(&self, name: &str, origin: &Origin) {
+        if let Some((reading, used)) = origin.reading.as_ref().zip(origin.spent.clone()) {
+            self.branch().spent.borrow_mut().insert(name, reading.identity, used);
+        }
+    }
+
+    /// The value of one round of a `<for>`. `list` is where its values came from.
+    pub fn loop_local(&self, name: &str, value: Bytes, list: &Origin) -> Local {
+        let mut origin = list.clone().secondary();
+        origin.reading.iter_mut().for_each(|reading| reading.identity = self.next_local_identity());
+        self.spend_if_made_of_spent(name, &origin);
+        Local { origin, ..Local::new(name, value, self.attempt.variables.mark().sequence()) }
+    }
+
+    fn next_local_identity(&self) -> u64 {
         /// Above the sequence number of any write, since a variable may have the same name.
         const FIRST_IDENTITY: u64 = 1 << 63;
         let mut readings = self.attempt.readings.borrow_mut();
         readings.locals_made += 1;
-        let made = Assignment::new(
-            FIRST_IDENTITY + readings.locals_made,
-            value.clone(),
-            origin,
-            readings.locals.get(name),
-        );
+        FIRST_IDENTITY + readings.locals_made
+    }
+
+    /// Makes or changes a local name. Returns what the journal is to keep of it, if it is the case's own.
+    pub fn set_local(&self, name: &str, value: Bytes, origin: Origin) -> Option<(String, Option<String>)> {
+        let identity = self.next_local_identity();
+        let mut readings = self.attempt.readings.borrow_mut();
+        let made = Assignment::new(identity, value.clone(), origin, readings.locals.get(name));
+        self.spend_if_made_of_spent(name, &made.origin);
         let local = Local {
             origin: made.origin.clone(),
             ..Local::new(name, value.clone(), self.attempt.variables.mark().sequence())

@@ -8,12 +8,14 @@ use crate::record::Verdict;
 pub fn objection(
     condition: &Option<Expression>,
     names: &dyn Names,
-    explain: impl FnOnce(EvaluationError) -> String,
+    explain: impl FnOnce(&Expression, EvaluationError) -> String,
 ) -> Option<(Verdict, String)> {
     let condition = condition.as_ref()?;
     match condition.holds(names) {
         Ok(true) => None,
         Ok(false) => Some((Verdict::Skipped, format!("its condition is false: {condition}"))),
-        Err(fault) => Some((Verdict::Error, format!("its condition cannot be judged: {}", explain(fault)))),
+        Err(fault) => {
+            Some((Verdict::Error, format!("its condition cannot be judged: {}", explain(condition, fault))))
+        }
     }
 }

@@ -13,7 +13,12 @@ pub struct Reading {
     pub identity: u64,
     /// The sequence number of the write that measured it. For a computed value, of its newest input.
     pub measured: u64,
+    /// The variable of that write, if this value was worked out from it. Passing this value uses that write too.
+    pub source: Option<Arc<str>>,
     pub writer: Arc<str>,
+    /// It is a loop's value or a wait's `as`, or is made of those alone. Such a value is mostly a limit or a key,
+    /// so it counts as a reading only in a condition that has no other.
+    pub is_secondary: bool,
 }
 
 /// What a value that the schedule has worked out was made from.
@@ -21,15 +26,37 @@ pub struct Reading {
 pub struct Origin {
     /// The newest reading among its inputs.
     pub reading: Option<Reading>,
+    /// How that reading was used, if every reading among its inputs was spent. The value is then spent too.
+    pub spent: Option<Use>,
     /// An input that the operator typed over.
     pub typed_variable: Option<String>,
 }
 
 impl Origin {
     pub fn add(&mut self, other: Self) {
-        self.reading =
-            [self.reading.take(), other.reading].into_iter().flatten().max_by_key(|it| it.measured);
         self.typed_variable = self.typed_variable.take().or(other.typed_variable);
+        let Some(theirs) = other.reading else { return };
+        match &self.reading {
+            Some(own) if own.is_secondary == theirs.is_secondary => {
+                if theirs.measured >= own.measured {
+                    (self.reading, self.spent) = (Some(theirs), self.spent.take().and(other.spent));
+                } else {
+                    self.spent = other.spent.and(self.spent.take());
+                }
+            }
+            Some(own) if !own.is_secondary => {}
+            _ => (self.reading, self.spent) = (Some(theirs), other.spent),
+        }
+    }
+
+    /// For a loop's value or a wait's `as`.
+    pub fn secondary(self) -> Self {
+        Self { reading: self.reading.map(|reading| Reading { is_secondary: true, ..reading }), ..self }
+    }
+
+    /// For a value that the schedule answers for itself. What the operator typed stays typed.
+    pub fn stated(self) -> Self {
+        Self { typed_variable: self.typed_variable, ..Self::default() }
     }
 }
 

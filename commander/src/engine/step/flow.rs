@@ -58,6 +58,7 @@ pub fn flow_after(
         _ if outcome.verdict == Verdict::NotRun => Flow::Halted,
         (Some(OnFailure::Stop), _) if wrong || outcome.verdict == Verdict::Xfail => Flow::Stop,
         (Some(OnFailure::Continue), _) if wrong => Flow::Next,
+        (_, Some(Flow::Return)) => Flow::Return,
         _ if frame.goes_on => Flow::Next,
         (_, Some(flow)) => flow,
         _ if wrong => Flow::Stop,

@@ -2,12 +2,14 @@
 
 use super::entry::omit;
 use super::flow::{Flow, Performed};
-use super::order::{RunStep, averted, run_in_order};
+use super::order::{RunStep, run_in_order};
 use super::prepare::blank_info;
 use crate::engine::state::branch::Branch;
 use crate::engine::state::frame::Frame;
 use crate::engine::state::scope::NameScope;
 use crate::engine::work::assign;
+use crate::engine::work::check::averted;
+use crate::expression::Expression;
 use crate::record::{Skip, StepKey, StepKind, StepOutcome, Verdict};
 use crate::schedule::{Action, LoopValues, Step, all_steps};
 use futures_util::future::join_all;
@@ -35,9 +37,11 @@ impl Group<'_> {
         caller: &Frame<'_>,
     ) -> Performed {
         let mut performed = Group { frame: Frame { scope, ..self.frame }, ..*self }.sequence(steps).await;
+        // The value of a `<return>` in a try that failed is not the block's.
+        let returned = scope.returned.take().filter(|_| performed.flow == Some(Flow::Return));
         performed.flow = performed.flow.map(|flow| if flow == Flow::Return { Flow::Next } else { flow });
         let (Some(name), true) = (capture, performed.flow == Some(Flow::Next)) else { return performed };
-        let stored = match scope.returned.take() {
+        let stored = match returned {
             Some((value, origin)) if caller.scope.read(name, |_| ()).is_some() => {
                 assign::to_local(caller, name, value, origin)
             }
@@ -55,28 +59,30 @@ impl Group<'_> {
     }
 
     /// An `<if>`, whose last step may be an `<else>`.
-    pub async fn branch(&self, holds: bool, steps: &[Step]) -> Performed {
+    pub async fn branch(&self, condition: &Expression, holds: bool, steps: &[Step]) -> Performed {
         let has_else = steps.last().is_some_and(|last| last.action.kind() == StepKind::Else);
         let (then, otherwise) = steps.split_at(steps.len() - usize::from(has_else));
+        // A branch that could only have failed the case is a check, and not taking it passes that check.
+        let untaken = if holds { otherwise } else { then };
+        let as_check = only_fails(untaken).then(|| averted(&self.frame, self.frame.path, condition));
+        if let Some(stale) = as_check.as_ref().filter(|outcome| outcome.verdict.went_wrong()) {
+            return stale.clone().into();
+        }
         if !holds {
-            self.leave_out(then, "the condition of its <if> is false");
+            self.leave_out(then, as_check.as_ref(), "the condition of its <if> is false");
         }
         let flow = run_in_order(&self.frame, if holds { then } else { otherwise }, self.run_step).await;
         if holds {
-            self.leave_out(otherwise, "the condition of its <if> is true");
+            self.leave_out(otherwise, as_check.as_ref(), "the condition of its <if> is true");
         }
         self.sum_up(flow)
     }
 
-    /// A branch that could only have failed the case is a check, and not taking it passes that check.
-    fn leave_out(&self, steps: &[Step], why: &str) {
-        let kinds = |steps| all_steps(steps).map(|step| step.action.kind());
-        let only_fails = kinds(steps)
-            .all(|kind| matches!(kind, StepKind::Fail | StepKind::Else) || kind.judges() == Some(false));
+    /// `as_check` is the outcome for those of the steps that would have failed.
+    fn leave_out(&self, steps: &[Step], as_check: Option<&StepOutcome>, why: &str) {
         for step in steps {
-            let fails = kinds(std::slice::from_ref(step)).any(|kind| kind == StepKind::Fail);
-            let outcome =
-                if only_fails && fails { averted() } else { StepOutcome::skipped(Skip::NotApplicable, why) };
+            let outcome = as_check.filter(|_| only_fails(std::slice::from_ref(step))).cloned();
+            let outcome = outcome.unwrap_or_else(|| StepOutcome::skipped(Skip::NotApplicable, why));
             omit(&self.frame, blank_info(&self.frame, step), outcome);
         }
     }
@@ -104,6 +110,13 @@ impl Group<'_> {
         };
         Performed { outcome, flow: Some(flow) }
     }
+}
+
+/// Whether they hold a `<fail>`, and nothing else that judges.
+fn only_fails(steps: &[Step]) -> bool {
+    let kinds = || all_steps(steps).map(|step| step.action.kind());
+    kinds().any(|kind| kind == StepKind::Fail)
+        && kinds().all(|kind| matches!(kind, StepKind::Fail | StepKind::Else) || kind.judges() == Some(false))
 }
 
 /// Whether the first thing that the step does is sure to be a command.

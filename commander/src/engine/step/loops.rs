@@ -5,7 +5,8 @@ use super::groups::Group;
 use super::order::run_in_order;
 use super::prepare::Rounds;
 use crate::engine::state::frame::Frame;
-use crate::engine::state::scope::{Local, NameScope};
+use crate::engine::state::readings::Origin;
+use crate::engine::state::scope::NameScope;
 use crate::input::counted;
 use crate::record::{CauseKind, Skip, StepKind, StepOutcome, Verdict};
 use crate::schedule::{Step, all_steps};
@@ -21,13 +22,14 @@ enum Next<'a> {
 
 pub async fn run_loop(group: Group<'_>, rounds: Rounds<'_>, steps: &[Step]) -> Performed {
     let (frame, branch) = (&group.frame, group.frame.branch());
-    if matches!(rounds, Rounds::List(_, ref values) if values.is_empty())
+    if matches!(rounds, Rounds::List(_, ref values, _) if values.is_empty())
         || matches!(rounds, Rounds::Range(_, range) if range.count == 0)
     {
         return without_values(steps).into();
     }
     let (commands_before, fresh_before) = (branch.commands.get(), branch.fresh_since.borrow().clone());
     let (mut flow, mut failure, mut previous) = (Flow::Next, None, None::<PreviousRound>);
+    let origin = if let Rounds::List(.., origin) = &rounds { origin.clone() } else { Origin::default() };
     for round in 1.. {
         let value = match next(frame, &rounds, round) {
             Next::Round(value) => value,
@@ -44,10 +46,7 @@ pub async fn run_loop(group: Group<'_>, rounds: Rounds<'_>, steps: &[Step]) -> P
             None => run_in_order(&this_round, steps, group.run_step).await,
             Some((name, value)) => {
                 let shown = format!("{name} = {}", frame.shown(&value));
-                let scope = NameScope::of_round(
-                    frame.scope,
-                    Local::new(name, value, frame.attempt.variables.mark().sequence()),
-                );
+                let scope = NameScope::of_round(frame.scope, frame.loop_local(name, value, &origin));
                 let this_round = Frame { loop_value: Some(&shown), scope: &scope, ..this_round };
                 let flow = run_in_order(&this_round, steps, group.run_step).await;
                 this.used_its_value = scope.was_read.get();
@@ -70,7 +69,7 @@ fn next<'a>(frame: &Frame, rounds: &Rounds<'a>, round: u32) -> Next<'a> {
     let error = |why| Next::Fail(Box::new(StepOutcome::because(Verdict::Error, why)));
     match *rounds {
         Rounds::Times(times) if round <= times => Next::Round(None),
-        Rounds::List(name, ref values) if round as usize <= values.len() => {
+        Rounds::List(name, ref values, _) if round as usize <= values.len() => {
             Next::Round(Some((name, values[round as usize - 1].clone())))
         }
         Rounds::Range(name, range) if round <= range.count => match range.value(round - 1) {

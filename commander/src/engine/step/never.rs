@@ -4,16 +4,21 @@ use super::flow::{Flow, Performed};
 use super::groups::Group;
 use super::hold::{run_guarded, suspension_since};
 use super::prepare::Prohibition;
-use crate::engine::state::frame::Frame;
+use crate::engine::state::frame::{Frame, conceal};
 use crate::engine::work::watcher::{Watcher, unreadable};
 use crate::expression::{Condition, EvaluationError, Number, look_up};
 use crate::record::{CauseKind, StepOutcome, Verdict};
 use crate::schedule::{Step, THIS_WRITE};
+use bytes::Bytes;
 use variable_service::Write;
 
 pub async fn never(group: Group<'_>, prohibition: &Prohibition<'_>, steps: &[Step]) -> Performed {
     let frame = &group.frame;
-    let mut guard = Guard { watcher: Watcher::from_now(frame, &prohibition.watch), prohibition };
+    let mut guard = Guard::new(frame, prohibition);
+    if guard.watcher.names.is_empty() {
+        let why = "its `variable` is a local or built-in name, to which no write can come; rename one";
+        return StepOutcome::because(Verdict::Error, why).into();
+    }
     let began = guard.watcher.position().time();
     let work = async |guarded: Group| match prohibition.span {
         None => guarded.sequence(steps).await,
@@ -41,9 +46,20 @@ pub async fn never(group: Group<'_>, prohibition: &Prohibition<'_>, steps: &[Ste
 struct Guard<'a> {
     watcher: Watcher<'a>,
     prohibition: &'a Prohibition<'a>,
+    /// The variables of `that` as they stood at the write being judged, which may be well before now.
+    context: Vec<(String, Option<Bytes>)>,
 }
 
-impl Guard<'_> {
+impl<'a> Guard<'a> {
+    fn new(frame: &'a Frame<'a>, prohibition: &'a Prohibition<'a>) -> Self {
+        let mut watcher = Watcher::from_now(frame, &prohibition.watch);
+        let names = prohibition.that.map(|that| that.candidate_names()).unwrap_or_default();
+        let (values, mark) = frame.attempt.variables.snapshot(&names);
+        watcher.rewind_to(&mark);
+        let context = names.into_iter().zip(values).map(|(name, value)| (name, value.map(|it| it.bytes)));
+        Self { watcher, prohibition, context: context.collect() }
+    }
+
     async fn next_violation(&mut self) -> StepOutcome {
         loop {
             match self.watcher.next_writes().await.map(|writes| self.judge(writes)) {
@@ -69,6 +85,11 @@ impl Guard<'_> {
     }
 
     fn judge(&mut self, writes: Vec<Write>) -> Option<StepOutcome> {
+        for (name, value) in &mut self.context {
+            if let Some(write) = writes.iter().rfind(|write| write.name == *name) {
+                value.clone_from(&write.value);
+            }
+        }
         let is_deletion_or_other = !self.watcher.apply(writes) || self.watcher.set_values().next().is_none();
         let outcome = match (!is_deletion_or_other).then(|| self.matches())? {
             Ok(false) => return None,
@@ -111,9 +132,12 @@ impl Guard<'_> {
         }
         let names = |name: &str| match name {
             THIS_WRITE => Some(value.clone()),
-            _ => watcher.value(name).or_else(|| frame.value(name)),
+            _ => frame.constant(name).or_else(|| self.context.iter().find(|(own, _)| own == name)?.1.clone()),
         };
-        match self.prohibition.that.map_or(Ok(true), |that| that.holds(&names)).map_err(explain)? {
+        let holds = self.prohibition.that.map_or(Ok(true), |that| {
+            that.holds(&names).map_err(|fault| conceal(frame.run, that, &names, fault))
+        });
+        match holds.map_err(explain)? {
             true if is_unreadable => Err(format!("{name} is not a number")),
             holds => Ok(holds),
         }

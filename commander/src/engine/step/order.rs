@@ -39,11 +39,6 @@ pub fn omit_steps(frame: &Frame, steps: &[Step], flow: Flow) {
     }
 }
 
-/// The outcome of a `<fail>` whose condition was false. Like a check that holds, it has judged the system.
-pub fn averted() -> StepOutcome {
-    StepOutcome::because(Verdict::Passed, "its condition is false, so it does not fail")
-}
-
 /// Also when the journal has failed and the inbox has yet to say so: no step may start unrecorded.
 pub fn is_halted(frame: &Frame) -> bool {
     if !frame.run.recorder.is_sound() {

@@ -59,7 +59,7 @@ pub async fn perform(frame: &Frame<'_>, step: &StepInfo, work: Work<'_>, run_ste
                 .into()
         }
         Work::Call { steps, scope, capture } => group.call(steps, &scope, capture.as_deref(), frame).await,
-        Work::If { holds, steps } => Box::pin(group.branch(holds, steps)).await,
+        Work::If { condition, holds, steps } => Box::pin(group.branch(condition, holds, steps)).await,
         Work::Sequence(steps) => group.sequence(steps).await,
         Work::Parallel(steps) => Box::pin(group.parallel(steps)).await,
         Work::Loop(rounds, steps) => Box::pin(loops::run_loop(group, rounds, steps)).await,

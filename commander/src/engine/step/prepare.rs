@@ -13,7 +13,7 @@ use crate::engine::work::service::Recipe;
 use crate::engine::work::service_wait::{Awaited, ServiceWaitRequest};
 use crate::engine::work::wait::{Increase, Since, WaitRequest};
 use crate::engine::work::watcher::Watch;
-use crate::expression::{Expression, Number};
+use crate::expression::{EvaluationError, Expression, Names, Number, Value};
 use crate::input::limits::NESTING;
 use crate::record::{StepInfo, StepOutcome, Verdict, join_id};
 use crate::schedule::{
@@ -76,6 +76,7 @@ pub enum Work<'a> {
     Log,
     Fail,
     If {
+        condition: &'a Expression,
         holds: bool,
         steps: &'a [Step],
     },
@@ -108,7 +109,7 @@ pub enum Work<'a> {
 /// What decides the rounds of a loop. The two kinds of `<for>` have the name that takes each value.
 pub enum Rounds<'a> {
     Times(u32),
-    List(&'a str, Vec<Bytes>),
+    List(&'a str, Vec<Bytes>, Origin),
     Range(&'a str, NumberRange),
     While { condition: &'a Expression, max: u32 },
 }
@@ -213,19 +214,19 @@ fn work<'a>(frame: &Frame<'a>, step: &'a Step, info: &mut StepInfo) -> Result<Wo
         }
         Action::Call { block, arguments } => call(frame, block, arguments, info)?,
         Action::Set { variable, value } => {
-            let (variable, (value, origin)) = (frame.text(variable)?, assigned(frame, value)?);
+            let (variable, (value, origin)) = (frame.text(variable)?, assigned(frame, value, false)?);
             let shown =
                 if frame.run.variables.is_secret(&variable) { MASK.into() } else { frame.shown(&value) };
             info.action = format!("{variable} = {shown}");
             Work::Set { variable, value, origin }
         }
         Action::Let { name, value } => {
-            let (value, origin) = assigned(frame, value)?;
+            let (value, origin) = assigned(frame, value, true)?;
             info.action = format!("{name} = {}", frame.shown(&value));
             Work::Let { name, value, origin }
         }
         Action::Return(value) => {
-            let value = value.as_ref().map(|value| assigned(frame, value)).transpose()?;
+            let value = value.as_ref().map(|value| assigned(frame, value, true)).transpose()?;
             info.action = value.iter().map(|(value, _)| frame.shown(value)).collect();
             Work::Return(value)
         }
@@ -242,7 +243,7 @@ fn work<'a>(frame: &Frame<'a>, step: &'a Step, info: &mut StepInfo) -> Result<Wo
         }
         Action::If { condition, steps } => {
             info.action = condition.to_string();
-            Work::If { holds: frame.truth_of(condition)?, steps }
+            Work::If { condition, holds: frame.truth_of(condition)?, steps }
         }
         Action::While { condition, max, steps } => {
             info.action = condition.to_string();
@@ -389,8 +390,8 @@ fn call<'a>(
     let since = frame.attempt.variables.mark().sequence();
     let give = |parameter: &Parameter, frame: &Frame, written: &Template| {
         let (value, origin) = frame.fill_noting(written)?;
-        // A parameter is the caller's statement, and no reading. What the operator typed stays typed.
-        let origin = Origin { reading: None, ..origin };
+        // A parameter is the caller's statement, and no reading.
+        let origin = origin.stated();
         let words = frame.words_argument(parameter, written, &value)?;
         for (name, value) in words.into_iter().chain([(&*parameter.name, value)]) {
             scope.set(Local { is_parameter: true, origin: origin.clone(), ..Local::new(name, value, since) });
@@ -417,24 +418,38 @@ fn call<'a>(
     Ok(Work::Call { steps: &block.steps, scope, capture })
 }
 
-fn assigned(frame: &Frame, written: &Assigned) -> Result<(Bytes, Origin), String> {
+/// A variable can be declared secret. A local name cannot, so it `inherits_secrecy` from its inputs.
+fn assigned(frame: &Frame, written: &Assigned, inherits_secrecy: bool) -> Result<(Bytes, Origin), String> {
     match written {
         Assigned::Text(text) => frame.fill_noting(text),
         Assigned::Computed(expression) => {
-            frame.ambiguity_in(expression).map_or(Ok(()), Err)?;
-            let origin = RefCell::default();
-            let value = expression.evaluate(&|name: &str| frame.value_noting(name, &origin));
-            Ok((value.map_err(|fault| frame.explain(fault))?.to_bytes(), origin.into_inner()))
+            let (value, origin) = evaluated(frame, expression, |names| expression.evaluate(names))?;
+            let bytes = value.to_bytes();
+            if inherits_secrecy {
+                frame.keep_secret(expression, [value]);
+            }
+            Ok((bytes, origin))
         }
     }
+}
+
+fn evaluated<T>(
+    frame: &Frame,
+    expression: &Expression,
+    evaluate: impl FnOnce(&dyn Names) -> Result<T, EvaluationError>,
+) -> Result<(T, Origin), String> {
+    frame.ambiguity_in(expression).map_or(Ok(()), Err)?;
+    let origin = RefCell::default();
+    let value = evaluate(&|name: &str| frame.value_noting(name, &origin));
+    Ok((value.map_err(|fault| frame.explain_in(expression, fault))?, origin.into_inner()))
 }
 
 fn loop_values<'a>(frame: &Frame, each: &'a ForLoop) -> Result<Rounds<'a>, String> {
     Ok(match &each.values {
         LoopValues::List(list) => {
-            frame.ambiguity_in(list).map_or(Ok(()), Err)?;
-            let values = list.evaluate_list(&|name: &str| frame.value(name));
-            Rounds::List(&each.each, values.map_err(|fault| frame.explain(fault))?)
+            let (values, origin) = evaluated(frame, list, |names| list.evaluate_list(names))?;
+            frame.keep_secret(list, values.iter().cloned().map(Value::Stored));
+            Rounds::List(&each.each, values, origin)
         }
         LoopValues::Range { from, to, by } => {
             let by = frame.optional(by)?.unwrap_or(Number::whole(1));

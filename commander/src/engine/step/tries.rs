@@ -3,11 +3,12 @@
 use super::entry::{omit, start};
 use super::flow::{Flow, Performed, flow_after};
 use super::known_problem::{self, KnownProblem};
-use super::order::{averted, is_halted, run_in_order};
+use super::order::{is_halted, run_in_order};
 use super::pauses::{self, Review};
 use super::perform::perform;
 use super::prepare::{Controls, Prepared, Work, blank_info, prepare};
 use crate::engine::state::frame::Frame;
+use crate::engine::work::check::averted;
 use crate::engine::work::questions::{self, Consent};
 use crate::record::{CauseKind, Event, Skip, StepKey, StepKind, StepOutcome, Verdict, join_id};
 use crate::schedule::Step;
@@ -96,12 +97,17 @@ async fn admit(frame: &Frame<'_>, step: &Step) -> ControlFlow<Flow, Option<StepO
         objection =
             Box::pin(pauses::before(frame, operator, step)).await.or_else(|| frame.objection_to(step));
     }
+    if step.action.kind() == StepKind::Fail
+        && let Some(condition) = &step.condition
+        && objection.as_ref().is_some_and(|outcome| outcome.skip == Some(Skip::NotApplicable))
+    {
+        objection = Some(averted(frame, &join_id(frame.path, &step.segment), condition));
+    }
     let Some(outcome) = objection.take_if(|outcome| leaves_out(outcome)) else {
         return ControlFlow::Continue(objection);
     };
     let flow = if outcome.verdict == Verdict::NotRun { Flow::Halted } else { Flow::Next };
-    let was_guarded = step.action.kind() == StepKind::Fail && outcome.skip == Some(Skip::NotApplicable);
-    omit(frame, blank_info(frame, step), if was_guarded { averted() } else { outcome });
+    omit(frame, blank_info(frame, step), outcome);
     ControlFlow::Break(flow)
 }
 

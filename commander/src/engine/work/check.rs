@@ -3,49 +3,68 @@
 use super::watcher::{Watch, Watcher, passed_unless_typed};
 use crate::engine::state::frame::Frame;
 use crate::engine::state::freshness::describe_use;
-use crate::expression::{Age, EvaluationError};
+use crate::expression::{Age, Condition, EvaluationError, Expression};
 use crate::record::{CauseKind, StepInfo, StepOutcome, Verdict};
 use variable_service::Value;
+
+/// How a `<check>` or `<wait>` says that an old reading will do.
+pub const ACCEPT_STANDING: &str = "write fresh=\"false\" to accept the standing value";
 
 pub fn check(frame: &Frame, step: &StepInfo, watch: &Watch, fresh: Option<bool>) -> StepOutcome {
     let mut watcher = Watcher::from_now(frame, watch);
     if fresh != Some(false) {
-        for (name, value) in watcher.names.iter().zip(&mut watcher.values) {
-            *value = frame.as_last_wait_saw(name, value.take());
-        }
+        take_values_of_last_wait(&mut watcher);
     }
     let holds = watcher.holds();
     let staleness = match fresh {
         Some(true) => why_not_fresh(&watcher, holds == Ok(true)),
         Some(false) => None,
-        None => why_spent(&watcher),
+        None => why_spent(&watcher, ACCEPT_STANDING),
     };
     let outcome = match (holds, staleness) {
         (Err(EvaluationError::Unset(_)), _) | (Ok(false) | Err(_), None) => watcher.judge(),
         (_, Some(why)) => StepOutcome::because(Verdict::Error, why).caused_by(CauseKind::StaleReading),
         (Ok(true), None) => {
-            frame.note_pass(&step.id, &frame.branch().checked, watcher.identities());
+            watcher.note_pass(&step.id, &frame.branch().checked);
             passed_unless_typed(watcher.typed_variable())
         }
     };
     watcher.describe(outcome, || watcher.seen())
 }
 
+/// The outcome of a `<fail>` that this condition has kept from running. It has judged the system as a check that
+/// holds does, and by the same rules. `step` is the full id of the step that has the condition.
+pub fn averted(frame: &Frame, step: &str, condition: &Expression) -> StepOutcome {
+    let watch = Watch { condition: Condition::That(condition.clone()), unit: None, typed_input: None };
+    let mut watcher = Watcher::from_now(frame, &watch);
+    take_values_of_last_wait(&mut watcher);
+    if let Some(why) = why_spent(&watcher, "accept the standing value in a <check fresh=\"false\">") {
+        return StepOutcome::because(Verdict::Error, why).caused_by(CauseKind::StaleReading);
+    }
+    watcher.note_pass(step, &frame.branch().checked);
+    match watcher.typed_variable() {
+        None => StepOutcome::because(Verdict::Passed, "its condition is false, so it does not fail"),
+        typed => passed_unless_typed(typed),
+    }
+}
+
+fn take_values_of_last_wait(watcher: &mut Watcher) {
+    for (name, value) in watcher.names.iter().zip(&mut watcher.values) {
+        *value = watcher.frame.as_last_wait_saw(name, value.take());
+    }
+}
+
 /// The reason for an error, if every reading that the check would judge is a spent write of a step.
-fn why_spent(watcher: &Watcher) -> Option<String> {
+pub fn why_spent(watcher: &Watcher, remedy: &str) -> Option<String> {
     let frame = watcher.frame;
     let mut first = None;
-    let of_variables =
-        watcher.set_values().filter_map(|(name, value)| Some((name, frame.reading(name, value)?)));
-    let of_locals = watcher.local_origins().filter_map(|(name, origin)| Some((name, origin.reading?)));
-    for (name, reading) in of_variables.chain(of_locals) {
+    for (name, reading) in watcher.readings() {
         let used = frame.spent_by(name, reading.identity).filter(|_| !frame.is_present_state(&reading))?;
         first.get_or_insert((name, reading.writer, used));
     }
     let (name, writer, used) = first.filter(|_| !compares_tallies(watcher))?;
     Some(format!(
-        "a reading counts once: {name} {}, and nothing has written it since; \
-         measure it again, or write fresh=\"false\" to accept the standing value",
+        "a reading counts once: {name} {}, and nothing has written it since; measure it again, or {remedy}",
         describe_use(&writer, &used)
     ))
 }
@@ -73,8 +92,7 @@ fn why_not_fresh(watcher: &Watcher, holds: bool) -> Option<String> {
         )
     };
     if watcher.set_values().next().is_none() {
-        let readings = watcher.local_origins().filter_map(|(name, origin)| Some((name, origin.reading?)));
-        let (name, newest) = readings.max_by_key(|(_, reading)| reading.measured)?;
+        let (name, newest) = watcher.readings().into_iter().max_by_key(|(_, reading)| reading.measured)?;
         return (newest.measured <= since).then(|| complaint(name, &newest.writer));
     }
     let mut stale = watcher.set_values().filter(|(name, value)| age_of(name, value) != Age::Fresh);

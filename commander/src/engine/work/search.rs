@@ -24,6 +24,8 @@ pub struct Search<'a> {
     /// Values that are too old to count, but that a `defined(…)` must not miss.
     hidden: Vec<(String, Bytes)>,
     has_read_a_write: bool,
+    /// The sequence numbers of the values in the last match, none of which may count for the next.
+    counted: Vec<u64>,
 }
 
 /// Which writes a search accepts.
@@ -41,6 +43,7 @@ impl<'a> Search<'a> {
             counting,
             hidden: Vec::new(),
             has_read_a_write: false,
+            counted: Vec::new(),
             step: None,
             wanted,
             found: 0,
@@ -117,9 +120,11 @@ impl<'a> Search<'a> {
     fn has_found_enough(&mut self) -> bool {
         if std::mem::take(&mut self.is_unjudged) && self.is_satisfied() {
             let frame = self.watcher.frame;
-            self.step
-                .inspect(|step| frame.note_pass(step, &frame.branch().awaited, self.watcher.identities()));
+            self.step.inspect(|step| self.watcher.note_pass(step, &frame.branch().awaited));
             self.found += 1;
+            if self.found < self.wanted {
+                self.counted = self.watcher.set_values().map(|(_, value)| value.sequence).collect();
+            }
         }
         self.found >= self.wanted
     }
@@ -139,7 +144,25 @@ impl<'a> Search<'a> {
         self.watcher.rests_on_old_values(|name, value| self.age_of(name, value))
     }
 
+    /// Whether it holds now, but only by values that it has counted before.
+    pub fn holds_by_counted_values(&self) -> bool {
+        let is_uncounted = |(_, value): (&str, &Value)| !self.counted.contains(&value.sequence);
+        self.watcher.set_values().any(is_uncounted)
+            && self.watcher.holds_already()
+            && self.rests_on_old_values()
+    }
+
     fn age_of(&self, name: &str, value: &Value) -> Age {
+        match self.age_before_counting(name, value) {
+            Age::Fresh if self.counted.contains(&value.sequence) => match self.counting {
+                Counting::All => Age::Old,
+                Counting::Unspent | Counting::After(..) => Age::Spent,
+            },
+            age => age,
+        }
+    }
+
+    fn age_before_counting(&self, name: &str, value: &Value) -> Age {
         let frame = self.watcher.frame;
         match self.counting {
             Counting::All => Age::Fresh,

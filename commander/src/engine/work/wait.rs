@@ -1,10 +1,10 @@
 //! `<wait>`: passes once enough writes that count have satisfied its condition.
 
+use super::check::{ACCEPT_STANDING, why_spent};
 use super::search::{Counting, Search};
 use super::wait_evidence;
 use super::watcher::{Watch, passed_unless_typed, unreadable};
 use crate::engine::state::frame::Frame;
-use crate::engine::state::readings::Origin;
 use crate::expression::{Arithmetic, Condition, Number, TIME_SUFFIX, Value, look_up};
 use crate::record::{CauseKind, StepInfo, StepOutcome, Verdict, join_id};
 use humantime::format_duration;
@@ -67,6 +67,14 @@ pub async fn wait(frame: &Frame<'_>, step: &StepInfo, request: WaitRequest<'_>) 
         (None, _) => Search::from_now(frame, &watch, Counting::Unspent, count),
     };
     search.step = Some(&step.id);
+    // No write can renew a local name, so there is nothing to wait for.
+    if search.watcher.set_values().next().is_none()
+        && search.watcher.holds_already()
+        && matches!(since, Since::Unspent)
+        && let Some(why) = why_spent(&search.watcher, ACCEPT_STANDING)
+    {
+        return StepOutcome::because(Verdict::Error, why).caused_by(CauseKind::StaleReading);
+    }
     let (clock, stopwatch, start) =
         (&frame.run.recorder.clock, &frame.attempt.stopwatch, frame.attempt.variables.mark());
     let (began, time_is_up) = (start.time(), stopwatch.elapsed().saturating_add(limit));
@@ -96,6 +104,9 @@ pub async fn wait(frame: &Frame<'_>, step: &StepInfo, request: WaitRequest<'_>) 
                 let seen = match (came_late, search.found) {
                     (true, _) => "that came only after the time was up".into(),
                     (false, 0) => search.seen(),
+                    (false, found) if search.holds_by_counted_values() => {
+                        format!("only {found} came; each time, every comparison needs a write of its own")
+                    }
                     (false, found) => format!("only {found} came"),
                 };
                 let times = if count > 1 { format!(" {count} times") } else { String::new() };
@@ -144,9 +155,9 @@ fn pass(search: &Search, step: &StepInfo, label: Option<&str>) -> StepOutcome {
         label.zip(watcher.set_values().max_by_key(|(_, value)| value.sequence))
     {
         let time = Number::scaled(write.time.as_micros() as i128, -6).to_string();
-        let typed = Origin { reading: None, ..frame.origin_of(name, write) };
-        outcome.locals.extend(frame.set_local(label, write.bytes.clone(), typed.clone()));
-        outcome.locals.extend(frame.set_local(&time_name(label), time.into(), typed));
+        let origin = frame.origin_of(name, write).secondary();
+        outcome.locals.extend(frame.set_local(label, write.bytes.clone(), origin.clone()));
+        outcome.locals.extend(frame.set_local(&time_name(label), time.into(), origin));
     }
     outcome
 }

@@ -1,12 +1,14 @@
 //! Follows the variables of one condition write by write, so that no value goes unjudged.
 
-use crate::engine::state::frame::Frame;
-use crate::engine::state::readings::Origin;
+use crate::engine::state::frame::{Frame, conceal};
+use crate::engine::state::readings::{Origin, Reading};
+use crate::engine::state::write_set::WriteSet;
 use crate::expression::{
     Age, Condition, EvaluationError, json, look_up, prefixes, reach_into, rests_on_old_values,
 };
 use crate::record::{Measurement, Skip, StepOutcome, Verdict};
 use bytes::Bytes;
+use std::cell::RefCell;
 use std::io;
 use variable_service::{Mark, Value, Write, Writes};
 
@@ -91,7 +93,11 @@ impl<'a> Watcher<'a> {
     }
 
     pub fn holds(&self) -> Result<bool, EvaluationError> {
-        self.watch.condition.holds(&|name: &str| self.value(name))
+        let (condition, names) = (&self.watch.condition, |name: &str| self.value(name));
+        condition.holds(&names).map_err(|fault| match condition {
+            Condition::That(expression) => conceal(self.frame.run, expression, &names, fault),
+            Condition::Variable { .. } => fault,
+        })
     }
 
     /// The outcome of a step that judges the condition once, on the present values.
@@ -191,8 +197,25 @@ impl<'a> Watcher<'a> {
         })
     }
 
+    /// The values among those that it reads which came from the system.
+    pub fn readings(&self) -> Vec<(&str, Reading)> {
+        let of_variables =
+            self.set_values().filter_map(|(name, value)| Some((name, self.frame.reading(name, value)?)));
+        let of_locals = self.local_origins().filter_map(|(name, origin)| Some((name, origin.reading?)));
+        let mut readings: Vec<_> = of_variables.chain(of_locals).collect();
+        if readings.iter().any(|(_, reading)| !reading.is_secondary) {
+            readings.retain(|(_, reading)| !reading.is_secondary);
+        }
+        readings
+    }
+
+    /// Notes that its values have passed the step with this full id.
+    pub fn note_pass(&self, step: &str, account: &RefCell<WriteSet>) {
+        self.frame.note_pass(step, account, self.identities(), &self.readings());
+    }
+
     /// Each write that it reads, with the number under which that is spent.
-    pub fn identities(&self) -> impl Iterator<Item = (&str, u64)> {
+    fn identities(&self) -> impl Iterator<Item = (&str, u64)> {
         let of_locals =
             self.local_origins().filter_map(|(name, origin)| Some((name, origin.reading?.identity)));
         self.set_values().map(|(name, value)| (name, self.frame.identity(name, value))).chain(of_locals)

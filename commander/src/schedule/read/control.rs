@@ -2,12 +2,12 @@
 
 use super::attributes::{EVERY_STEP, Patterns, expression, is_built_in, reference};
 use super::conditions::{CONDITION_ATTRIBUTES, condition};
-use crate::expression::{Expression, Number};
+use crate::expression::{Expression, Kind, Number};
 use crate::input::{Complaint, Element, quoted};
 use crate::record::StepKind;
 use crate::schedule::{
     Action, Assigned, EventOptions, Filter, ForLoop, Late, LoopValues, MOST_ROUNDS, Never, NumberRange, Step,
-    Template, options,
+    Template, all_steps, options,
 };
 
 pub const EVENT_ATTRIBUTES: &[&str] = &["since", "as", "count", "increases-by", "modulo"];
@@ -17,10 +17,33 @@ pub fn for_loop(element: Element, steps: Box<[Step]>) -> Option<Action> {
     let each = element.required("each", local_name);
     element.only_with("from", &["to", "by"]);
     let values = match element.one_of(&["in", "from"])? {
-        "in" => LoopValues::List(element.filled("in", |text| expression(text, Expression::parse))?),
+        "in" => LoopValues::List(element.filled("in", list)?),
         _ => range(element)?,
     };
     Some(Action::For(Box::new(ForLoop { each: each?, values, steps })))
+}
+
+fn list(text: &str) -> Result<Expression, Complaint> {
+    let help = "write a list as in=\"[1, 2]\" or in=\"['a', 'b']\", and a range as from=\"1\" to=\"5\"";
+    let is_meant_as_list = !text.contains(['[', '(', '$']) || text.trim_start().starts_with("range(");
+    match expression(text, Expression::parse) {
+        Ok(list) if matches!(list.root().kind, Kind::Literal(_)) => {
+            Err(Complaint::new(format!("{} is not a list", quoted(text)), help))
+        }
+        Err(complaint) if is_meant_as_list => Err(Complaint { help: Some(help.into()), ..complaint }),
+        parsed => parsed,
+    }
+}
+
+/// The other branches would go on after a `<return>`, and the value would be that of the slowest.
+pub fn parallel(element: Element, steps: Box<[Step]>) -> Action {
+    if let Some(step) = all_steps(&steps).find(|step| step.action.kind() == StepKind::Return) {
+        let help = "keep the value with <let>, and return it after the <parallel>";
+        element
+            .mistakes()
+            .add(&step.place, Complaint::new("<return> cannot end a block from within a <parallel>", help));
+    }
+    Action::Parallel(steps)
 }
 
 fn range(element: Element) -> Option<LoopValues> {
@@ -101,7 +124,13 @@ pub fn event_options(element: Element) -> Option<Box<EventOptions>> {
             count => Ok(count),
         }),
         increases_by: element.optional("increases-by", Late::parse),
-        modulo: element.optional("modulo", Late::parse),
+        modulo: element.optional("modulo", |text| match Late::<Number>::parse(text)? {
+            Late::Known(modulo) if modulo <= Number::whole(0) => Err(Complaint::new(
+                "`modulo` must be above 0",
+                "give the value at which the counter wraps, such as 256",
+            )),
+            modulo => Ok(modulo),
+        }),
     })
 }
 

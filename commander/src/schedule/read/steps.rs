@@ -146,7 +146,7 @@ fn action(kind: StepKind, element: Element, patterns: &mut Patterns) -> Option<A
             element.allow(&[EVERY_STEP]);
             control::text(element, "reason", "why the case fails").map(Action::Fail)
         }
-        StepKind::Parallel => Some(Action::Parallel(group(element, &[EVERY_STEP], patterns))),
+        StepKind::Parallel => Some(control::parallel(element, group(element, &[EVERY_STEP], patterns))),
         StepKind::Sequence => Some(Action::Sequence(group(element, &[EVERY_STEP], patterns))),
     }
 }

@@ -26,7 +26,7 @@ impl Frame<'_> {
     pub fn fill_noting(&self, template: &Template) -> Result<(Bytes, Origin), String> {
         let origin = RefCell::default();
         let filled =
-            template.fill(&|name| self.value_noting(name, &origin).or_else(|| self.value_to_fill_in(name)));
+            template.fill(&|name| self.value_to_fill_in(name).and_then(|_| self.value_noting(name, &origin)));
         Ok((filled.map_err(|Unset(name)| self.unset(&name))?.into(), origin.into_inner()))
     }
 
@@ -44,6 +44,9 @@ impl Frame<'_> {
     /// The value of an exact name. A template asks for a whole path first, so a miss is the moment to learn
     /// that a part of a secret is about to be filled in, which the mask of the whole would not hide.
     pub fn value_to_fill_in(&self, name: &str) -> Option<Bytes> {
+        if self.ambiguity_of_local(name).is_some() {
+            return None;
+        }
         let value = self.value(name);
         if value.is_none() {
             self.parts_of_secret(name)

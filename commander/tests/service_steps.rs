@@ -175,10 +175,15 @@ fn output_is_tested_on_either_stream_and_its_groups_become_variables() {
         <case id="other"><step run="echo hi"><output stream="stderr" contains="hi"/></step></case>
         <case id="dead"><step run="false"><output lacks="oops"/></step></case>
         <case id="secret"><shell>printf 't=hun%s\n' ter22 | tee /dev/stderr<output matches="t=(?P&lt;token>.+)"/></shell>
-          <step run="echo ${token}"><output lacks="${token}"/></step></case>"#,
+          <step run="echo ${token}"><output lacks="${token}"/></step></case>
+        <case id="masked"><set variable="token" value="hunter22"/>
+          <shell>echo '***' >&amp;2<output stream="stderr" contains="${token}"/></shell></case>"#,
     );
     let finished = workspace.run(&[]).exits(1);
-    assert_eq!(workspace.report().cases(), "A=passed present=failed other=failed dead=failed secret=failed");
+    assert_eq!(
+        workspace.report().cases(),
+        "A=passed present=failed other=failed dead=failed secret=failed masked=error"
+    );
     let search =
         std::process::Command::new("grep").args(["-rl", "hunter22"]).arg(workspace.path("out")).output();
     assert!(search.unwrap().stdout.is_empty() && !finished.stdout.contains("hunter22"));

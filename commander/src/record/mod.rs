@@ -6,6 +6,7 @@ mod event;
 mod fold;
 mod folder;
 mod header;
+mod import_costs;
 mod journal;
 mod kind;
 mod masking;
@@ -35,6 +36,7 @@ pub use folder::{Excerpt, FolderError, RunFolder};
 pub use header::{
     FORMAT, Header, InputInfo, Invocation, ProjectInfo, RuleInfo, ScheduleInfo, Setting, Shard, Share,
 };
+pub use import_costs::{ImportCost, ImportCosts};
 pub use journal::{Journal, JournalError, read_entries, read_results};
 pub use kind::StepKind;
 pub use observed::{Moment, Observed, Sight, Witness};
@@ -43,7 +45,7 @@ pub use owner::{Owner, join_id};
 pub use pause::{Pause, PauseReason, Pauses};
 pub use results::{Attempt, CaseResult, Results, RunVerdict, ScheduleResult, Timed};
 pub use rules::Conclusion;
-pub use slow_imports::{ImportCost, ImportCosts, SlowImports};
+pub use slow_imports::SlowImports;
 pub use step::{
     ImportedTest, Measurement, Phase, ProcessOutcome, Skip, StepInfo, StepKey, StepOutcome, Stream,
 };

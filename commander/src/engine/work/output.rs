@@ -69,9 +69,15 @@ impl<'a> CapturedOutput<'a> {
             Some(output) => Ok(memchr::memmem::find(output, text).is_some()),
             None => {
                 let logged = self.logs.secrets.mask(text);
-                search(File::open(self.log())?, |window, _, _| {
+                let is_found = search(File::open(self.log())?, |window, _, _| {
                     memchr::memmem::find(window, &logged).is_some()
-                })
+                })?;
+                if is_found && self.stream == Stream::Stderr && *logged != *text {
+                    return Err(io::Error::other(
+                        "its log has a masked secret, which may or may not be the one looked for",
+                    ));
+                }
+                Ok(is_found)
             }
         }
     }

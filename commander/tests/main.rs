@@ -28,6 +28,7 @@ mod loading;
 mod long_runs;
 mod machine_faults;
 mod manual;
+mod measurements;
 mod merge;
 mod merged_reruns;
 mod model_mistakes;

@@ -12,6 +12,8 @@
 # Each returns 0, 1 if there is no value, or 2 for any other trouble. None starts a process.
 # Each call has a connection of its own, so subshells, pipelines and traps cannot mix up replies.
 #
+#   measure NAME VALUE... [min=N] [max=N] [unit=U]    has the commander judge a value, or a series of them
+#   attach FILE [NAME]                        keeps a copy of the file as evidence of the step
 #   serve                                     answers a resident driver's calls with the script's functions
 
 var_set() {
@@ -63,7 +65,20 @@ var_del() {
     _var_call DEL "$1"
 }
 
-# It is in a file of its own, so that other scripts do not spend time on reading it.
+# These are in files of their own, so that other scripts do not spend time on reading them.
+# A script that already has a function of one of these names keeps it.
+declare -F measure >/dev/null || measure() {
+    # shellcheck source=drivers/shell/evidence.sh
+    source "${BASH_SOURCE[0]%testcommander.sh}evidence.sh"
+    _evidence_measure "$@"
+}
+
+declare -F attach >/dev/null || attach() {
+    # shellcheck source=drivers/shell/evidence.sh
+    source "${BASH_SOURCE[0]%testcommander.sh}evidence.sh"
+    _evidence_attach "$@"
+}
+
 serve() {
     # shellcheck source=drivers/shell/serve.sh
     source "${BASH_SOURCE[0]%testcommander.sh}serve.sh"

@@ -13,4 +13,4 @@ pub mod trace;
 pub use limits::{LimitError, MAX_VALUE};
 pub use secrets::{MASK, Masker, Secrets};
 pub use server::Server;
-pub use store::{Mark, Options, Scope, Store, Value, Write, Writes};
+pub use store::{Mailbox, Mark, Options, ReportError, Scope, Store, Value, Write, Writes};

@@ -92,7 +92,8 @@ impl EventTranslator {
                 self.keys.push(key);
                 self.relocate_step(info, key?);
             }
-            Event::StepFinished { step, .. } | Event::MonitorProgressed { step, .. } => {
+            Event::StepFinished { step, outcome } | Event::MonitorProgressed { step, outcome } => {
+                outcome.attachments.iter_mut().for_each(|file| self.relocate_file(file));
                 *step = self.key(*step)?
             }
             Event::StepsRetried { steps } => {

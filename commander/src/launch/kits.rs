@@ -21,6 +21,7 @@ macro_rules! built_in {
 
 /// Each file's path within the kits' folder, and its content.
 pub const FILES: &[(&str, &[u8])] = built_in![
+    "shell" / "evidence.sh",
     "shell" / "serve.sh",
     "shell" / "shell_step.sh",
     "shell" / "testcommander.sh",

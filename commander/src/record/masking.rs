@@ -90,13 +90,28 @@ fn visit_outcome(outcome: &mut StepOutcome, visit: &mut impl FnMut(&mut String))
             wait.writes.iter_mut().flat_map(|write| write.value.iter_mut().chain([&mut write.variable]));
         writes.chain(wait.service_logs.iter_mut().map(|log| &mut log.text)).for_each(&mut *visit);
     }
-    let StepOutcome { message, known_problem, expected, actual, measurement, tests, observed, .. } = outcome;
+    let StepOutcome {
+        message,
+        known_problem,
+        expected,
+        actual,
+        measurement,
+        attachments,
+        tests,
+        observed,
+        ..
+    } = outcome;
     observed.iter_mut().for_each(|observed| visit_observed(observed, visit));
     [message, known_problem, expected, actual].into_iter().flatten().for_each(&mut *visit);
     if let Some(seen) = measurement {
         let texts = [&mut seen.variable, &mut seen.value].into_iter();
         texts.chain(&mut seen.min).chain(&mut seen.max).chain(&mut seen.unit).for_each(&mut *visit);
+        if let Some(series) = &mut seen.series {
+            let texts = [&mut series.worst_x, &mut series.plot].into_iter();
+            texts.chain(&mut series.x_unit).chain(&mut series.margin).for_each(&mut *visit);
+        }
     }
+    attachments.iter_mut().for_each(&mut *visit);
     for test in tests {
         let texts = [&mut test.name, &mut test.class].into_iter();
         texts.chain(&mut test.message).chain(&mut test.details).for_each(&mut *visit);

@@ -47,7 +47,7 @@ pub use results::{Attempt, CaseResult, Results, RunVerdict, ScheduleResult, Time
 pub use rules::Conclusion;
 pub use slow_imports::SlowImports;
 pub use step::{
-    ImportedTest, Measurement, Phase, ProcessOutcome, Skip, StepInfo, StepKey, StepOutcome, Stream,
+    ImportedTest, Measurement, Phase, ProcessOutcome, Series, Skip, StepInfo, StepKey, StepOutcome, Stream,
 };
 pub use step_index::IndexEntry;
 pub use step_reader::{StepReader, Tries};

@@ -132,6 +132,8 @@ pub struct StepOutcome {
     pub returned: Option<Box<str>>,
     pub process: Option<ProcessOutcome>,
     pub measurement: Option<Box<Measurement>>,
+    /// Files that its driver attached, or the points of its series, relative to the run folder.
+    pub attachments: Vec<String>,
     pub tests: Vec<ImportedTest>,
     pub observed: Option<Box<Observed>>,
     pub wait: Option<Box<WaitEvidence>>,
@@ -195,7 +197,7 @@ pub struct ProcessOutcome {
     pub slow_imports: Option<Box<super::SlowImports>>,
 }
 
-/// The value that a `<check>`, `<wait>`, `<hold>` or `<manual>` saw.
+/// The value that a `<check>`, `<wait>`, `<hold>` or `<manual>` saw, or that a driver measured.
 #[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Measurement {
@@ -207,6 +209,24 @@ pub struct Measurement {
     pub min: Option<String>,
     pub max: Option<String>,
     pub unit: Option<String>,
+    /// If it is a series, the value and the limits above are those of its worst point.
+    pub series: Option<Box<Series>>,
+}
+
+/// A measurement of many points, each with limits of its own.
+#[serde_with::skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Series {
+    pub points: usize,
+    /// How many are outside their limits, or are not numbers.
+    pub outside: usize,
+    /// Where the point is that is furthest outside its limits, or else nearest to one.
+    pub worst_x: String,
+    pub x_unit: Option<String>,
+    /// That point's distance from its limit, negative outside.
+    pub margin: Option<String>,
+    /// The lines of its CSV file that a plot needs. Like the fields above it is text, so that it can be masked.
+    pub plot: String,
 }
 
 /// A test from the JUnit file that a step wrote.

@@ -203,6 +203,7 @@ impl Account {
             "tests",
             tests.map(|test| format!("{}: {}", test.name, test.message.as_deref().unwrap_or("failed"))),
         );
+        self.list("files", step.outcome.attachments.iter().cloned());
         let ends = output::ends(folder, step, OUTPUT_BYTES).into_iter();
         for (stream, excerpt) in ends.filter(|(_, end)| !(end.is_whole && end.text.trim().is_empty())) {
             let lines: Vec<&str> = excerpt.text.trim_end().lines().collect();

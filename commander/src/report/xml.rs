@@ -217,6 +217,7 @@ impl<W: Write> Record<'_, W> {
         xml.note("returned", outcome.returned.as_deref())?;
         outcome.measurement.iter().try_for_each(|seen| measurement(xml, seen))?;
         outcome.wait.iter().try_for_each(|wait| waited(xml, wait))?;
+        outcome.attachments.iter().try_for_each(|file| xml.tag("attachment").text("file", file).empty())?;
         for (stream, excerpt) in self.logs.ends(step, QUOTED) {
             xml.tag(stream.name()).text("file", &excerpt.file).number("bytes", excerpt.bytes);
             xml.flag("truncated", !excerpt.is_whole).holding(&excerpt.text)?;
@@ -280,6 +281,10 @@ impl<W: Write> Record<'_, W> {
 fn measurement(xml: &mut Markup<impl Write>, seen: &Measurement) -> io::Result<()> {
     xml.tag("measurement").text("variable", &seen.variable).text("value", &seen.value);
     xml.optional("min", seen.min.as_deref()).optional("max", seen.max.as_deref());
+    if let Some(series) = &seen.series {
+        xml.number("points", series.points).number("outside", series.outside).text("x", &series.worst_x);
+        xml.optional("x-unit", series.x_unit.as_deref()).optional("margin", series.margin.as_deref());
+    }
     xml.optional("unit", seen.unit.as_deref()).seconds("age", seen.age).empty()
 }
 

@@ -1,11 +1,12 @@
-"""The commander's variables, for drivers written in Python.
+"""The commander's variables and evidence, for drivers written in Python.
 
-    from testcommander import variables
+    from testcommander import measure, variables
 
     variables["tc.id"] = 42
     state = variables.wait("tm.state", "ON", timeout=5)
     for name, value in variables.watch("tm.*"):
         ...
+    measure("ripple", 0.012, max=0.05, unit="V")
 
 Safe to use from threads, signal handlers and forked children.
 """
@@ -19,7 +20,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Callable, Iterator, Mapping
 
-__all__ = ["ServiceError", "Unset", "Variables", "Watch", "variables"]
+__all__ = ["ServiceError", "Unset", "Variables", "Watch", "attach", "measure", "variables"]
 
 _NO_SERVICE = (
     "COMMANDER_VARS is not set, so there is no variable service. Run this script as a step of a"
@@ -298,3 +299,78 @@ class Variables:
 variables = Variables()
 # An open connection would make a warm interpreter take itself apart in full, which costs milliseconds.
 atexit.register(variables.close)
+
+
+def measure(
+    name: str,
+    value: object,
+    *,
+    min: object = None,
+    max: object = None,
+    unit: "str | None" = None,
+    x: object = None,
+    x_unit: "str | None" = None,
+) -> None:
+    """Records a number, or a series of them. If it is outside its limits, the step fails when it ends.
+
+    A limit of a series is one number, or one for each point, with None where there is none.
+    `x` says where each point is.
+    """
+    numbers = {"value": value, "min": min, "max": max, "x": x}
+    texts = {field: _spelled(given) for field, given in numbers.items()}
+    _report({"measure": name, "unit": unit, "x_unit": x_unit, **texts})
+
+
+def attach(content: "str | os.PathLike[str] | bytes", name: "str | None" = None) -> str:
+    """Keeps a copy of a file, or these bytes, as evidence of the step. Returns the path of the copy."""
+    import contextlib
+    import shutil
+
+    folder = os.environ.get("COMMANDER_CASE_DIR")
+    if not folder:
+        raise ServiceError("COMMANDER_CASE_DIR is not set; only a step of a schedule can attach")
+    if isinstance(content, (bytes, bytearray, memoryview)):
+        path = _reserve(folder, name or "")
+        with open(path, "wb") as copy:
+            copy.write(content)
+    else:
+        name = name or os.path.basename(content)
+        path = os.path.join(folder, name)
+        if not (os.path.exists(path) and os.path.samefile(content, path)):
+            with open(content, "rb") as original, open(path := _reserve(folder, name), "wb") as copy:
+                shutil.copyfileobj(original, copy)
+    # A service has no step to tell, and its file is kept with the case all the same.
+    with contextlib.suppress(ServiceError):
+        _report({"attach": os.path.relpath(path, folder)})
+    return path
+
+
+def _reserve(folder: str, wanted: str) -> str:
+    """Makes an empty file under an unused name, and returns its path."""
+    if not wanted or os.sep in wanted:
+        raise ValueError(f"an attachment needs the name of a file, such as 'scope.png', not {wanted!r}")
+    path, number = os.path.join(folder, wanted), 1
+    while True:
+        try:
+            with open(path, "xb"):
+                return path
+        except FileExistsError:
+            number += 1
+            path = os.path.join(folder, f"{number}-{wanted}")
+
+
+def _spelled(value: "Any") -> object:
+    """As text, which keeps the digits of a Decimal or a 32-bit float, and can hold NaN."""
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    if value is None or isinstance(value, str):
+        return value
+    try:
+        items = iter(value)
+    except TypeError:
+        return str(value)
+    return [_spelled(item) for item in items]
+
+
+def _report(fields: "dict[str, object]") -> None:
+    variables._call("REPORT", os.environ.get("COMMANDER_STEP", ""), fields)

@@ -9,6 +9,8 @@ import re
 import sys
 from html.parser import HTMLParser
 
+from testcommander import attach
+
 EMBEDDED_IMAGE = re.compile(r"data:image/(png|jpeg|gif|webp);base64,(.*)", re.DOTALL)
 HTML_MARK = "*HTML*"
 
@@ -43,7 +45,11 @@ def write(message: dict[str, str], folder: str) -> None:
     lines = [message["message"]]
     if message["html"] == "yes":
         page = Page(message["message"])
-        lines = [page.text.strip(), *(f"Image: {keep(source, folder)}" for source in page.images)]
+        images = [keep(source, folder) for source in page.images]
+        lines = [page.text.strip(), *(f"Image: {image}" for image in images)]
+        if folder == os.environ.get("COMMANDER_CASE_DIR"):
+            for path in filter(os.path.isfile, (os.path.join(folder, image) for image in images)):
+                attach(path)
     for line in filter(None, lines):
         # While a keyword runs, Robot has put a buffer of its own in place of `sys.stderr`.
         print(message["level"], line, file=sys.__stderr__, flush=True)

@@ -55,6 +55,7 @@ impl Command {
             b"dbsize" => (Self::Plain(variables::count), 0..=0),
             b"type" => (Self::Plain(variables::kind), 1..=1),
             b"explain" => (Self::Plain(variables::explain), 1..=1),
+            b"report" => (Self::Plain(report), 2..=2),
             b"echo" => (Self::Plain(ping), 1..=1),
             b"select" => (Self::Plain(select), 1..=1),
             b"info" => (Self::Plain(info), 0..=ANY),
@@ -87,6 +88,11 @@ impl Command {
 
 pub fn ping(_: &mut StoreGuard, arguments: &[&[u8]]) -> CommandResult {
     Ok(arguments.first().map_or(Reply::Status("PONG".into()), Reply::text))
+}
+
+fn report(access: &mut StoreGuard, arguments: &[&[u8]]) -> CommandResult {
+    access.report(&String::from_utf8_lossy(arguments[0]), arguments[1]).map_err(Reply::error)?;
+    Ok(Reply::OK)
 }
 
 fn select(_: &mut StoreGuard, arguments: &[&[u8]]) -> CommandResult {

@@ -4,6 +4,7 @@ mod earlier_writes;
 mod history;
 mod listeners;
 mod log;
+mod mailboxes;
 mod mark;
 mod options;
 mod restorer;
@@ -15,6 +16,7 @@ mod tokens;
 
 pub use history::{Write, Writes};
 pub(crate) use listeners::{Inbox, Message, Topic};
+pub use mailboxes::{Mailbox, ReportError};
 pub use mark::Mark;
 pub use options::Options;
 pub use scope::Scope;
@@ -65,6 +67,16 @@ impl Store {
     /// here, and refused when it is written.
     pub fn expect_secret(&self, value: &[u8]) {
         let _ = self.core.lock().secret_store.learn(value);
+    }
+
+    /// From now on, clients may `REPORT` for this step.
+    pub fn open_mailbox(&self, step: &str) {
+        self.core.lock().mailboxes.open(step);
+    }
+
+    /// Returns what was reported for the step, and refuses any more.
+    pub fn close_mailbox(&self, step: &str) -> Mailbox {
+        self.core.lock().mailboxes.close(step)
     }
 
     pub fn is_secret(&self, name: &str) -> bool {

@@ -3,6 +3,7 @@
 use super::earlier_writes;
 use super::history::{Visibility, Write, Writes};
 use super::listeners::Listeners;
+use super::mailboxes::ReportError;
 use super::mark::Mark;
 use super::state::{Author, SharedState, State};
 use super::table::{Case, RestoreFailure, Value};
@@ -233,6 +234,11 @@ impl StoreGuard<'_> {
                  declare <variable name=\"{name}\" shared=\"true\"/>"
             )
         })
+    }
+
+    pub fn report(&mut self, step: &str, report: &[u8]) -> Result<(), ReportError> {
+        let time = self.state.now();
+        self.state.mailboxes.post(step, time, report)
     }
 
     /// The id by which [`Listeners`] identifies this scope.

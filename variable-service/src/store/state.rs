@@ -2,6 +2,7 @@
 
 use super::listeners::Listeners;
 use super::log::TraceLog;
+use super::mailboxes::Mailboxes;
 use super::mark::Mark;
 use super::options::Options;
 use super::secret_store::SecretStore;
@@ -30,6 +31,7 @@ impl SharedState {
             tokens: Tokens::default(),
             secret_store: SecretStore::default(),
             listeners: Listeners::default(),
+            mailboxes: Mailboxes::default(),
             log,
             origin,
             offset,
@@ -65,6 +67,7 @@ pub struct State {
     pub tokens: Tokens,
     pub secret_store: SecretStore,
     pub listeners: Listeners,
+    pub mailboxes: Mailboxes,
     pub log: TraceLog,
     origin: Instant,
     offset: Duration,
@@ -85,7 +88,7 @@ pub struct Author<'a> {
 }
 
 impl State {
-    fn now(&mut self) -> Duration {
+    pub fn now(&mut self) -> Duration {
         let exact = self.offset + self.origin.elapsed();
         self.latest = self.latest.max(Duration::new(exact.as_secs(), exact.subsec_micros() * 1000));
         self.latest

@@ -6,11 +6,13 @@ use super::order::RunStep;
 use super::prepare::Work;
 use super::{hold, loops, never, poll};
 use crate::engine::state::frame::Frame;
+use crate::engine::work::measurements::judged_after;
 use crate::engine::work::process;
 use crate::engine::work::questions;
 use crate::engine::work::service;
 use crate::engine::work::{assign, call, check, resident, service_wait, wait};
 use crate::record::{StepInfo, StepOutcome, Verdict};
+use std::pin::pin;
 
 /// The rarer kinds are boxed, so that they do not make every step's future large.
 pub async fn perform(frame: &Frame<'_>, step: &StepInfo, work: Work<'_>, run_step: RunStep) -> Performed {
@@ -18,9 +20,15 @@ pub async fn perform(frame: &Frame<'_>, step: &StepInfo, work: Work<'_>, run_ste
         Frame { parent: Some(step.key), path: &step.id, round: None, depth: frame.depth + 1, ..*frame };
     let group = Group { frame: inside, key: step.key, run_step };
     match work {
-        Work::Process(command) => process::run(frame, step, *command).await.into(),
-        Work::DriverCall(prepared) => Box::pin(call::call(frame, step, *prepared)).await.into(),
-        Work::Restart(target) => Box::pin(resident::restart(frame, step, &target)).await.into(),
+        Work::Process(command) => {
+            judged_after(frame, step, pin!(process::run(frame, step, *command))).await.into()
+        }
+        Work::DriverCall(prepared) => {
+            judged_after(frame, step, Box::pin(call::call(frame, step, *prepared))).await.into()
+        }
+        Work::Restart(target) => {
+            judged_after(frame, step, Box::pin(resident::restart(frame, step, &target))).await.into()
+        }
         Work::Service(recipe) => Box::pin(service::start(frame, step, *recipe)).await.into(),
         Work::RestartService(name) => Box::pin(service::restart(frame, step, &name)).await.into(),
         Work::ServiceWait(request) => Box::pin(service_wait::wait(frame, step, *request)).await.into(),

@@ -104,9 +104,19 @@ impl CaseHistory {
     /// time of day, and a change in those is not drift.
     fn measure(&mut self, run: usize, step: &str, measurement: &Measurement) {
         let number = |text: &str| Number::parse(text).map(Number::as_f64);
-        let [min, max] = [&measurement.min, &measurement.max].map(|limit| limit.as_deref().and_then(number));
-        if let (Some(value), Some(_)) = (number(&measurement.value), min.or(max)) {
-            let series = self.series.entry((step.into(), measurement.variable.clone())).or_default();
+        let (name, numbers) = match &measurement.series {
+            // Its worst point may be another one in each run, so only the distance from the limits compares.
+            Some(series) => {
+                (format!("{} margin", measurement.variable), [series.margin.as_deref(), Some("0"), None])
+            }
+            None => (
+                measurement.variable.clone(),
+                [Some(&*measurement.value), measurement.min.as_deref(), measurement.max.as_deref()],
+            ),
+        };
+        let [value, min, max] = numbers.map(|text| text.and_then(number));
+        if let (Some(value), Some(_)) = (value, min.or(max)) {
+            let series = self.series.entry((step.into(), name)).or_default();
             (series.min, series.max) = (min, max);
             series.unit.clone_from(&measurement.unit);
             series.values.push((run, value));

@@ -105,7 +105,9 @@ fn retries<'a>(results: &'a Results, case: &'a CaseResult) -> impl Iterator<Item
 }
 
 fn skips<'a>(results: &'a Results, case: &'a CaseResult) -> impl Iterator<Item = (&'a str, String)> {
-    let steps = final_steps(results, case).into_iter().filter(|step| step.first_child.is_none());
+    let steps = final_steps(results, case)
+        .into_iter()
+        .filter(|step| step.first_child.is_none() || !step.info.kind.holds_steps());
     steps.flat_map(|step| {
         // A teardown step that was skipped because it had nothing to do does not weaken the test.
         let idle = step.info.phase == Phase::Teardown && step.outcome.skip == Some(Skip::NotApplicable);

@@ -115,10 +115,11 @@ impl<'a> Data<'a> {
             is_whole: end.is_whole,
         });
         let number = |text: Option<&String>| Some(Number::parse(text?)?.as_f64());
-        let reading = step.outcome.measurement.as_ref().and_then(|seen| {
-            let (min, max) = (number(seen.min.as_ref()), number(seen.max.as_ref()));
-            Some(Reading { value: number(Some(&seen.value))?, min, max })
-        });
+        let reading =
+            step.outcome.measurement.as_ref().filter(|seen| seen.series.is_none()).and_then(|seen| {
+                let (min, max) = (number(seen.min.as_ref()), number(seen.max.as_ref()));
+                Some(Reading { value: number(Some(&seen.value))?, min, max })
+            });
         Step {
             info: &step.info,
             outcome: &step.outcome,

@@ -28,6 +28,7 @@ const SCRIPT: &str = concat!(
     include_str!("script/cases.js"),
     include_str!("script/tables.js"),
     include_str!("script/measurements.js"),
+    include_str!("script/series.js"),
     include_str!("script/variables.js"),
     include_str!("script/timeline.js"),
     include_str!("script/start.js"),

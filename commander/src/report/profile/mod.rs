@@ -161,7 +161,7 @@ impl Totals {
             self.time.add(stretch);
             self.add_to_waits(step, stretch);
         }
-        if step.first_child.is_none() && info.kind != StepKind::Monitor {
+        if !info.kind.holds_steps() && info.kind != StepKind::Monitor {
             count(&mut self.steps, &info.id, what(step), step).add_waiting(step);
         }
         if let Some(program) = program(step) {

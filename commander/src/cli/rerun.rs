@@ -81,7 +81,7 @@ impl EarlierRun {
         if failed.is_empty() {
             let (known, run) = (ids(|_| true), self.folder.shown().display());
             // A run of other schedules may have passed, but that says nothing about these.
-            if !known.is_empty() && !plan.cases.iter().any(|case| known.contains(&case.id)) {
+            if !known.is_empty() && !plan.cases.iter().any(|case| known.contains(case.id.as_str())) {
                 return Err(
                     format!("--rerun-failed: {run} ran none of the cases of the schedules given").into()
                 );
@@ -162,5 +162,5 @@ fn changed_rows(failed: &HashSet<String>, plan: &Plan, earlier: &Results) -> Vec
         None => !left_out.contains(row.id.as_str()),
     };
     let rows = plan.cases.iter().filter(|case| tables.contains(case.written.id.as_str()));
-    rows.filter(has_changed).map(|row| row.id.clone()).collect()
+    rows.filter(has_changed).map(|row| row.id.to_string()).collect()
 }

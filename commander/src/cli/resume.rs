@@ -76,6 +76,8 @@ pub fn run(arguments: Arguments) -> Outcome {
         expectations: invocation.expectations.clone(),
         expectations_are_wider: invocation.expectations_are_wider,
     })?);
+    // The run folder already has its copies.
+    drop(plan.take_inputs());
     let cases = || cases_as_planned(&plan, reopened.results());
     arguments.display.operator.check(invocation.jobs, &plan, cases)?;
     let Arguments { retry_aborted, rerun_needed, time_limit, .. } = arguments;

@@ -5,7 +5,8 @@ use crate::schedule::{self, Block, Driver, Fixture, Host, ModelRule, Template, V
 use bytes::Bytes;
 use lean_string::LeanString;
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 use variable_service::Secrets;
 
@@ -16,12 +17,34 @@ pub struct Plan {
     /// The cases of all the schedules, in order.
     pub cases: Vec<Case>,
     /// Every file that was read: schedules, includes, tables, expectations and models.
-    pub inputs: Vec<Input>,
+    pub inputs: Vec<InputFile>,
     /// The name of the expectations.
     pub expectations: Option<String>,
+    /// The inputs with their bytes, until a run has copied them.
+    pub(super) contents: Mutex<Vec<Input>>,
+}
+
+/// A file that a plan was loaded from, without its bytes.
+#[derive(Debug)]
+pub struct InputFile {
+    pub path: PathBuf,
+    pub shown: String,
+    pub sha256: String,
 }
 
 impl Plan {
+    pub(super) fn set_inputs(&mut self, inputs: Vec<Input>) {
+        let describe = |Input { path, shown, sha256, .. }| InputFile { path, shown, sha256 };
+        self.inputs = inputs.iter().cloned().map(describe).collect();
+        self.contents = Mutex::new(inputs);
+    }
+
+    /// Hands over the inputs with their bytes, so that these do not stay in memory for the whole run.
+    /// A second call returns none.
+    pub fn take_inputs(&self) -> Vec<Input> {
+        std::mem::take(&mut self.contents.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
     /// Whether some schedule declares this variable, outright or by a glob.
     pub fn declares(&self, name: &str) -> bool {
         self.schedules.iter().flat_map(|schedule| &schedule.variables).any(|variable| variable.covers(name))
@@ -92,7 +115,7 @@ pub type Parameters = Box<[(Arc<str>, LeanString)]>;
 /// A written case, or one combination of the rows of its tables.
 #[derive(Debug)]
 pub struct Case {
-    pub id: String,
+    pub id: LeanString,
     pub schedule: usize,
     pub written: Arc<schedule::Case>,
     pub name: Option<LeanString>,

@@ -8,6 +8,7 @@ use super::{Case, Expected, Parameters};
 use crate::input::{Complaint, Mistakes, Place, limits, list, quoted};
 use crate::schedule::{self, DataSource, DataTable, Template, Unset};
 use foldhash::{HashMap, HashMapExt};
+use lean_string::LeanString;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::{Arc, LazyLock};
@@ -22,13 +23,14 @@ pub fn expand(drafts: &[Draft], files: &mut Files, mistakes: &Mistakes) -> Optio
             let inherited_tags: Vec<&str> = draft.inherited_tags(position).collect();
             let case = |id, row| case(id, schedule, written, row, &inherited_tags);
             let Some(data) = tables.of(written) else {
-                cases.push(case(written.id.as_str().to_owned(), Parameters::default()));
+                cases.push(case(written.id.clone(), Parameters::default()));
                 continue;
             };
             refuse_misplaced_headers(written, &data, mistakes);
             let rows = combinations(written, &data, mistakes);
-            cases
-                .extend(rows.map(|(label, row)| case([written.id.as_str(), "[", &label, "]"].concat(), row)));
+            cases.extend(
+                rows.map(|(label, row)| case([written.id.as_str(), "[", &label, "]"].concat().into(), row)),
+            );
         }
     }
     for rows in cases.chunk_by(Case::shares_written_case) {
@@ -113,7 +115,7 @@ impl Tables<'_, '_> {
 }
 
 fn case(
-    id: String,
+    id: LeanString,
     schedule: usize,
     written: &Arc<schedule::Case>,
     parameters: Parameters,

@@ -41,7 +41,8 @@ pub fn load_with_texts(request: &Request) -> Result<(Plan, Vec<Arc<SourceText>>)
     let schedules = drafts.into_iter().map(|draft| draft.schedule).collect();
     let Some(cases) = cases else { return Err(mistakes) };
 
-    let mut plan = Plan { schedules, cases, inputs: Vec::new(), expectations: None };
+    let mut plan =
+        Plan { schedules, cases, inputs: Vec::new(), expectations: None, contents: Default::default() };
     needs::link(&mut plan.cases, &mistakes);
     if let Some(path) = &request.expectations {
         let passed_over = Mistakes::default();
@@ -55,7 +56,7 @@ pub fn load_with_texts(request: &Request) -> Result<(Plan, Vec<Arc<SourceText>>)
     monitors::link(&mut plan, &mistakes);
     let mut inputs = files.into_inputs();
     monitors::add_models(&plan.cases, &mut inputs);
-    plan.inputs = inputs;
+    plan.set_inputs(inputs);
     let texts = mistakes.texts();
     mistakes.or((plan, texts))
 }

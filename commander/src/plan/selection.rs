@@ -32,7 +32,7 @@ impl Plan {
         let is_picked = |&index: &usize| {
             [&with_id, &tagged, &verifying].into_iter().flatten().all(|matched| matched[index])
                 && is_allowed(&index)
-                && selection.ids.as_ref().is_none_or(|ids| ids.contains(&self.cases[index].id))
+                && selection.ids.as_ref().is_none_or(|ids| ids.contains(self.cases[index].id.as_str()))
         };
         let mut pending: Vec<usize> = (0..self.cases.len()).filter(is_picked).collect();
         if pending.is_empty() && !self.cases.is_empty() {
@@ -44,8 +44,9 @@ impl Plan {
         if pending.iter().all(is_monitor) || (selection.ids.is_some() && pending.iter().any(is_monitor)) {
             pending.extend((0..self.cases.len()).filter(|index| !is_monitor(index) && is_allowed(index)));
         }
-        let stands_by =
-            |&index: &usize| is_monitor(&index) && selection.bystanders.contains(&self.cases[index].id);
+        let stands_by = |&index: &usize| {
+            is_monitor(&index) && selection.bystanders.contains(self.cases[index].id.as_str())
+        };
         pending.extend((0..self.cases.len()).filter(stands_by).filter(is_allowed));
         let mut selected = vec![false; self.cases.len()];
         while let Some(index) = pending.pop() {

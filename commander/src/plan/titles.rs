@@ -38,7 +38,7 @@ pub fn fill(plan: &mut Plan, mistakes: &Mistakes) {
 fn value(plan: &Plan, case: &Case, name: &str) -> Option<Bytes> {
     let text = || match (name, name.strip_prefix("env.")) {
         ("here", _) => Some(case.written.place.source.folder.to_string_lossy().into_owned()),
-        ("case.id", _) => Some(case.id.clone()),
+        ("case.id", _) => Some(case.id.to_string()),
         (_, Some(setting)) => std::env::var(setting).ok(),
         _ if plan.is_secret(name) => None,
         _ => plan.schedules[case.schedule]

@@ -5,8 +5,10 @@ use super::{
     StepOutcome, Verdict, is_default,
 };
 use chrono::{DateTime, Utc};
+use lean_string::LeanString;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
+use thin_vec::ThinVec;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entry {
@@ -138,24 +140,26 @@ pub enum Event {
     RunFinished,
 }
 
+/// What the journal says of a case before it runs.
+/// One is held for each case of a run, so its fields have the smallest types that serve.
 #[serde_with::apply(_ => #[serde(default, skip_serializing_if = "is_default")])]
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct CaseInfo {
     #[serde_with(skip_apply)]
     pub id: Arc<str>,
     pub schedule: usize,
-    pub name: Option<String>,
-    pub description: Option<String>,
+    pub name: Option<LeanString>,
+    pub description: Option<Box<str>>,
     /// `file:line:column`
-    pub place: String,
-    pub verifies: Vec<String>,
+    pub place: Box<str>,
+    pub verifies: ThinVec<LeanString>,
     /// The ids of the rules, among its schedule's, that it fires.
-    pub exercises: Vec<String>,
-    pub tags: Vec<String>,
+    pub exercises: ThinVec<String>,
+    pub tags: ThinVec<LeanString>,
     /// Its row of a data table.
-    pub parameters: Vec<(String, String)>,
+    pub parameters: ThinVec<(LeanString, LeanString)>,
     /// What the case's own `xfail` names.
-    pub known_problem: Option<String>,
+    pub known_problem: Option<Box<str>>,
     /// Under `--repeat`, the id in the schedule of which `TC-01#2` is a later round.
     pub repeats: Option<Arc<str>>,
     /// It is a monitor that watches the whole run.
@@ -171,6 +175,13 @@ pub struct JoinedRun {
 }
 
 impl CaseInfo {
+    /// A list that has grown has room for four items at least, which adds up over many cases.
+    pub(super) fn shrink_to_fit(&mut self) {
+        self.verifies.shrink_to_fit();
+        self.tags.shrink_to_fit();
+        self.parameters.shrink_to_fit();
+    }
+
     /// The id by which `--case` selects it.
     pub fn id_in_schedule(&self) -> &str {
         self.repeats.as_deref().unwrap_or(&self.id)

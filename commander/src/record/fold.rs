@@ -47,7 +47,10 @@ impl Results {
             }
             Event::CasePlanned(info) => self.plan_case(info)?,
             Event::PlanComplete => self.plan_is_complete = true,
-            Event::CaseLeftOut(info) => self.left_out.push(info),
+            Event::CaseLeftOut(mut info) => {
+                info.shrink_to_fit();
+                self.left_out.push(info);
+            }
             Event::AttemptStarted { owner, folder, again } => {
                 self.start_attempt(&owner, time, folder, again)?
             }
@@ -70,7 +73,7 @@ impl Results {
                 let attempt = self.latest_attempt(&owner)?;
                 attempt.ended.get_or_insert(time);
                 attempt.verdict = verdict;
-                (attempt.files, attempt.is_unlisted) = (files, false);
+                (attempt.files, attempt.is_unlisted) = (files.into(), false);
                 attempt.leftovers.extend(leftovers);
             }
             Event::CaseFinished { case, verdict, message } => {
@@ -112,11 +115,12 @@ impl Results {
         Ok(())
     }
 
-    fn plan_case(&mut self, info: CaseInfo) -> Result<(), Inconsistency> {
+    fn plan_case(&mut self, mut info: CaseInfo) -> Result<(), Inconsistency> {
         self.attempts_mut(&Owner::Schedule(info.schedule))?;
         if self.positions.insert(info.id.clone(), self.cases.len()).is_some() {
             return Err(Inconsistency(format!("case {} is planned twice", info.id)));
         }
+        info.shrink_to_fit();
         let (verdict, attempts) = (Verdict::NotRun, Vec::new());
         self.cases.push(CaseResult { info, verdict, message: None, decided: false, attempts });
         Ok(())

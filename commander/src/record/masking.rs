@@ -30,7 +30,8 @@ impl Event {
             }
             Self::CasePlanned(case) | Self::CaseLeftOut(case) => {
                 let cells = case.parameters.iter_mut().map(|(_, value)| value);
-                cells.chain(&mut case.name).chain(&mut case.description).for_each(visit);
+                cells.chain(&mut case.name).for_each(|text| visit_as_string(text, visit));
+                case.description.iter_mut().for_each(|text| visit_as_string(text, visit));
             }
             Self::StepStarted(info) => visit_info(info, visit),
             Self::StepFinished { outcome, .. } | Self::MonitorProgressed { outcome, .. } => {
@@ -64,6 +65,14 @@ impl Event {
             | Self::RunJoined(_)
             | Self::RunFinished => {}
         }
+    }
+}
+
+fn visit_as_string<Text: AsRef<str> + From<String>>(text: &mut Text, visit: &mut impl FnMut(&mut String)) {
+    let mut copy = text.as_ref().to_owned();
+    visit(&mut copy);
+    if copy != text.as_ref() {
+        *text = copy.into();
     }
 }
 

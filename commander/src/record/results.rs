@@ -11,6 +11,7 @@ use foldhash::HashMap;
 use std::collections::BTreeMap;
 use std::ops::Index;
 use std::sync::Arc;
+use thin_vec::ThinVec;
 
 /// The state of a run after some of its events. Indexing it by a `StepKey` gives a step that is held in memory.
 #[derive(Debug, Default)]
@@ -80,6 +81,8 @@ pub struct CaseResult {
     pub attempts: Vec<Attempt>,
 }
 
+/// One try of a case, or of a schedule's set-up and teardown. A run may have a million of them, so the lists that are
+/// usually empty are `ThinVec`s, which take one word.
 #[derive(Debug, Default)]
 pub struct Attempt {
     pub started: Seconds,
@@ -93,16 +96,16 @@ pub struct Attempt {
     /// The first of all its steps. A `StepReader` finds the others from there.
     pub first_step: Option<StepKey>,
     /// The full ids of the outermost teardown steps that it has to run.
-    pub teardown: Vec<String>,
-    pub halts: Vec<Cause>,
-    pub files: Vec<String>,
-    pub leftovers: Vec<String>,
+    pub teardown: ThinVec<String>,
+    pub halts: ThinVec<Cause>,
+    pub files: ThinVec<String>,
+    pub leftovers: ThinVec<String>,
     /// The values of its local names, as far as the journal has them.
     pub locals: Option<Box<BTreeMap<String, Option<String>>>>,
     /// Its run was killed before it could say which files it left.
     pub(super) is_unlisted: bool,
     /// Its steps, at any depth, that ended with more to say than `passed`. Only they can decide its verdict.
-    pub(super) notable: Vec<StepKey>,
+    pub(super) notable: ThinVec<StepKey>,
     /// The number of the event that gave the first of `halts`.
     pub(super) halted_at: u64,
     /// Kept when the steps that show it are dropped from memory.

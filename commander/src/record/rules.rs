@@ -147,9 +147,10 @@ impl Results {
     }
 
     /// What a case says of one of its requirements. Its pass does not speak for a monitor that was left out.
-    pub fn verdict_on(&self, case: &CaseResult, requirement: &String) -> Verdict {
+    pub fn verdict_on(&self, case: &CaseResult, requirement: &str) -> Verdict {
         let mut steps = case.attempts.last().into_iter().flat_map(|attempt| self.standing(&attempt.steps));
-        let is_unshown = |step: &StepResult| step.omitted && step.info.verifies.contains(requirement);
+        let is_unshown =
+            |step: &StepResult| step.omitted && step.info.verifies.iter().any(|own| own == requirement);
         if case.verdict.is_pass() && steps.any(is_unshown) { Verdict::Skipped } else { case.verdict }
     }
 

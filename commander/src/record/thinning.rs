@@ -48,7 +48,7 @@ impl Results {
                 self.thin(steps, false, &mut |step, _| !step.is_routine() || step.outcome.message.is_some());
             let attempt = &mut self.cases[position].attempts[number];
             attempt.notable.retain(|&key| self.steps.get(key).is_some());
-            (attempt.steps, attempt.teardown, attempt.idleness) = (steps, Vec::new(), Some(idleness));
+            (attempt.steps, attempt.teardown, attempt.idleness) = (steps, Default::default(), Some(idleness));
             attempt.steps.shrink_to_fit();
             attempt.locals = None;
         }

@@ -3,6 +3,8 @@
 use super::text::plain_output;
 use crate::record::{Excerpt, Results, RunFolder, StepResult, Stream};
 use foldhash::HashSet;
+use foldhash::fast::FixedState;
+use std::hash::BuildHasher;
 
 /// Each stream that holds anything, with at most its last `limit` bytes as harmless text.
 pub fn ends(folder: &RunFolder, step: &StepResult, limit: usize) -> Vec<(Stream, Excerpt)> {
@@ -17,8 +19,9 @@ pub fn ends(folder: &RunFolder, step: &StepResult, limit: usize) -> Vec<(Stream,
 /// all the rest of a report. The journal's byte counts will not do: a step's children may write after it ends.
 pub struct Logs<'a> {
     pub folder: &'a RunFolder,
-    /// The logs in the folder, less their endings. `None` if there are too many to remember.
-    stems: Option<HashSet<String>>,
+    /// The hashes of the logs' names, less their endings. `None` if there are too many to remember.
+    /// Two names with one hash only cost a look for a file that is not there.
+    stems: Option<HashSet<u64>>,
 }
 
 impl<'a> Logs<'a> {
@@ -35,7 +38,7 @@ impl<'a> Logs<'a> {
             },
         );
         let mut stems = stems.peekable();
-        let listed = stems.by_ref().take(MOST_LISTED).collect();
+        let listed = stems.by_ref().take(MOST_LISTED).map(|stem| hash_of(&stem)).collect();
         Self { folder, stems: stems.peek().is_none().then_some(listed) }
     }
 
@@ -43,10 +46,14 @@ impl<'a> Logs<'a> {
         step.info
             .log
             .as_ref()
-            .is_some_and(|stem| self.stems.as_ref().is_none_or(|stems| stems.contains(stem)))
+            .is_some_and(|stem| self.stems.as_ref().is_none_or(|stems| stems.contains(&hash_of(stem))))
     }
 
     pub fn ends(&self, step: &StepResult, limit: usize) -> Vec<(Stream, Excerpt)> {
         if self.has(step) { ends(self.folder, step, limit) } else { Vec::new() }
     }
+}
+
+fn hash_of(stem: &str) -> u64 {
+    FixedState::default().hash_one(stem)
 }

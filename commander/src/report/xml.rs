@@ -327,6 +327,6 @@ fn instances(xml: &mut Markup<impl Write>, seen: &Observed) -> io::Result<()> {
     xml.close("instances")
 }
 
-fn listed(words: &[String]) -> Option<String> {
+fn listed(words: &[impl std::borrow::Borrow<str>]) -> Option<String> {
     (!words.is_empty()).then(|| words.join(" "))
 }

@@ -96,7 +96,7 @@ impl Submission<'_> {
         let cases = self.plan.cases.iter().zip(self.division.choice(number).selected);
         cases
             .filter(|(case, selected)| *selected && !case.written.is_monitor)
-            .map(|(case, _)| case.id.clone())
+            .map(|(case, _)| case.id.to_string())
             .collect()
     }
 }

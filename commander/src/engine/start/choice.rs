@@ -47,7 +47,7 @@ impl Choice {
         } else if chosen().count().saturating_mul(self.rounds as usize) > MOST_CASE_RUNS {
             Err(RepeatError::TooMany)
         } else if let Some((case, _)) = chosen().find(|(case, _)| case.id.contains('#')) {
-            Err(RepeatError::RoundMarkInId(case.id.clone()))
+            Err(RepeatError::RoundMarkInId(case.id.to_string()))
         } else {
             Ok(())
         }
@@ -58,7 +58,7 @@ impl Choice {
 /// of the other shards, so the description has to be small.
 fn describe_left_out(case: &Case) -> CaseInfo {
     let CaseInfo { id, schedule, verifies, tags, parameters, .. } = describe_case(case, 1);
-    let parameters = if verifies.is_empty() { Vec::new() } else { parameters };
+    let parameters = if verifies.is_empty() { Default::default() } else { parameters };
     CaseInfo { id, schedule, verifies, tags, parameters, ..CaseInfo::default() }
 }
 
@@ -67,18 +67,14 @@ fn describe_case(case: &Case, round: u32) -> CaseInfo {
     CaseInfo {
         id: if round > 1 { format!("{}#{round}", case.id).into() } else { case.id.as_str().into() },
         schedule: case.schedule,
-        name: case.name.as_deref().map(str::to_owned),
-        description: case.written.description.clone(),
-        place: case.written.place.to_string(),
-        verifies: case.verifies.to_vec(),
-        exercises: case.written.exercises.clone(),
-        tags: case.tags.to_vec(),
-        parameters: case
-            .parameters
-            .iter()
-            .map(|(name, value)| (name.to_string(), value.as_str().to_owned()))
-            .collect(),
-        known_problem: marks_on(case).next().map(|mark| reason_for(case, mark)),
+        name: case.name.clone(),
+        description: case.written.description.as_deref().map(Into::into),
+        place: case.written.place.to_string().as_str().into(),
+        verifies: case.verifies.iter().map(Into::into).collect(),
+        exercises: case.written.exercises[..].into(),
+        tags: case.tags.iter().map(Into::into).collect(),
+        parameters: case.parameters.iter().map(|(name, value)| ((&**name).into(), value.clone())).collect(),
+        known_problem: marks_on(case).next().map(|mark| reason_for(case, mark).into()),
         repeats,
         is_monitor: case.written.is_monitor,
     }

@@ -54,14 +54,14 @@ pub fn describe_run(plan: &Plan, labels: BTreeMap<String, String>, invocation: I
 }
 
 /// Copies the input files into the run folder, with secrets masked. A masked workbook becomes a CSV file, and its entry
-/// in `described` is renamed to match.
+/// in `described` is renamed to match. The plan gives up their bytes.
 pub fn copy_inputs(
     plan: &Plan,
     secrets: &Secrets,
     folder: &RunFolder,
     described: &mut [InputInfo],
 ) -> io::Result<()> {
-    for (input, info) in plan.inputs.iter().zip(described) {
+    for (input, info) in plan.take_inputs().iter().zip(described) {
         let content = if !plan.has_secrets() {
             input.bytes[..].into()
         } else if let Some(rows) = masked_workbook(&input.bytes, secrets)? {

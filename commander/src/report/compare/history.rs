@@ -81,7 +81,7 @@ impl CaseHistory {
         // are.
         let mut rounds_so_far = self.rounds.iter().rev().take_while(|round| round.run == run);
         if !rounds_so_far.any(|round| gravity(round.verdict) >= gravity(case.verdict)) {
-            self.name.clone_from(&case.info.name);
+            self.name = case.info.name.as_deref().map(String::from);
             self.reason = reason(results, case);
         }
         let (reader, mut stretches) = (results.steps.reader(), Vec::new());

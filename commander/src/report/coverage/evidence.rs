@@ -91,7 +91,7 @@ impl Evidence {
             let case_run =
                 case_runs.entry(self.describe(results, inputs, &case.info)).or_insert_with(|| CaseRun {
                     time: results.clock(case.attempts.last().map_or(0.0, |attempt| attempt.started)),
-                    verifies: case.info.verifies.iter().cloned().collect(),
+                    verifies: case.info.verifies.iter().map(String::from).collect(),
                     row: row_of(&case.info),
                     exercises: case
                         .info
@@ -106,7 +106,7 @@ impl Evidence {
                 });
             case_run.remarks.extend(remarks);
             let unshown = case.info.verifies.iter().filter(|id| results.verdict_on(case, id) != case.verdict);
-            case_run.unshown.extend(unshown.cloned());
+            case_run.unshown.extend(unshown.map(String::from));
             let problem = imported_known_problem(results, case);
             case_run.rounds.push(CaseVerdict {
                 case: case.info.id.clone(),
@@ -208,7 +208,7 @@ impl Evidence {
         let case = &mut self.cases[position];
         if case.described <= results.header.started {
             case.described = results.header.started;
-            case.verifies.clone_from(&info.verifies);
+            case.verifies = info.verifies.iter().map(String::from).collect();
             case.row = row_of(info);
         }
         position

@@ -1,6 +1,6 @@
 //! The JSON inside the page. Cases and steps keep the journal's fields, so a new field needs no code here.
 
-use super::requirements::{self, Requirement};
+use super::requirements::Requirements;
 use super::selection::{CutLoop, Selection, all_attempts};
 use super::step_texts::StepTexts;
 use super::variables::Variables;
@@ -34,7 +34,7 @@ pub struct Data<'a> {
     selection: Selection,
     quoted_if_wrong: usize,
     quoted_otherwise: usize,
-    pub requirements: Vec<Requirement<'a>>,
+    pub requirements: Requirements<'a>,
     pub rules: Vec<RuleCoverage<'a>>,
     pub known_problems: BTreeMap<&'a str, Vec<Sighting<'a>>>,
 }
@@ -53,7 +53,7 @@ impl<'a> Data<'a> {
             selection,
             quoted_if_wrong,
             quoted_otherwise,
-            requirements: requirements::gather(results, &rules),
+            requirements: Requirements::gather(results, &rules),
             rules,
             known_problems: known_problems::gather(results),
         }
@@ -148,7 +148,7 @@ struct Run<'a, Schedules, Cases, Steps> {
     /// Everything else names a step by its key here.
     steps: Steps,
     known_problems: &'a BTreeMap<&'a str, Vec<Sighting<'a>>>,
-    requirements: &'a [Requirement<'a>],
+    requirements: &'a Requirements<'a>,
     rules: &'a [RuleCoverage<'a>],
     actions: Vec<(Seconds, &'a OperatorAction)>,
     notices: Vec<(Seconds, &'a str)>,

@@ -71,7 +71,7 @@ pub fn write(mut output: impl Write, logs: &Logs, results: &Results) -> io::Resu
         results,
         title: one_line(&names.join(", "), WIDEST_TITLE),
         counts: findings::counts(results),
-        requirements: data.requirements.len(),
+        requirements: data.requirements.iter().count(),
         verified: data.requirements.iter().filter(|line| line.status == Status::Verified).count(),
         rules: data.rules.len(),
         exercised: data.rules.iter().filter(|rule| !rule.cases.is_empty()).count(),

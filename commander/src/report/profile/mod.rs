@@ -200,7 +200,7 @@ impl Totals {
             let (usage, time) = self.owners.remove(&Owner::Case(case.info.id.clone())).unwrap_or_default();
             Usage {
                 id: case.info.id.to_string(),
-                what: case.info.name.clone().unwrap_or_default(),
+                what: case.info.name.as_deref().unwrap_or_default().into(),
                 count: case.attempts.len(),
                 duration: rounded(case.duration()),
                 waiting: time.shares(0.0).waiting,

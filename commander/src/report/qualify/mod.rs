@@ -195,7 +195,15 @@ impl Trial {
             reason =
                 Some(format!("a defect that was missed once is missed, and an earlier try failed: {miss}"));
         }
-        Self { id: info.id.clone(), name: info.name.clone(), part, verdict, result, reason, reading: None }
+        Self {
+            id: info.id.clone(),
+            name: info.name.as_deref().map(String::from),
+            part,
+            verdict,
+            result,
+            reason,
+            reading: None,
+        }
     }
 
     fn take_reading(&mut self, reading: Option<String>) {

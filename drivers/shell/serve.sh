@@ -10,6 +10,10 @@ _serve() {
     local _serve_own_folder=${COMMANDER_CASE_DIR-} _serve_own_trap
     [[ $- != *e* ]] || _serve_errexit=yes
     _serve_own_trap=$(trap -p ERR)
+    # The kit's functions are no calls, but a script may have a `measure` or an `attach` of its own.
+    local _serve_kit='var_(set|get|wait|incr|del)|serve|command_not_found_handle'
+    [[ $(declare -f measure) != *_evidence_measure* ]] || _serve_kit+='|measure'
+    [[ $(declare -f attach) != *_evidence_attach* ]] || _serve_kit+='|attach'
     exec {_serve_requests}<&0 {_serve_answers}>&1 </dev/null >&2
     trap '' INT
     set +e
@@ -158,7 +162,7 @@ _serve_call() {
 
 _serve_check() {
     local assignment source
-    if [[ $_serve_name =~ ^(_|var_(set|get|wait|incr|del)$|serve$|command_not_found_handle$) ]] || ! declare -F -- "$_serve_name" >/dev/null; then
+    if [[ $_serve_name =~ ^(_|($_serve_kit)$) ]] || ! declare -F -- "$_serve_name" >/dev/null; then
         _serve_error="${0##*/} has no function $_serve_name"
         return
     fi

@@ -41,6 +41,13 @@ def test_functions_keep_their_state_and_print_their_value(board):
     assert (board.log, board.process.returncode) == ("closing with own\n", 0)
 
 
+def test_the_kits_measure_and_attach_are_no_calls_but_a_scripts_own_are(start):
+    script = 'source "$COMMANDER_SHELL_KIT"; attach() { echo attached; }; serve'
+    probe = start(["bash", "probe.sh"], {"probe.sh": script})
+    assert probe.error("measure", "volts", "1") == "probe.sh has no function measure"
+    assert probe.value("attach") == "attached"
+
+
 def test_a_secret_value_is_not_logged(board):
     assert board.value("echo_all", "key", secret=True) == "<key>" and board.log == ""
     assert board.value("echo_all", "secret") == board.log == "<secret>"

@@ -1,6 +1,6 @@
 //! Real Robot Framework libraries as drivers. `kits/test_robot_driver.py` has the rules in detail.
 
-use crate::support::{Workspace, repository};
+use crate::support::{Workspace, repository, steps::Steps};
 use commander::record::Verdict::{Error, Failed, Passed, Skipped, Timeout};
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
@@ -60,6 +60,35 @@ fn operating_system_keywords_pass_fail_and_skip() {
     steps.is("4/1", Error, "No keyword with name").is("5/1", Error, "expected 1 to 2 arguments");
     steps.is("6/1", Skipped, "no camera");
     assert!(steps.stderr("1/1").contains("Created file") && !steps.stderr("2/1").contains("Created file"));
+}
+
+fn attached_names<'a>(steps: &'a Steps, id: &str) -> Vec<&'a str> {
+    steps.get(id).outcome.attachments.iter().filter_map(|file| file.rsplit('/').next()).collect()
+}
+
+#[test]
+#[ignore = "needs Robot Framework"]
+fn the_files_that_a_keyword_leaves_are_attached_to_its_step() {
+    let keywords = r#"*** Settings ***
+Library    OperatingSystem
+*** Keywords ***
+Leave Files
+    Create File    ${OUTPUT DIR}/trace.txt    1
+    Create File    ${OUTPUT DIR}/removed.txt    2
+    Remove File    ${OUTPUT DIR}/removed.txt
+    Create File    own.txt    3
+    Evaluate    open($OUTPUT_DIR + "/front panel.png", "w").close()
+    Log    <a href="front%20panel.png"><img src="front%20panel.png"></a>    html=true
+    Fail    no signal
+"#;
+    let workspace =
+        Workspace::with_schedule(&(driver("k.resource") + &cases(&["leave_files", "no_operation"])));
+    workspace.write("k.resource", keywords);
+    workspace.run(&[]).exits(1);
+    let steps = workspace.steps();
+    steps.is("1/1", Failed, "no signal").is("2/1", Passed, "");
+    assert_eq!(attached_names(&steps, "1/1"), ["trace.txt", "front panel.png"]);
+    assert!(attached_names(&steps, "2/1").is_empty());
 }
 
 #[test]
@@ -170,4 +199,5 @@ fn selenium_library_drives_chromium_and_its_screenshot_stays_with_the_failed_cas
     let screenshot = workspace.path("out").join(&attempt.folder).join("selenium-screenshot-1.png");
     assert!(fs::read(screenshot).unwrap().starts_with(b"\x89PNG"));
     assert_eq!(attempt.files.len(), 1);
+    assert_eq!(attached_names(&steps, "6/1"), ["selenium-screenshot-1.png"]);
 }

@@ -1,4 +1,4 @@
-"""Writes Robot's log messages as plain text, and keeps the images that they hold as files."""
+"""Writes Robot's log messages as plain text, and attaches the files that they show or link to."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ import os
 import re
 import sys
 from html.parser import HTMLParser
+from urllib.parse import unquote
 
 from testcommander import attach
 
@@ -16,12 +17,13 @@ HTML_MARK = "*HTML*"
 
 
 class Page(HTMLParser):
-    """The text of a message in HTML, and where its images are."""
+    """The text of a message in HTML, and where its images and links lead."""
 
     def __init__(self, html: str) -> None:
         super().__init__()
         self.text = ""
         self.images: list[str] = []
+        self.links: list[str] = []
         self.feed(html)
         self.close()
 
@@ -29,9 +31,9 @@ class Page(HTMLParser):
         self.text += data
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        source = dict(attrs).get("src")
-        if tag == "img" and source:
-            self.images.append(source)
+        source = dict(attrs).get("src") or dict(attrs).get("href")
+        if source:
+            (self.images if tag == "img" else self.links).append(source)
         elif tag in ("br", "p", "tr", "li", "td"):
             self.text += " " if tag == "td" else "\n"
 
@@ -41,18 +43,35 @@ def plain(message: str) -> str:
     return Page(message[len(HTML_MARK) :]).text.strip() if message.startswith(HTML_MARK) else message
 
 
-def write(message: dict[str, str], folder: str) -> None:
-    lines = [message["message"]]
+def write(message: dict[str, str], folder: str) -> list[str]:
+    """Gives the paths of its images, and of what it links to within the folder. They need not exist."""
+    lines, files = [message["message"]], []
     if message["html"] == "yes":
         page = Page(message["message"])
         images = [keep(source, folder) for source in page.images]
         lines = [page.text.strip(), *(f"Image: {image}" for image in images)]
-        if folder == os.environ.get("COMMANDER_CASE_DIR"):
-            for path in filter(os.path.isfile, (os.path.join(folder, image) for image in images)):
-                attach(path)
+        files = [path_of(image, folder) for image in images]
+        # OperatingSystem links to every file that it touches, and the user's own are no evidence.
+        inside = os.path.join(os.path.realpath(folder), "")
+        links = (path_of(link, folder) for link in page.links)
+        files += [path for path in links if path.startswith(inside)]
     for line in filter(None, lines):
         # While a keyword runs, Robot has put a buffer of its own in place of `sys.stderr`.
         print(message["level"], line, file=sys.__stderr__, flush=True)
+    return files
+
+
+def path_of(link: str, folder: str) -> str:
+    """Robot's own helper encodes a link as a URL, and some libraries do not."""
+    path = os.path.join(folder, re.sub(r"^file:(//)?", "", link))
+    return os.path.realpath(path if os.path.exists(path) else unquote(path).replace("\0", ""))
+
+
+def attach_all(files: list[str]) -> None:
+    """Called when the keyword has ended, since it may have removed a file again."""
+    if os.environ.get("COMMANDER_CASE_DIR"):
+        for path in filter(os.path.isfile, dict.fromkeys(files)):
+            attach(path)
 
 
 def keep(source: str, folder: str) -> str:

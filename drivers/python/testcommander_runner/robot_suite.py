@@ -85,6 +85,7 @@ class Listener:
         self.import_errors: list[str] = []
         self.mistake: str | None = None
         self.misfit: BaseException | None = None
+        self.files: list[str] = []
         convert = ArgumentConverter.convert
 
         # An argument that does not fit raises a ValueError, just as the keyword itself might.
@@ -112,7 +113,7 @@ class Listener:
                 self.import_errors.append(message["message"])
 
     def log_message(self, message: dict[str, str]) -> None:
-        robot_log.write(message, os.environ.get("COMMANDER_CASE_DIR") or os.getcwd())
+        self.files += robot_log.write(message, os.environ.get("COMMANDER_CASE_DIR") or os.getcwd())
 
     def end_keyword(self, name: str, attributes: dict[str, Any]) -> None:
         """Robot calls this while it is still handling the exception."""
@@ -160,6 +161,8 @@ class RobotDriver:
             return None
         except errors.ExecutionStatus as failure:
             raise self.outcome_of(failure) from None
+        finally:
+            robot_log.attach_all(self.listener.files)
         fields = RECORDS.get(type(value).__name__, ())
         is_record = fields and all(hasattr(value, field) for field in fields)
         return {field: getattr(value, field) for field in fields} if is_record else value
@@ -167,6 +170,7 @@ class RobotDriver:
     def prepare(self) -> None:
         """Forgets an earlier call's failure, and sends files such as screenshots to the calling case."""
         self.listener.mistake = self.listener.misfit = None
+        self.listener.files = []
         STOP_SIGNAL_MONITOR._signal_count, STOP_SIGNAL_MONITOR._running_keyword = 0, False
         self.context.test.status, self.context.timeout_occurred = "PASS", False
         folder = os.environ.get("COMMANDER_CASE_DIR")

@@ -283,3 +283,14 @@ fn what_is_worked_out_from_a_secret_stays_out_of_the_record() {
     }
     assert!(workspace.read("out/report.xml").contains("it is harmless"));
 }
+
+#[test]
+fn a_call_that_fails_leaves_no_older_value_in_its_capture() {
+    let workspace = Workspace::with_schedule(
+        r#"<block name="read"><param name="program"/><step run="${program}"/><return value="5"/></block>
+        <case id="A"><call block="read" program="true" capture="v"/>
+          <call block="read" program="false" capture="v" on-failure="continue"/><check id="old" variable="v" equals="5"/></case>"#,
+    );
+    workspace.run(&[]).exits(1);
+    workspace.report().has("A/old=failed");
+}

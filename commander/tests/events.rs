@@ -133,3 +133,17 @@ fn a_never_reads_other_variables_as_they_stood_at_the_write() {
     workspace.run(&[]).exits(1).prints("no write can come");
     assert_eq!(workspace.report().cases(), "armed=failed safe=passed local=error");
 }
+
+#[test]
+fn a_stuck_counter_passes_one_round_and_a_misspelt_field_is_not_silent() {
+    let rounds = r#"<repeat times="2"><wait variable="n" increases-by="1" timeout="50ms"/></repeat>"#;
+    let workspace = Workspace::with_schedule(&format!(
+        r#"<setup each="case"><shell>var_set n 1; var_set tm '{{"volts": 1}}'</shell></setup>
+        <case id="moving"><shell>var_set n 2; var_set n 3</shell>{rounds}</case>
+        <case id="stuck"><shell>var_set n 2; var_set n 2</shell>{rounds}</case>
+        <case id="field"><never variable="tm.volts" min="5" for="1ms"/></case>
+        <case id="typo"><never variable="tm.vlots" min="5" for="1ms"/></case>"#
+    ));
+    workspace.run(&[]).exits(1);
+    assert_eq!(workspace.report().cases(), "moving=passed stuck=failed field=passed typo=error");
+}

@@ -5,6 +5,7 @@ use crate::record::{ActionKind, Results};
 use bytes::Bytes;
 use foldhash::{HashMap, HashSet};
 use std::sync::Arc;
+use variable_service::Mark;
 
 /// A value that came from the system, as opposed to one that the schedule states.
 #[derive(Clone)]
@@ -90,6 +91,8 @@ pub struct Readings {
     /// The latest of each local name, in whichever block it was made, and how many there have been.
     pub locals: HashMap<String, Assignment>,
     pub locals_made: u64,
+    /// Where in the write history each `increases-by` wait last passed, by its full id.
+    pub increases_seen: HashMap<String, Mark>,
     pub assignments: HashMap<String, Assignment>,
 }
 

@@ -40,16 +40,26 @@ impl Group<'_> {
         // The value of a `<return>` in a try that failed is not the block's.
         let returned = scope.returned.take().filter(|_| performed.flow == Some(Flow::Return));
         performed.flow = performed.flow.map(|flow| if flow == Flow::Return { Flow::Next } else { flow });
-        let (Some(name), true) = (capture, performed.flow == Some(Flow::Next)) else { return performed };
+        let Some(name) = capture else { return performed };
+        let store = |value, origin| match caller.scope.read(name, |_| ()) {
+            Some(()) => assign::to_local(caller, name, value, origin),
+            None => assign::to_variable(caller, self.frame.path, name, value, origin),
+        };
         let stored = match returned {
-            Some((value, origin)) if caller.scope.read(name, |_| ()).is_some() => {
-                assign::to_local(caller, name, value, origin)
+            Some((value, origin)) => store(value, origin),
+            None => {
+                // The case may go on, and an older value must not stand for the one that never came.
+                let emptied = caller.value(name).map(|_| store(Default::default(), Default::default()));
+                performed.outcome.locals = emptied.unwrap_or_default().locals;
+                if performed.flow != Some(Flow::Next) {
+                    return performed;
+                }
+                let why = format!("the block ended without a <return> that gives {name} a value");
+                StepOutcome {
+                    locals: performed.outcome.locals.clone(),
+                    ..StepOutcome::because(Verdict::Error, why)
+                }
             }
-            Some((value, origin)) => assign::to_variable(caller, self.frame.path, name, value, origin),
-            None => StepOutcome::because(
-                Verdict::Error,
-                format!("the block ended without a <return> that gives {name} a value"),
-            ),
         };
         if stored.verdict.went_wrong() && !performed.outcome.verdict.went_wrong() {
             return stored.into();

@@ -153,6 +153,16 @@ impl<'a> Guard<'a> {
                 || frame.run.written_names.contains(name)
         };
         let name = names.first().map_or("its variable", String::as_str);
+        // A value that lacks the field does not vouch for the spelling of a path into it.
+        let variable = |name: &str| Some(frame.attempt.variables.get(name)?.bytes);
+        if !names.first().is_some_and(is_known)
+            && look_up(&variable, name).is_none()
+            && let Some(whole) = names.iter().find(|whole| variable(whole).is_some())
+        {
+            return Some(format!(
+                "{name} is no variable and no field of {whole}, so its silence shows nothing"
+            ));
+        }
         (!names.iter().any(is_known)).then(|| {
             format!("{name} was never written and is not declared, so its silence shows nothing; if it is spelt right, declare <variable name=\"{name}\"/>")
         })

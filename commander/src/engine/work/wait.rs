@@ -46,17 +46,18 @@ pub async fn wait(frame: &Frame<'_>, step: &StepInfo, request: WaitRequest<'_>) 
         .into_iter()
         .flat_map(|label| [label.to_owned(), time_name(label)])
         .for_each(|name| frame.scope.remove(&name));
-    let mark = match counting_from(frame, &since) {
+    let mut mark = match counting_from(frame, &since) {
         Ok(mark) => mark,
         Err(why) => return StepOutcome::because(Verdict::Error, why),
     };
     let mut wanted = watch.condition.as_wanted();
-    if let Some(increase) = increase {
-        match increase.apply_to(
-            frame,
-            &mut watch.condition,
-            &mark.clone().unwrap_or_else(|| frame.fresh_since()),
-        ) {
+    if let Some(increase) = &increase {
+        // In a loop that gives no command, each round needs an increase on the value that the round before saw.
+        let command = mark.take().unwrap_or_else(|| frame.fresh_since());
+        let last_round = frame.attempt.readings.borrow().increases_seen.get(&step.id).cloned();
+        let base =
+            mark.insert(last_round.filter(|seen| seen.sequence() > command.sequence()).unwrap_or(command));
+        match increase.apply_to(frame, &mut watch.condition, base) {
             Ok(wording) => wanted = wording,
             Err(why) => return StepOutcome::because(Verdict::Error, why),
         }
@@ -91,7 +92,17 @@ pub async fn wait(frame: &Frame<'_>, step: &StepInfo, request: WaitRequest<'_>) 
     let overshoot = stopwatch.elapsed().saturating_sub(time_is_up);
     let deadline = clock.elapsed().saturating_sub(overshoot).max(began);
     let outcome = match found {
-        Ok(Ok(true)) if search.watcher.position().time() <= deadline => pass(&search, step, label),
+        Ok(Ok(true)) if search.watcher.position().time() <= deadline => {
+            if increase.is_some() {
+                frame
+                    .attempt
+                    .readings
+                    .borrow_mut()
+                    .increases_seen
+                    .insert(step.id.clone(), search.watcher.position());
+            }
+            pass(&search, step, label)
+        }
         Ok(Ok(came_late)) => match frame.run.suspensions.between(began, deadline) {
             Some(gap) => StepOutcome::because(
                 Verdict::Error,

@@ -45,7 +45,10 @@ impl Results {
                 self.schedules.resize_with(header.schedules.len(), ScheduleResult::default);
                 self.header = *header;
             }
-            Event::CasePlanned(info) => self.plan_case(info)?,
+            Event::CasePlanned(info) => {
+                self.plan_case(info)?;
+                self.steps.expect_cases(self.cases.len());
+            }
             Event::PlanComplete => self.plan_is_complete = true,
             Event::CaseLeftOut(mut info) => {
                 info.shrink_to_fit();

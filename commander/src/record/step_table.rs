@@ -77,6 +77,13 @@ impl StepTable {
         self.count += 1;
     }
 
+    /// A run of this many cases will read its journal back in any event, and needs the memory for its cases.
+    pub(super) fn expect_cases(&mut self, cases: usize) {
+        if cases > ALWAYS_HELD && self.count == 0 {
+            self.always_held = 0;
+        }
+    }
+
     pub(super) fn may_drop(&self, key: StepKey) -> bool {
         key.0 as usize >= self.always_held
     }

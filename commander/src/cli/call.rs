@@ -22,6 +22,7 @@ const CASE_ID: &str = "call";
 Examples:
   commander call schedule.xml psu volts
   commander call --set psu.address=10.0.0.5 schedule.xml psu set_volts 28 limit=0.5")]
+/// The arguments of `commander call`.
 pub struct Arguments {
     /// Overrides the starting value of a declared variable
     #[arg(long = "set", value_name = "NAME=VALUE", value_parser = setting)]

@@ -17,6 +17,7 @@ use indexmap::IndexMap;
 Examples:
   commander check schedule.xml
   commander check schedule.xml --expectations release-4.2.xml")]
+/// The arguments of `commander check`.
 pub struct Arguments {
     #[command(flatten)]
     loading: Loading,

@@ -12,6 +12,7 @@ use std::path::PathBuf;
 Examples:
   commander compare runs/4.1 runs/4.2
   commander compare nightly/* --order time --format html > comparison.html")]
+/// The arguments of `commander compare`.
 pub struct Arguments {
     /// Run folders, the oldest first
     #[arg(value_name = "RUN", num_args = 2.., required = true)]

@@ -12,6 +12,7 @@ use std::path::PathBuf;
 Examples:
   commander coverage runs/latest --requirements requirements.xlsx
   commander coverage runs/latest --requirements doors.reqif --format html > matrix.html")]
+/// The arguments of `commander coverage`.
 pub struct Arguments {
     /// Run folders; a case's latest verdict counts
     #[arg(value_name = "RUN", required = true)]

@@ -21,6 +21,7 @@ const MOST_STIMULI: usize = 1_000_000;
 Examples:
   commander generate heater.xml --binding binding.xml --out heater-tests.xml
   commander generate heater.xml --binding binding.xml --out tour.xml --cover rules")]
+/// The arguments of `commander generate`.
 pub struct Arguments {
     /// A rule model in XML, or a GraphWalker model in JSON
     model: PathBuf,

@@ -20,6 +20,7 @@ const FILES: [(&str, u32, &str); 3] = [
 #[command(after_help = "\
 Example:
   commander init bench")]
+/// The arguments of `commander init`.
 pub struct Arguments {
     /// Where to write them; by default the current folder
     folder: Option<PathBuf>,

@@ -17,6 +17,7 @@ use std::path::PathBuf;
 Examples:
   commander list schedule.xml --tag smoke
   commander list schedule.xml --case TC-01 --steps")]
+/// The arguments of `commander list`.
 pub struct Arguments {
     #[command(flatten)]
     loading: Loading,

@@ -19,6 +19,7 @@ use std::sync::Arc;
 Examples:
   commander observe monitors.xml --trace runs/latest/variables.jsonl
   commander observe monitors.xml --trace flight-17.csv --out flight-17")]
+/// The arguments of `commander observe`.
 pub struct Arguments {
     #[command(flatten)]
     loading: Loading,

@@ -18,6 +18,7 @@ const USUAL_TOP: usize = 10;
 Examples:
   commander profile runs/latest --by memory --top 5
   commander profile runs/latest --trace timeline.json")]
+/// The arguments of `commander profile`.
 pub struct Arguments {
     /// The run folder
     run: PathBuf,

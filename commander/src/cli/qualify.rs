@@ -11,6 +11,7 @@ use std::path::PathBuf;
 #[command(after_help = "\
 Example:
   commander qualify runs/latest --level b")]
+/// The arguments of `commander qualify`.
 pub struct Arguments {
     /// A run of the suite
     run: PathBuf,

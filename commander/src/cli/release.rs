@@ -5,6 +5,7 @@ use crate::engine::{self, Released};
 use crate::input::printable;
 
 // The arguments of `commander release`.
+/// The arguments of `commander release`.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  commander release bench")]
 pub struct Arguments {

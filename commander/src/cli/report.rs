@@ -11,6 +11,7 @@ use std::path::PathBuf;
 #[command(after_help = "\
 Example:
   commander report runs/latest")]
+/// The arguments of `commander report`.
 pub struct Arguments {
     /// The run folder; its run may be finished, live or killed
     run: PathBuf,

@@ -18,6 +18,7 @@ use std::time::Duration;
 Examples:
   commander resume runs/latest
   commander resume runs/latest --retry-aborted --set password=…")]
+/// The arguments of `commander resume`.
 pub struct Arguments {
     /// The folder of a run that was stopped or killed
     run: PathBuf,

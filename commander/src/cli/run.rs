@@ -24,6 +24,7 @@ Examples:
   commander run schedule.xml --rerun-failed runs/latest --verbose
   commander run schedule.xml --slurm 16 --balance runs/latest
   commander run schedule.xml --step --operator \"night shift\"")]
+/// The arguments of `commander run`.
 pub struct Arguments {
     #[command(flatten)]
     loading: Loading,

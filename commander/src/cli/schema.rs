@@ -8,6 +8,7 @@ use clap::{Args, ValueEnum};
 #[command(after_help = "\
 Example:
   commander schema schedule > schedule.xsd")]
+/// The arguments of `commander schema`.
 pub struct Arguments {
     /// The kind of file
     #[arg(value_enum)]

@@ -26,6 +26,7 @@ Examples:
   commander var get tm.heater.state
   commander var wait tm.heater.state ON --timeout 5s
   commander var watch 'tm.*' --run runs/latest")]
+/// The arguments of `commander var`.
 pub struct Arguments {
     /// Reach this live run, instead of the service that COMMANDER_VARS names
     #[arg(long, global = true, value_name = "RUN")]

@@ -39,7 +39,7 @@ impl Input {
     }
 }
 
-/// In hexadecimal, as `sha256sum` prints it.
+/// Returns the SHA-256 of the content in hexadecimal, as `sha256sum` prints it.
 pub fn sha256(mut content: impl BufRead) -> io::Result<String> {
     let mut hash = Sha256::new();
     while let piece @ [_, ..] = content.fill_buf()? {

@@ -71,7 +71,7 @@ impl Mistakes {
         self.keep(Some(place), complaint);
     }
 
-    /// For a mistake that is in no file, such as one on the command line.
+    /// Adds a mistake that is in no file, such as one on the command line.
     pub fn add_unplaced(&self, complaint: impl Into<Complaint>) {
         if !self.is_previewing.get() {
             self.keep(None, complaint.into());

@@ -27,7 +27,7 @@ enum TraceEvent {
         origin: Origin,
     },
     Mark(Marker),
-    /// What follows is that shard's.
+    /// The writes that follow belong to this shard.
     Shard(Option<u32>),
 }
 

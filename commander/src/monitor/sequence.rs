@@ -46,7 +46,7 @@ pub struct Sequence {
 struct Instance {
     /// 0 once it is settled.
     number: u64,
-    /// One for each stage behind it, so their count is the stage that it is in.
+    /// A record of each stage that the instance has passed. Their count is therefore the stage that it is in.
     passages: Vec<Passage>,
 }
 

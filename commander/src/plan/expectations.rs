@@ -40,7 +40,7 @@ pub fn apply(path: &Path, plan: &mut Plan, files: &mut Files, mistakes: &Mistake
 }
 
 impl Entry {
-    /// Of several skips the first counts, and of several budgets the tightest.
+    /// Applies this rule to a case. If several rules apply, the first skip and the tightest budget count.
     fn apply_to(&self, expected: &mut Expected) {
         match self {
             Self::Xfail(step, xfail) => expected.xfails.push((step.clone(), xfail.clone())),

@@ -63,7 +63,7 @@ struct Assembly {
     /// For each file that has a set-up or teardown, its teardowns: around the schedule, and around each case.
     teardowns: Vec<[Vec<Step>; 2]>,
     reached: HashSet<usize>,
-    /// From the schedule's own file to the one being read.
+    /// The chain of includes, from the schedule's own file to the one being read.
     chain: Vec<usize>,
 }
 

@@ -6,7 +6,7 @@ use crate::input::{Row, TableError, is_totals_label};
 use regex::Regex;
 use std::sync::LazyLock;
 
-/// With fewer, nothing is known of what a column usually holds.
+/// With fewer other rows than this, nothing is known of what a column usually holds.
 const LEAST_OTHER_ROWS: usize = 2;
 
 /// Refuses a last row that may be one of totals. Passing over it could lose a case without a word.
@@ -74,7 +74,7 @@ pub fn refuse_repeated_header(columns: &[String], rows: &[Row]) -> Result<(), Ta
     }
 }
 
-/// With a decimal point or a decimal comma.
+/// Reads a number that is written with a decimal point or a decimal comma.
 fn number(cell: &str) -> Option<f64> {
     cell.replace(',', if cell.contains('.') { "" } else { "." })
         .parse()

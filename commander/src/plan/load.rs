@@ -10,7 +10,7 @@ use std::sync::Arc;
 #[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Request {
     pub schedules: Vec<PathBuf>,
-    /// From `--set`.
+    /// The names and values given with `--set`.
     pub settings: Vec<(String, String)>,
     pub expectations: Option<PathBuf>,
     /// The expectations were checked against a whole project, of which these schedules are a part. An entry that fits

@@ -13,7 +13,7 @@ pub struct Selection {
     pub tags: Vec<String>,
     pub skip_tags: Vec<String>,
     pub requirements: Vec<String>,
-    /// From `--rerun-failed`.
+    /// The ids of the cases that `--rerun-failed` has picked.
     pub ids: Option<HashSet<String>>,
     /// Monitors that watch whatever else is picked, unless they have a skipped tag.
     pub bystanders: HashSet<String>,

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 use thin_vec::ThinVec;
 
+/// One line of the journal: an event and its time.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entry {
     pub time: Seconds,
@@ -17,6 +18,7 @@ pub struct Entry {
     pub event: Event,
 }
 
+/// Something that happened in a run. The results are folded from these alone.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[expect(clippy::large_enum_variant, reason = "events are folded as they come, and never stored")]
 #[serde(tag = "event", rename_all = "kebab-case")]
@@ -33,7 +35,7 @@ pub enum Event {
         owner: Owner,
         /// Its `COMMANDER_CASE_DIR`, relative to the run folder.
         folder: String,
-        /// It replaces the owner's attempt before, as a retry or after `resume`.
+        /// Whether it replaces the owner's previous attempt, as a retry or after `resume`.
         #[serde(default, skip_serializing_if = "is_default")]
         again: bool,
     },
@@ -44,7 +46,7 @@ pub enum Event {
         steps: Vec<String>,
     },
     StepStarted(StepInfo),
-    /// For a service it comes again when the process has ended.
+    /// A step has its outcome. For a service, the event comes a second time when the process has ended.
     StepFinished {
         step: StepKey,
         #[serde(flatten)]
@@ -111,7 +113,7 @@ pub enum Event {
         question: QuestionId,
     },
     Operator(OperatorAction),
-    /// For the person watching, such as who holds a resource.
+    /// A message for the person watching. No rule reads its text.
     Notice {
         message: String,
     },
@@ -188,6 +190,7 @@ impl CaseInfo {
     }
 }
 
+/// Why steps were halted, and the verdict that this gives them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Cause {
     pub verdict: Verdict,
@@ -209,12 +212,14 @@ impl From<&Cause> for StepOutcome {
     }
 }
 
+/// A file that the run used, with its checksum.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct HashedFile {
     pub path: String,
     pub sha256: String,
 }
 
+/// A shard that `merge` has joined into this run.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct JoinedShard {
     pub number: u32,

@@ -14,6 +14,7 @@ use std::path::{Component, Path, PathBuf};
 const DEFAULT_PARENT: &str = "runs";
 const LATEST: &str = "latest";
 
+/// Why a run folder could not be made, opened or read.
 #[derive(Debug, thiserror::Error)]
 pub enum FolderError {
     #[error("{} is not empty, and a run is never written over; name another folder with --out", .0.display())]
@@ -30,6 +31,7 @@ pub enum FolderError {
     LatestIsNoLink,
 }
 
+/// The folder that holds all the evidence of one run.
 #[derive(Clone, Debug)]
 pub struct RunFolder {
     absolute: PathBuf,
@@ -41,7 +43,7 @@ pub struct RunFolder {
 enum Origin {
     Found,
     Named,
-    /// With where `latest` pointed before.
+    /// A new dated folder. The path is where `latest` pointed before.
     Dated(Option<PathBuf>),
 }
 
@@ -50,9 +52,9 @@ enum Origin {
 pub struct Excerpt {
     /// Relative to the run folder.
     pub file: String,
-    /// As the driver wrote it, so it may hold control characters.
+    /// The text as the driver wrote it, which may hold control characters.
     pub text: String,
-    /// Of the whole log.
+    /// The size of the whole log.
     pub bytes: u64,
     pub is_whole: bool,
 }
@@ -108,7 +110,7 @@ impl RunFolder {
         &self.absolute
     }
 
-    /// As the user named it.
+    /// The folder's path as the user named it, for messages.
     pub fn shown(&self) -> &Path {
         &self.shown
     }
@@ -186,7 +188,7 @@ impl RunFolder {
 }
 
 impl Event {
-    /// What a journal that breaks off means, once its run is dead.
+    /// The ending of a run whose journal breaks off and whose process is gone.
     pub fn killed() -> Self {
         Self::Interrupted { reason: "the run was killed".into() }
     }

@@ -10,10 +10,11 @@ use std::path::PathBuf;
 /// The version of the run folder's format. `migration.rs` fills in what format 1 lacks.
 pub const FORMAT: u32 = 2;
 
+/// The first event of a journal: what was run, where and by whom.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Header {
     pub format: u32,
-    /// Of the commander.
+    /// The version of the commander that made the run.
     pub version: String,
     pub started: DateTime<Utc>,
     pub host: String,
@@ -29,6 +30,7 @@ pub struct Header {
     pub invocation: Invocation,
 }
 
+/// What is known of a schedule before it runs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ScheduleInfo {
     pub name: String,
@@ -86,7 +88,7 @@ pub struct Invocation {
     pub shard: Option<Shard>,
     /// The monitors that `--rerun-failed` took along, although they had found no fault.
     pub bystanders: Vec<String>,
-    /// What a shard must have in common with the others.
+    /// Which shard this run is, and what it must have in common with the other shards.
     pub share: Option<Share>,
     /// The number of shards that it was merged from.
     pub merged: Option<u32>,
@@ -152,7 +154,7 @@ impl Invocation {
         self.merged.is_some() || self.reruns > 0
     }
 
-    /// It is one shard of several.
+    /// Whether the run is one shard of several.
     pub fn is_partial(&self) -> bool {
         self.shard.is_some_and(|shard| shard.count > 1)
     }

@@ -14,6 +14,7 @@ use std::time::Duration;
 const SYNC_INTERVAL: Duration = Duration::from_millis(500);
 const DELETED: &str = "it has been deleted";
 
+/// Why a journal could not be read.
 #[derive(Debug, thiserror::Error)]
 pub enum JournalError {
     #[error("cannot open {}: {cause}", path.display())]

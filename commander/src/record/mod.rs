@@ -56,7 +56,7 @@ pub use step_table::StepTable;
 pub use verdict::Verdict;
 pub use wait_evidence::{JudgedWrite, ServiceLog, WaitEvidence};
 
-/// On the monotonic clock. As a point in time it counts from the start of the run.
+/// A duration on the monotonic clock. As a point in time, it counts from the start of the run.
 pub type Seconds = f64;
 
 /// Keeps default values out of the journal.

@@ -4,13 +4,14 @@ use super::{Seconds, Verdict, is_default};
 use serde::{Deserialize, Serialize};
 use strum::IntoStaticStr;
 
+/// What a monitor saw: how many instances ended in each way, and examples of them.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Observed {
     /// Instances that went through every stage.
     pub completed: u64,
     /// Instances that broke an `<expect>` or a `<never>`.
     pub broken: u64,
-    /// By an `<unless>`.
+    /// How many instances an `<unless>` has cancelled.
     pub cancelled: u64,
     /// The rest of their trigger never came.
     pub dropped: u64,
@@ -39,6 +40,7 @@ pub struct Observed {
     pub witnesses: Vec<Witness>,
 }
 
+/// One instance of a monitor that is kept as an example.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Witness {
     /// Instances are numbered from 1 as they start.
@@ -55,7 +57,7 @@ pub struct Moment {
     /// The stage in words.
     pub rule: String,
     pub variable: String,
-    /// Of the write, if one came.
+    /// The value that was written, if a write came.
     pub value: Option<String>,
     /// Of the write or the deadline, as the trace gives times. What was never seen has none.
     pub time: Option<String>,
@@ -63,6 +65,7 @@ pub struct Moment {
     pub offset: Option<Seconds>,
 }
 
+/// What happened at one stage of a witness.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr)]
 #[strum(serialize_all = "kebab-case")]
 #[serde(rename_all = "kebab-case")]

@@ -43,7 +43,7 @@ pub struct Results {
     pub finished: bool,
     /// The time of the latest event.
     pub duration: Seconds,
-    /// Of a merged run, each at the time when it began.
+    /// The shards of a merged run, each with the time when it began.
     pub shards: Vec<Timed<JoinedShard>>,
     /// In a run merged with its reruns, each of them, at the time when it began.
     pub parts: Vec<Timed<JoinedRun>>,
@@ -57,18 +57,21 @@ pub struct Results {
     pub(super) kept_tries: HashMap<StepKey, HashMap<u64, u32>>,
 }
 
+/// A value with the time at which it was recorded.
 #[derive(Clone, Debug)]
 pub struct Timed<T> {
     pub time: Seconds,
     pub what: T,
 }
 
+/// The results of a schedule's own set-up and teardown.
 #[derive(Debug, Default)]
 pub struct ScheduleResult {
     /// Its set-up and teardown: once, and once more for each `resume` or shard.
     pub attempts: Vec<Attempt>,
 }
 
+/// A case and its attempts.
 #[derive(Debug)]
 pub struct CaseResult {
     pub info: CaseInfo,
@@ -102,7 +105,7 @@ pub struct Attempt {
     pub leftovers: ThinVec<String>,
     /// The values of its local names, as far as the journal has them.
     pub locals: Option<Box<BTreeMap<String, Option<String>>>>,
-    /// Its run was killed before it could say which files it left.
+    /// Whether its run was killed before it could list the files that it left.
     pub(super) is_unlisted: bool,
     /// Its steps, at any depth, that ended with more to say than `passed`. Only they can decide its verdict.
     pub(super) notable: ThinVec<StepKey>,
@@ -120,6 +123,7 @@ pub(super) enum Idleness {
     NotIdle,
 }
 
+/// The verdict of a whole run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "kebab-case")]
 pub enum RunVerdict {
@@ -192,7 +196,7 @@ impl Results {
         running.rfind(|step| step.info.kind != StepKind::Monitor || is_waiting(step))
     }
 
-    /// Its step's id or, if it stands in a schedule, its own.
+    /// A monitor's name: its step's id or, if it stands directly in a schedule, the id of its case.
     pub fn name_of_monitor<'a>(&self, step: &'a StepResult) -> &'a str {
         match &step.info.owner {
             Owner::Case(id) if self.case(id).is_some_and(|case| case.info.is_monitor) => id,
@@ -205,7 +209,7 @@ impl Results {
         std::iter::successors(Some(step), |&inner| self[inner].info.parent)
     }
 
-    /// Those of these steps that were not tried again.
+    /// Picks the steps that were not tried again, since only the last try counts.
     pub fn standing<'a>(&'a self, steps: &'a [StepKey]) -> impl Iterator<Item = &'a StepResult> + Clone {
         steps.iter().map(|&key| &self[key]).filter(|step| !step.retried)
     }
@@ -222,7 +226,7 @@ impl Results {
 }
 
 impl CaseResult {
-    /// Of all its attempts.
+    /// The time that all its attempts took together.
     pub fn duration(&self) -> Seconds {
         self.attempts.iter().fold(0.0, |sum, attempt| sum + attempt.duration())
     }

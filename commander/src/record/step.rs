@@ -8,6 +8,7 @@ use strum::IntoStaticStr;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct StepKey(pub u32);
 
+/// The part of a case or schedule in which a step stands.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr)]
 #[strum(serialize_all = "kebab-case")]
 #[serde(rename_all = "kebab-case")]
@@ -24,6 +25,7 @@ impl Phase {
     }
 }
 
+/// What is recorded of a step when it starts.
 #[serde_with::apply(_ => #[serde(default, skip_serializing_if = "is_default")])]
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct StepInfo {
@@ -33,7 +35,7 @@ pub struct StepInfo {
     /// The full id, such as `TC-01/1/2`. Tries and rounds of a step share it.
     #[serde_with(skip_apply)]
     pub id: String,
-    /// It belongs to the latest attempt of this owner.
+    /// The case or schedule to whose latest attempt the step belongs.
     #[serde(flatten)]
     #[serde_with(skip_apply)]
     pub owner: Owner,
@@ -68,6 +70,7 @@ pub struct StepInfo {
     pub log: Option<String>,
 }
 
+/// One of the two output streams of a process.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Stream {
@@ -115,6 +118,7 @@ impl StepInfo {
     }
 }
 
+/// What is recorded of a step when it ends.
 #[serde_with::apply(_ => #[serde(default, skip_serializing_if = "is_default")])]
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct StepOutcome {
@@ -180,6 +184,7 @@ pub enum Skip {
     Operator,
 }
 
+/// How a step's process ended, and what it cost.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ProcessOutcome {
     #[serde(default, skip_serializing_if = "is_default")]
@@ -204,7 +209,7 @@ pub struct Measurement {
     pub variable: String,
     /// Cut short if it is long; `variables.jsonl` has it whole.
     pub value: String,
-    /// Since it was written.
+    /// How long before the step the value was written.
     pub age: Seconds,
     pub min: Option<String>,
     pub max: Option<String>,

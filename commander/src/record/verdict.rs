@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use strum::{Display, IntoStaticStr, VariantArray};
 
+/// How a step or a case ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[derive(Display, IntoStaticStr, VariantArray)]
@@ -29,7 +30,7 @@ impl Verdict {
         self.into()
     }
 
-    /// It was seen to do what it should, whatever it was marked as.
+    /// Whether the step was seen to do what it should, even if it was marked as a known problem.
     pub fn is_pass(self) -> bool {
         matches!(self, Self::Passed | Self::Flaky | Self::Xpass)
     }
@@ -38,17 +39,17 @@ impl Verdict {
         self.is_fault() || matches!(self, Self::Blocked | Self::Aborted)
     }
 
-    /// It ran and went wrong by itself, so another try could end otherwise.
+    /// Whether the step ran and went wrong by itself, so that another try could end otherwise.
     pub fn is_fault(self) -> bool {
         matches!(self, Self::Failed | Self::Timeout | Self::Error)
     }
 
-    /// It was left out, and so says nothing against an earlier failure.
+    /// Whether the step was left out, and so says nothing against an earlier failure.
     pub fn was_passed_over(self) -> bool {
         matches!(self, Self::Skipped | Self::Blocked)
     }
 
-    /// As the verdict of a case.
+    /// Whether a case with this verdict makes the run fail.
     pub fn fails_run(self) -> bool {
         self.went_wrong() || matches!(self, Self::Xpass | Self::NotRun)
     }

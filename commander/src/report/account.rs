@@ -21,12 +21,13 @@ const MOST_NAMED: usize = 8;
 const MARGIN: usize = 12;
 const WIDEST_ITEM: usize = 300;
 
+/// The explanation of one failure, in parts that each report lays out in its own way.
 #[derive(Default)]
 pub struct Account {
     pub fields: Vec<Field>,
 }
 
-/// All its text is harmless.
+/// One labelled line of an explanation. Its text has no control characters, so it is safe to print.
 pub struct Field {
     pub label: &'static str,
     pub text: String,
@@ -36,10 +37,11 @@ pub struct Field {
     pub log: Option<Log>,
 }
 
+/// The quoted part of a step's log.
 pub struct Log {
     /// Relative to the run folder.
     pub file: String,
-    /// Empty if all of it is quoted.
+    /// Says which part of the log is quoted. It is empty if all of it is.
     pub extent: String,
 }
 

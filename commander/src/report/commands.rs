@@ -5,6 +5,7 @@ use crate::record::{Results, StepKind};
 use crate::schedule::quote;
 use std::path::{Path, PathBuf};
 
+/// Writes the command lines that reports suggest, such as the one that reruns a case.
 pub struct Commands<'a> {
     program: String,
     here: PathBuf,
@@ -12,7 +13,7 @@ pub struct Commands<'a> {
 }
 
 impl<'a> Commands<'a> {
-    /// For this terminal: with the program as it was called, which need not be on `PATH`.
+    /// Commands for this terminal. They name the program as it was called, since it need not be on `PATH`.
     pub fn as_called(results: &'a Results) -> Self {
         let mut commands = Self::installed(results);
         if let Some(program) = std::env::args_os().next().map(PathBuf::from) {
@@ -23,12 +24,12 @@ impl<'a> Commands<'a> {
         commands
     }
 
-    /// For a file that is read elsewhere.
+    /// Commands for a file that is read on another machine. They name the program as `commander`.
     pub fn installed(results: &'a Results) -> Self {
         Self { program: "commander".into(), here: std::env::current_dir().unwrap_or_default(), results }
     }
 
-    /// For a case that ran.
+    /// The command that runs a failed case again, or `None` if the case never ran.
     pub fn run_again(&self, failure: &Failure) -> Option<String> {
         let case = failure.attempt.and(failure.case)?;
         let mut words = self.run();

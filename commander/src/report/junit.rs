@@ -182,7 +182,7 @@ impl<W: Write> File<'_, W> {
         self.xml.close("testcase")
     }
 
-    /// Of tests with one class and name, GitLab shows only the first.
+    /// Writes a name that no other test of the class has, since GitLab shows only the first of equal names.
     fn name_uniquely(&mut self, class: &str, name: &str) -> &mut Markup<W> {
         let is_like_a_case = self
             .results

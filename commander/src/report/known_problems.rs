@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 /// Where a known problem showed (`xfail`), or was expected and did not (`xpass`).
 #[derive(Serialize)]
 pub struct Sighting<'a> {
-    /// As its `xfail` words it.
+    /// The text of its `xfail`.
     pub problem: &'a str,
     pub verdict: Verdict,
     pub case: Option<&'a str>,
@@ -17,7 +17,7 @@ pub struct Sighting<'a> {
     pub message: Option<&'a str>,
 }
 
-/// By their ids, so that `SPR-7` and `SPR-7: loses the sign` are one problem.
+/// Groups the known problems by their ids, so that `SPR-7` and `SPR-7: loses the sign` are one problem.
 pub fn gather(results: &Results) -> BTreeMap<&str, Vec<Sighting<'_>>> {
     let mut sightings = Vec::new();
     let fixtures = results.schedules.iter().flat_map(|schedule| &schedule.attempts);

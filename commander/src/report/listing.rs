@@ -7,9 +7,10 @@ use humantime::format_duration;
 use serde_json::{Map, Value, json};
 use std::io::{self, Write};
 
-/// One long id does not push every name to the right.
+/// The id column grows no wider than this, so that one long id does not push every name to the right.
 const WIDEST_ID_COLUMN: usize = 32;
 
+/// Prints the cases of a plan for `commander list`.
 pub struct Listing<'a> {
     plan: &'a Plan,
     cases: Vec<&'a Case>,
@@ -138,7 +139,7 @@ impl<'a> Listing<'a> {
         })
     }
 
-    /// One element of an array, with `steps` added if they were asked for.
+    /// Writes one element of a JSON array, with `steps` added if they were asked for.
     fn write_object(
         &self,
         output: &mut dyn Write,

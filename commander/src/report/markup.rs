@@ -47,7 +47,7 @@ impl<W: Write> Markup<W> {
         self.text(name, itoa::Buffer::new().format(value))
     }
 
-    /// To the microsecond, and never with an exponent.
+    /// Writes a time as an attribute, to the microsecond and never with an exponent.
     pub fn seconds(&mut self, name: &str, value: Seconds) -> &mut Self {
         self.text(name, &((value * 1e6).round() / 1e6).to_string())
     }

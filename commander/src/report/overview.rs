@@ -6,6 +6,7 @@ use crate::record::{Results, RunFolder, Seconds, Verdict};
 use serde::Serialize;
 use std::collections::BTreeMap;
 
+/// The result of a run, as `--format json` prints it.
 #[derive(Serialize)]
 pub struct Overview<'a> {
     verdict: &'static str,

@@ -4,6 +4,7 @@ use crate::record::{Results, RuleInfo};
 use foldhash::HashMap;
 use serde::Serialize;
 
+/// A rule of a model, and the cases that exercised it.
 #[derive(Serialize)]
 pub struct RuleCoverage<'a> {
     #[serde(flatten)]

@@ -9,6 +9,7 @@ use serde::Serialize;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+/// A run in brief, as one column of a comparison or of a coverage report.
 #[derive(Serialize)]
 pub struct RunSummary {
     pub folder: Arc<str>,
@@ -17,7 +18,7 @@ pub struct RunSummary {
     pub verdict: &'static str,
     pub cases: usize,
     pub labels: BTreeMap<String, String>,
-    /// Each `--set`, less the secrets.
+    /// The values given with `--set`, without the secrets.
     pub settings: BTreeMap<String, String>,
     pub expectations: Option<String>,
     /// What failed the run apart from its cases, which no list of cases would show.

@@ -11,7 +11,7 @@ use std::fmt::Display;
 pub const STRONG: Style = Style::new().bold();
 pub const FAINT: Style = Style::new().dimmed();
 
-/// In characters, of users' text in a cell of a table.
+/// The most characters of users' text that a cell of a table shows.
 pub const WIDEST_CELL: usize = 200;
 
 const RULED_HEADER: TableStyle = TableStyle::new()
@@ -37,7 +37,7 @@ pub fn painted(style: Style, text: impl Display) -> String {
     format!("{style}{text}{style:#}")
 }
 
-/// Of standard output, if that is a terminal.
+/// The width of the terminal, if standard output is one.
 pub fn width() -> Option<usize> {
     Table::new().width().filter(|&width| width > 0).map(usize::from)
 }

@@ -40,7 +40,7 @@ pub enum MonitorKind {
 pub struct Stage {
     pub role: Role,
     pub filter: Filter,
-    /// Its `as`.
+    /// The name given with its `as` attribute.
     pub label: Option<String>,
     pub after: Option<Late<Duration>>,
     /// Its `within` or `for`. Only the first stage has none.

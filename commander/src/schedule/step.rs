@@ -273,7 +273,7 @@ impl Step {
         self.action.parts().steps
     }
 
-    /// Its `if`, and its `that` or `to`.
+    /// The expressions in the step's `if`, `that` and `to` attributes.
     pub fn expressions(&self) -> impl Iterator<Item = &Expression> {
         self.condition.iter().chain(self.action.parts().expression)
     }

@@ -106,7 +106,7 @@ fn is_blank(character: char) -> bool {
     character.is_ascii_whitespace()
 }
 
-/// On an error, `rest` is left at its cause.
+/// Takes the next word from `rest`. On an error, `rest` is left at the place of the mistake.
 fn next_word(rest: &mut &str) -> Result<String, Complaint> {
     let mut word = String::new();
     let mut open_quote: Option<(char, &str)> = None;

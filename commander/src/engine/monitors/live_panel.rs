@@ -16,6 +16,7 @@ const TICK: Duration = Duration::from_millis(500);
 /// A run that waits this long for deadlines says so, lest it seem to hang.
 const PATIENCE: Duration = Duration::from_secs(2);
 
+/// A panel of monitors that is fed from a live run, and whose findings are recorded as steps.
 pub struct LivePanel<'a> {
     run: &'a Run,
     panel: Panel,

@@ -18,7 +18,7 @@ use std::io::Read;
 /// The selected monitors, filled in from starting values alone, as a replay also can.
 pub struct Monitors {
     panel: Panel,
-    /// What has judged each shard of a merged run's trace, in place of `panel`.
+    /// The monitors of each shard of a merged run's trace. They are used in place of `panel`.
     of_shards: BTreeMap<u32, Panel>,
     /// The position of each in the plan, with its position in the panel or why it does not watch.
     members: Vec<(usize, Result<usize, Idle>)>,

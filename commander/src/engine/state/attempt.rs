@@ -22,14 +22,15 @@ use std::rc::Rc;
 use std::sync::Arc;
 use variable_service::{Mark, Scope};
 
+/// One try of a case, or one set-up and teardown of a schedule.
 pub struct Attempt {
     pub owner: Owner,
     pub variables: Scope,
     pub folder: CaseFolder,
-    /// Ends its set-up and body, never its teardown.
+    /// Ends the attempt's set-up and body when it is triggered. It never ends the teardown.
     pub halt: Halt,
     pub stopwatch: Stopwatch,
-    /// Each step's start must be on the disk before the step starts.
+    /// Whether it acts on equipment, so that the start of each step that can act must be on the disk first.
     pub is_hazardous: bool,
     /// After `resume`, the teardown steps that have run already.
     pub settled: HashSet<String>,
@@ -49,15 +50,15 @@ pub struct Attempt {
     pub has_teardown: Cell<bool>,
     /// The length of each log of the schedule's services when it began.
     pub service_logs_began: RefCell<HashMap<String, u64>>,
-    /// From where `since` counts, by full step id.
+    /// The place in the write history from which `since` counts, by the full id of the step that it names.
     pub marks: RefCell<HashMap<String, Mark>>,
-    /// The case's own `xfail` covers one failure only.
+    /// Whether the case's own `xfail` has been used, since it covers one failure only.
     pub known_problem_seen: Cell<bool>,
     /// The steps that went wrong, and that the operator chose to go on after.
     pub waived: RefCell<Vec<StepKey>>,
     write_index: Cell<Option<Rc<RefCell<WriteIndex>>>>,
     orphans: RefCell<Vec<OrphanProcesses>>,
-    /// Those that may hold a value which only later becomes secret.
+    /// The logs that may hold a value which only later becomes secret.
     logs: RefCell<Vec<Logs>>,
 }
 
@@ -68,7 +69,7 @@ impl Attempt {
         Self { is_hazardous: !run.plan.schedules[position].uses.is_empty(), ..attempt }.announce(run)
     }
 
-    /// `outer` halts it too.
+    /// Begins an attempt of a case. Triggering `outer` halts it too.
     pub fn of_case(run: &Run, id: &Arc<str>, outer: &Halt, is_hazardous: bool) -> Rc<Self> {
         let owner = Owner::Case(id.clone());
         let earlier = run.recorder.results.lock().attempts(&owner).len();
@@ -190,7 +191,8 @@ impl Attempt {
         }
     }
 
-    /// Before these steps are tried again, so that no service runs beside its earlier copy.
+    /// Stops the services that these steps started. Call it before they are tried again, so that no service runs
+    /// twice.
     pub async fn stop_services_within(&self, steps: &[StepKey]) {
         self.services.stop_those(|service| service.lineage.iter().any(|key| steps.contains(key))).await;
     }

@@ -8,6 +8,7 @@ use variable_service::{Masker, Secrets};
 
 const PIECE: usize = 64 * 1024;
 
+/// Whether a file holds a secret.
 #[derive(PartialEq)]
 pub enum Holding {
     NoSecret,

@@ -14,6 +14,7 @@ use variable_service::Store;
 const PARENT: &str = "cases";
 const LONGEST_NAME: usize = 100;
 
+/// Hands out the folders of a run's attempts, and reuses those that were left empty.
 pub struct CaseFolders {
     root: PathBuf,
     allotted: Cell<usize>,
@@ -31,7 +32,7 @@ pub struct CaseFolders {
     left_files: RefCell<Vec<(String, u64)>>,
 }
 
-/// It is made when a step first needs it, and stays only if something is left in it.
+/// The folder of one attempt. It is made when a step first needs it, and stays only if something is left in it.
 pub struct CaseFolder {
     relative: String,
     path: PathBuf,

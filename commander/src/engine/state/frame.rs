@@ -28,6 +28,7 @@ use variable_service::{Scope, Value};
 /// Longer values are cut short in the journal. `variables.jsonl` has them whole.
 const LONGEST_SHOWN: usize = 4096;
 
+/// The context in which a step runs, which gives its names their values.
 #[derive(Clone, Copy)]
 pub struct Frame<'a> {
     pub run: &'a Rc<Run>,
@@ -263,7 +264,7 @@ impl<'a> Frame<'a> {
         }
     }
 
-    /// For showing to the operator, which does not go through the recorder.
+    /// Masks the secrets in a step that is shown to the operator, since that does not go through the recorder.
     pub fn masked(&self, info: StepInfo) -> StepInfo {
         let secrets = self.run.variables.secrets();
         let mask = |text: &str| secrets.mask_text(text).into_owned();

@@ -5,6 +5,7 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 use tokio_util::sync::CancellationToken;
 
+/// A cancellation token that also carries the cause.
 #[derive(Clone, Default)]
 pub struct Halt(Rc<HaltState>);
 
@@ -24,7 +25,7 @@ impl Halt {
         }))
     }
 
-    /// The first cause stands.
+    /// Halts the steps. If it has been triggered before, the first cause stands.
     pub fn trigger(&self, cause: Cause) {
         if !self.is_triggered() {
             self.0.cause.get_or_init(|| cause);

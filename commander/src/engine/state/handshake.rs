@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use tokio::sync::Notify;
 
+/// Lets a schedule wait for its monitors to finish before its teardown begins.
 #[derive(Default)]
 pub struct Handshake {
     is_watching: Cell<bool>,
@@ -11,7 +12,7 @@ pub struct Handshake {
 }
 
 impl Handshake {
-    /// For the schedule, after its last case. Returns at once if no monitor is watching.
+    /// Waits until the monitors have finished. A schedule calls it after its last case.
     pub async fn await_monitors(&self) {
         if self.is_watching.replace(false) {
             self.steps_done.notify_one();

@@ -4,6 +4,7 @@ use crate::plan::{Case, Plan};
 use crate::record::Owner;
 use std::sync::Arc;
 
+/// A case that is due to run, in one round of `--repeat`.
 pub struct Job<'a> {
     /// In the later rounds of `--repeat`, the case's id with `#2` and so on.
     pub id: Arc<str>,

@@ -8,14 +8,14 @@ use std::cell::RefCell;
 use std::sync::Arc;
 use variable_service::Scope;
 
-/// Empty for a new run.
+/// What an interrupted run left for `resume` to do. It is empty for a new run.
 #[derive(Default)]
 pub struct Leftover {
     pub is_resumed: bool,
     pub retry_aborted: bool,
     /// The ids of the finished cases that `--rerun-needed` runs again.
     pub needed_again: HashSet<Arc<str>>,
-    /// By the id of the case.
+    /// The teardowns that are still owed, by the id of their case.
     pub teardowns: RefCell<HashMap<Arc<str>, MissedTeardown>>,
 }
 
@@ -58,12 +58,13 @@ impl Leftover {
     }
 }
 
-/// It was stopped at the pause before its first step, so nothing of it can have fired.
+/// Whether the case was stopped at the pause before its first step, so that it cannot have sent a command.
 pub fn started_no_step(results: &Results, case: &CaseResult) -> bool {
     let mut steps = case.attempts.iter().flat_map(|attempt| &attempt.steps).map(|&key| &results[key]);
     steps.all(|step| step.omitted || step.info.phase == Phase::Teardown)
 }
 
+/// What `resume` needs to finish the teardown of an interrupted attempt.
 pub struct MissedTeardown {
     /// The case's variables as they were.
     pub variables: Scope,

@@ -8,10 +8,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use variable_service::Secrets;
 
+/// The two log files of a step.
 pub struct Logs {
     pub stdout: PathBuf,
     pub stderr: PathBuf,
-    /// Those that the logs are free of.
+    /// The secrets that have already been masked in these logs.
     pub secrets: Arc<Secrets>,
 }
 

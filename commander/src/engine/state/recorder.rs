@@ -124,7 +124,7 @@ impl Recorder {
         self.check(self.journal.borrow_mut().check_in_place());
     }
 
-    /// For the end of a run: the disk catches up while `meanwhile` runs.
+    /// Syncs the journal to the disk while `meanwhile` runs, which saves time at the end of a run.
     pub fn sync_during<T>(&self, meanwhile: impl FnOnce() -> T) -> (T, Result<(), String>) {
         self.journal.borrow().begin_sync();
         let done = meanwhile();

@@ -15,6 +15,7 @@ use std::path::{Path, PathBuf};
 const DEFAULT_FOLDER: &str = "/var/tmp/commander-resources";
 const FOLDER_SETTING: &str = "COMMANDER_RESOURCES";
 
+/// Why a resource could not be taken or released.
 #[derive(Debug, thiserror::Error)]
 pub enum ResourceError {
     #[error("{name} is in use by {holder}")]
@@ -40,12 +41,14 @@ pub struct Claim {
     pub waits_for: Option<String>,
 }
 
+/// What `commander release` found.
 pub enum Released {
-    /// With who had left it so.
+    /// The resource was marked unsafe. The text says which run had left it so.
     WasUnsafe(String),
     WasSafe,
 }
 
+/// A piece of equipment that runs take turns at, through a lock file.
 pub struct Resource {
     pub name: String,
     path: PathBuf,

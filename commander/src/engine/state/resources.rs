@@ -19,6 +19,7 @@ pub struct Refusal {
     pub message: String,
 }
 
+/// The resources that a schedule or a case has taken.
 #[derive(Default)]
 pub struct Held(Vec<Resource>);
 

@@ -24,6 +24,7 @@ pub const STARTING_WRITER: &str = "schedule";
 /// The writer of what is sent from outside the run, through `variables.url`.
 pub const OUTSIDE_WRITER: &str = "var --run";
 
+/// What every part of the engine shares for the length of a run.
 pub struct Run {
     pub plan: Arc<Plan>,
     pub folder: RunFolder,

@@ -11,6 +11,7 @@ use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 use variable_service::Mark;
 
+/// The services that an attempt has started, and that end with it.
 #[derive(Default)]
 pub struct Services {
     started: RefCell<Vec<Rc<ServiceProcess>>>,

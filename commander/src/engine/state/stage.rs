@@ -11,6 +11,7 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
+/// What the cases of a schedule share while it runs.
 pub struct Stage<'a> {
     pub run: &'a Rc<Run>,
     pub schedule: &'a Schedule,
@@ -51,7 +52,7 @@ impl<'a> Stage<'a> {
         &self.attempt.halt
     }
 
-    /// Outer before inner.
+    /// The set-ups and teardowns around a case: the schedule's `<each-case>`, and then the case's own.
     pub fn fixtures(&self, case: &'a Case) -> [&'a Fixture; 2] {
         [&self.schedule.each_case, &case.written.fixture]
     }

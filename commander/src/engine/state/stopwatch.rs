@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::time::{Duration, Instant};
 use tokio::sync::Notify;
 
+/// The clock for an attempt's timeouts.
 pub struct Stopwatch {
     counted: Cell<Duration>,
     running_since: Cell<Instant>,
@@ -12,6 +13,7 @@ pub struct Stopwatch {
     ran_out_at: Cell<Option<Duration>>,
 }
 
+/// Keeps a stopwatch still until it is dropped.
 pub struct Paused<'a>(&'a Stopwatch);
 
 impl Stopwatch {

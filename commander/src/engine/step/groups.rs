@@ -17,7 +17,7 @@ use futures_util::future::join_all;
 /// A running step that holds other steps.
 #[derive(Clone, Copy)]
 pub struct Group<'a> {
-    /// That of the steps inside it.
+    /// The frame in which the steps inside it run.
     pub frame: Frame<'a>,
     pub key: StepKey,
     pub run_step: RunStep,

@@ -163,7 +163,7 @@ pub fn marks_on(case: &Case) -> impl Iterator<Item = &Xfail> {
         .filter(|mark| !reason_for(case, mark).trim().is_empty())
 }
 
-/// As far as the case's row can fill it in.
+/// The text of an `xfail`, with the values of the case's row filled in.
 pub fn reason_for(case: &Case, mark: &Xfail) -> String {
     mark.reason.fill_known(&|name| case.cell(name))
 }

@@ -9,7 +9,7 @@ use crate::engine::work::questions::{ask, skipped};
 use crate::record::{Phase, Question, StepKey, StepOutcome, Verdict, join_id};
 use crate::schedule::{self, Step};
 
-/// What the operator makes of a step that went wrong.
+/// The operator's decision about a step that went wrong.
 pub enum Review {
     Accept,
     Retry,

@@ -32,6 +32,7 @@ static NO_EVENT_OPTIONS: EventOptions =
     EventOptions { since: None, label: None, count: None, increases_by: None, modulo: None };
 const DEFAULT_POLL_INTERVAL: Duration = Duration::from_millis(500);
 
+/// A step with its values filled in, ready to be recorded and performed.
 pub struct Prepared<'a> {
     pub info: StepInfo,
     /// Otherwise its outcome.
@@ -48,6 +49,7 @@ pub struct Controls {
     pub known_problems: Vec<KnownProblem>,
 }
 
+/// What a step is to do, with its values filled in.
 pub enum Work<'a> {
     Process(Box<Command<'a>>),
     Service(Box<Recipe>),

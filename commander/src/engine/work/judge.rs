@@ -9,7 +9,7 @@ use std::borrow::Cow;
 
 /// What a step's result and output must be for it to pass.
 pub struct Criteria<'a> {
-    /// As written on the step.
+    /// The step's own `expect`, if it has one.
     pub expect: Option<Expect>,
     /// The driver's named results.
     pub codes: Cow<'a, [Code]>,

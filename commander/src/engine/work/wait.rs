@@ -19,7 +19,7 @@ pub struct WaitRequest<'a> {
     pub since: Since,
     pub count: u32,
     pub increase: Option<Increase>,
-    /// Its `as`.
+    /// The name given with its `as` attribute.
     pub label: Option<&'a str>,
 }
 

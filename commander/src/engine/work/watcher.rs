@@ -27,7 +27,7 @@ pub struct Watcher<'a> {
     /// Parameters and built-in names, which no write changes.
     pub constants: Vec<(String, Bytes)>,
     pub names: Vec<String>,
-    /// One for each of `names`.
+    /// The value of each of `names`, in the same order.
     pub values: Vec<Option<Value>>,
     writes: Writes,
 }

@@ -10,7 +10,7 @@ const DEEPEST: usize = 64;
 /// An element of a JUnit file, with its attributes, text and children.
 #[derive(Default)]
 pub struct Element<'a> {
-    /// In lower case.
+    /// The tag name in lower case.
     pub name: String,
     attributes: Vec<(String, String)>,
     text: Cow<'a, str>,

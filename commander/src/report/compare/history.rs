@@ -21,7 +21,7 @@ pub struct History {
     pub(super) cases: Vec<CaseHistory>,
     /// The cases that the latest run knew but did not select.
     pub(super) left_out: HashSet<Arc<str>>,
-    /// One for each run.
+    /// The measurement's value in each run.
     pub(super) outside_cases: Vec<OutsideCases>,
     positions: HashMap<Arc<str>, usize>,
 }

@@ -57,7 +57,7 @@ pub struct Drift {
     pub unit: Option<String>,
     pub min: Option<f64>,
     pub max: Option<f64>,
-    /// One for each run.
+    /// The measurement's value in each run.
     pub values: Vec<Option<f64>>,
 }
 

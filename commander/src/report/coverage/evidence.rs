@@ -58,7 +58,7 @@ struct CaseRun {
     unshown: HashSet<String>,
     rounds: Vec<CaseVerdict>,
     remarks: Vec<Remark>,
-    /// It is a monitor, and its run left out some cases.
+    /// Whether it is a monitor whose run left out some cases.
     watched_a_part: bool,
 }
 

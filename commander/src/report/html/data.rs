@@ -27,6 +27,7 @@ const OUTPUT_BUDGET: usize = 4 << 20;
 const LONG_RUN_OUTPUT_BUDGET: usize = 512 << 10;
 const MOST_QUOTED: usize = 8 << 10;
 
+/// Everything that the page's scripts show, which is embedded in the page as JSON.
 pub struct Data<'a> {
     results: &'a Results,
     logs: &'a Logs<'a>,

@@ -49,7 +49,7 @@ struct Page<'a> {
     verified: usize,
     rules: usize,
     exercised: usize,
-    /// Those that are still there.
+    /// The number of known problems that still show.
     known_problems: usize,
     of_run: Account,
     told: Vec<Told<'a>>,

@@ -7,6 +7,7 @@ use crate::report::rules::{self, RuleCoverage};
 use serde::{Serialize, Serializer};
 use std::collections::BTreeMap;
 
+/// A requirement and its cases, as the page shows them.
 #[derive(Serialize)]
 pub struct Requirement<'a> {
     id: &'a str,

@@ -13,6 +13,7 @@ const MOST_NAMES: usize = 150;
 const MOST_SPANS: usize = 240;
 const LONGEST_VALUE: usize = 120;
 
+/// The history of the variables, as the page shows it.
 #[derive(Default, Serialize)]
 pub struct Variables {
     series: Vec<Series>,

@@ -3,7 +3,7 @@
 use crate::record::{PauseReason, Results, Seconds, StepKind, StepResult};
 use serde::Serialize;
 
-/// Where several go on at once, the moment goes to the first of them here.
+/// What a run spends its time on. When several go on at once, the time counts for the one that is listed first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Activity {
     Process,
@@ -16,7 +16,7 @@ enum Activity {
 /// Seconds that add up to the whole stretch.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct Shares {
-    /// At least one process step was running.
+    /// The time during which at least one process step was running.
     pub processes: Seconds,
     /// Waits, sleeps, the pauses of polls, services starting and stopping, and monitors' last deadlines.
     pub waiting: Seconds,
@@ -80,7 +80,7 @@ impl Shares {
     }
 }
 
-/// To the journal's microseconds, which sums blur.
+/// Rounds to the journal's microseconds, which removes the error that summing floats adds.
 pub fn rounded(seconds: Seconds) -> Seconds {
     (seconds * 1e6).round() / 1e6
 }

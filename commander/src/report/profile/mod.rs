@@ -54,7 +54,7 @@ pub struct Usage {
     pub duration: Seconds,
     pub waiting: Seconds,
     pub cpu: Seconds,
-    /// Of its largest process.
+    /// The peak memory of its largest process.
     pub max_rss: u64,
 }
 
@@ -77,7 +77,7 @@ impl Cost {
 }
 
 impl Profile {
-    /// Each list has its costliest entries first.
+    /// Builds the profile, with the costliest entries first in each list.
     pub fn of(results: &Results, cost: Cost) -> Self {
         let mut totals = Totals::default();
         let mut pauses =

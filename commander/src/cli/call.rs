@@ -1,8 +1,8 @@
 //! `commander call`: tries one call of a resident driver, as a run of one case with no set-up or teardown.
 
-use super::conduct;
+use super::execute;
 use super::loading::setting;
-use super::outcome::{self, Finding, Outcome, Refusal};
+use super::outcome::{self, CliError, Finding, Outcome};
 use crate::console::streams;
 use crate::engine::{Choice, Opening, Stop};
 use crate::input::{closest, printable, quoted};
@@ -47,7 +47,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let launcher = conduct::launcher()?;
+    let launcher = execute::launcher()?;
     let request = Request {
         schedules: vec![arguments.schedule.clone()],
         settings: arguments.settings.clone(),
@@ -57,13 +57,13 @@ pub fn run(arguments: Arguments) -> Outcome {
     let scratch = tempfile::tempdir().map_err(|cause| format!("cannot make a temporary folder: {cause}"))?;
     let opening = Opening {
         choice: Choice { selected: vec![true], rounds: 1 },
-        invocation: conduct::invocation(&request, &plan)?,
+        invocation: execute::invocation(&request, &plan)?,
         out: Some(arguments.out.clone().unwrap_or_else(|| scratch.path().join("run"))),
         labels: Default::default(),
         plan,
         launcher,
     };
-    let runtime = conduct::runtime()?;
+    let runtime = execute::runtime()?;
     let _inside = runtime.enter();
     let ending = LocalSet::new().block_on(&runtime, opening.open()?.execute(None));
     if arguments.out.is_some() {
@@ -79,7 +79,7 @@ pub fn run(arguments: Arguments) -> Outcome {
 }
 
 /// The schedule keeps its variables, hosts and resources, so the call sees what a step would see.
-fn reduce_to_call(mut plan: Plan, arguments: &Arguments) -> Result<Plan, Refusal> {
+fn reduce_to_call(mut plan: Plan, arguments: &Arguments) -> Result<Plan, CliError> {
     let schedule = &mut plan.schedules[0];
     let name = quoted(&arguments.driver);
     let Some(driver) = schedule.drivers.get(&arguments.driver) else {
@@ -99,7 +99,7 @@ fn reduce_to_call(mut plan: Plan, arguments: &Arguments) -> Result<Plan, Refusal
 }
 
 /// The value goes to standard output. The logs, and whatever went wrong, go to standard error.
-fn show(folder: &RunFolder, results: &Results) -> Result<(), Refusal> {
+fn show(folder: &RunFolder, results: &Results) -> Result<(), CliError> {
     let step = results.steps.in_order_of_time().next();
     let attempts = || {
         [Owner::Case(CASE_ID.into()), Owner::Schedule(0)]
@@ -123,7 +123,7 @@ fn show(folder: &RunFolder, results: &Results) -> Result<(), Refusal> {
     };
     let own = own.and_then(|(verdict, message)| Some((verdict, message.as_ref()?)));
     let halts = attempts().flat_map(|attempt| &attempt.halts).map(|cause| (cause.verdict, &cause.message));
-    let troubles = results.troubles.iter().map(|message| (Verdict::Error, &message.what));
+    let troubles = results.internal_errors.iter().map(|message| (Verdict::Error, &message.what));
     for (verdict, message) in own.into_iter().chain(halts).chain(troubles) {
         let _ = writeln!(streams::stderr(), "{verdict}: {}", printable(message));
     }

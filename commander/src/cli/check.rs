@@ -2,9 +2,9 @@
 
 use super::check_calls::{self, parts_of};
 use super::loading::Loading;
-use super::outcome::{Finding, Outcome, Refusal, print};
+use super::outcome::{CliError, Finding, Outcome, print};
 use super::project::{Project, ProjectArgs};
-use crate::input::{Complaint, Mistakes, Place, counted, printable};
+use crate::input::{Diagnostic, Diagnostics, Place, counted, printable};
 use crate::launch::syntax_errors;
 use crate::plan::{self, Plan, Selection};
 use crate::schedule::{Action, Program, all_steps};
@@ -33,15 +33,15 @@ pub fn run(arguments: Arguments, mut project: Option<Project>) -> Outcome {
     if let Some(project) = project {
         project.check_selectors(&plan, &mut Selection::default())?;
     }
-    let mistakes = Mistakes::default();
+    let diagnostics = Diagnostics::default();
     let variables = plan.schedules.iter().flat_map(|schedule| &schedule.variables);
     variables
         .filter(|variable| variable.secret)
         .filter_map(|variable| variable.value.as_deref())
-        .for_each(|value| mistakes.hide(value));
-    check_shell_syntax(&plan, &mistakes)?;
-    check_calls::check(&plan, &mistakes);
-    mistakes.or(())?;
+        .for_each(|value| diagnostics.hide(value));
+    check_shell_syntax(&plan, &diagnostics)?;
+    check_calls::check(&plan, &diagnostics);
+    diagnostics.or(())?;
     print(|output| {
         plan.schedules.iter().enumerate().try_for_each(|(index, schedule)| {
             let count = plan.cases.iter().filter(|case| case.schedule == index).count();
@@ -52,14 +52,15 @@ pub fn run(arguments: Arguments, mut project: Option<Project>) -> Outcome {
     Ok(Finding::AsExpected)
 }
 
-fn check_shell_syntax(plan: &Plan, mistakes: &Mistakes) -> Result<(), Refusal> {
+fn check_shell_syntax(plan: &Plan, diagnostics: &Diagnostics) -> Result<(), CliError> {
     let scripts = shell_scripts(plan);
     let errors = syntax_errors(&scripts.keys().copied().collect::<Vec<_>>())
         .map_err(|cause| format!("cannot have bash check the <shell> scripts: {cause}"))?;
     for (index, error) in errors {
         for place in &scripts[index] {
             let message = format!("bash cannot parse this script, at its {error}");
-            mistakes.add(place, Complaint::new(message, "mend the script; its first line of text is line 1"));
+            diagnostics
+                .add(place, Diagnostic::new(message, "mend the script; its first line of text is line 1"));
         }
     }
     Ok(())

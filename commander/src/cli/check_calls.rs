@@ -1,7 +1,7 @@
 //! The part of `commander check` that holds the calls of resident Python drivers against their source.
 
 use super::outcome::note;
-use crate::input::{Complaint, Mistakes, Place};
+use crate::input::{Diagnostic, Diagnostics, Place};
 use crate::launch::{WrittenCall, call_mistakes};
 use crate::plan::{Plan, Schedule};
 use crate::schedule::{Action, Argument, Driver, DriverProgram, Step, all_steps};
@@ -16,7 +16,7 @@ struct PythonDriver<'a> {
 }
 
 /// Without a Python here the calls go unchecked, which is no mistake: the drivers may run on a host.
-pub fn check(plan: &Plan, mistakes: &Mistakes) {
+pub fn check(plan: &Plan, diagnostics: &Diagnostics) {
     let drivers: Vec<Vec<_>> = plan.schedules.iter().map(python_drivers).collect();
     let mut calls: Vec<(&Place, WrittenCall)> = Vec::new();
     for known in drivers.iter().flatten() {
@@ -52,7 +52,7 @@ pub fn check(plan: &Plan, mistakes: &Mistakes) {
             true => (place.clone(), "make `class` and `args` fit the driver's source"),
             false => (place.attribute("call"), "make the call fit the driver's source"),
         };
-        mistakes.add(&place, Complaint::new(message, help));
+        diagnostics.add(&place, Diagnostic::new(message, help));
     }
 }
 

@@ -2,9 +2,9 @@
 
 use super::format::Format;
 use super::loading::setting;
-use super::outcome::{Finding, Outcome, Refusal, print, print_json};
+use super::outcome::{CliError, Finding, Outcome, print, print_json};
 use crate::generate::{self, Criterion, Fitness, Generated, Options, Strategy, Summary};
-use crate::input::{self, Input, Mistakes, limits, printable, printable_lines};
+use crate::input::{self, Diagnostics, Input, limits, printable, printable_lines};
 use crate::model::{self, Model, dependency};
 use crate::plan;
 use clap::builder::RangedU64ValueParser;
@@ -115,14 +115,14 @@ fn positive() -> RangedU64ValueParser<usize> {
 
 pub fn run(arguments: Arguments) -> Outcome {
     let options = arguments.options()?;
-    let mistakes = Mistakes::default();
+    let diagnostics = Diagnostics::default();
     let file = Input::read(&arguments.model)
         .map_err(|cause| format!("cannot read {}: {cause}", arguments.model.display()))?;
-    let model = model::read(&file, &mistakes);
+    let model = model::read(&file, &diagnostics);
     let binding =
-        arguments.binding.iter().flat_map(|path| plan::check_blocks(path, &generate::BLOCKS, &mistakes));
+        arguments.binding.iter().flat_map(|path| plan::check_blocks(path, &generate::BLOCKS, &diagnostics));
     let mut taken: Vec<PathBuf> = binding.map(|input| input.path).chain([file.path]).collect();
-    let Some(model) = model.filter(|_| mistakes.is_empty()) else { return Err(mistakes.into()) };
+    let Some(model) = model.filter(|_| diagnostics.is_empty()) else { return Err(diagnostics.into()) };
     let [out, graph] = [(&arguments.out, generate::SIGNATURE), (&arguments.graph, dependency::DOT_STYLE)]
         .map(|(path, signature)| {
             path.as_ref().map(|path| destination(path, signature, &mut taken)).transpose()
@@ -168,7 +168,7 @@ fn write_schedule(
 }
 
 impl Arguments {
-    fn options(&self) -> Result<Options, Refusal> {
+    fn options(&self) -> Result<Options, CliError> {
         let Self { count, length, seed, max_states, .. } = *self;
         if count.saturating_mul(length) > MOST_STIMULI {
             return Err(
@@ -199,7 +199,7 @@ impl Arguments {
 
 /// Returns the real path of the output file. Its folder is made first, since only then can `..` and links be followed.
 /// An existing file must hold the `signature`, which shows that this command wrote it.
-fn destination(path: &Path, signature: &str, taken: &mut Vec<PathBuf>) -> Result<PathBuf, Refusal> {
+fn destination(path: &Path, signature: &str, taken: &mut Vec<PathBuf>) -> Result<PathBuf, CliError> {
     let absolute = std::path::absolute(path).map_err(|cause| unwritable(path, cause))?;
     let (folder, name) =
         absolute.parent().zip(absolute.file_name()).ok_or_else(|| unwritable(path, "it names no file"))?;
@@ -221,7 +221,7 @@ fn destination(path: &Path, signature: &str, taken: &mut Vec<PathBuf>) -> Result
     Ok(real)
 }
 
-fn write(path: &Path, content: &str) -> Result<(), Refusal> {
+fn write(path: &Path, content: &str) -> Result<(), CliError> {
     if content.len() as u64 > limits::FILE_BYTES {
         return Err(unwritable(
             path,
@@ -231,7 +231,7 @@ fn write(path: &Path, content: &str) -> Result<(), Refusal> {
     std::fs::write(path, content).map_err(|cause| unwritable(path, cause))
 }
 
-fn unwritable(path: &Path, cause: impl Display) -> Refusal {
+fn unwritable(path: &Path, cause: impl Display) -> CliError {
     format!("cannot write {}: {cause}", path.display()).into()
 }
 

@@ -1,6 +1,6 @@
 //! The options that say what to load and which cases to pick, shared by `check`, `list` and `run`.
 
-use super::outcome::Refusal;
+use super::outcome::CliError;
 use super::project::Project;
 use super::rerun::EarlierRun;
 use crate::plan::{self, Plan, Request, Selection};
@@ -37,8 +37,8 @@ impl Loading {
         &self,
         project: Option<&mut Project>,
         kept_expectations: Option<&Path>,
-        load: impl Fn(Request) -> Result<T, Refusal>,
-    ) -> Result<T, Refusal> {
+        load: impl Fn(Request) -> Result<T, CliError>,
+    ) -> Result<T, CliError> {
         if self.schedules.is_empty() {
             let advice = match project {
                 Some(_) => "name one, or list them under `schedules` in the project file",
@@ -94,7 +94,7 @@ const HEADING: &str = "Selecting cases (repeat an option for more cases, combine
 
 impl Selecting {
     /// Loads the plan, and works out the selection. Neither is checked against the other yet.
-    pub fn load(&self, loading: &Loading, mut project: Option<&mut Project>) -> Result<Loaded, Refusal> {
+    pub fn load(&self, loading: &Loading, mut project: Option<&mut Project>) -> Result<Loaded, CliError> {
         let Self { cases, tags, skip_tags, requirements, rerun_failed } = self.clone();
         let mut selection = Selection { cases, tags, skip_tags, requirements, ..Selection::default() };
         let earlier = rerun_failed.as_deref().map(EarlierRun::open).transpose()?;

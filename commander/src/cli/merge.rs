@@ -1,6 +1,6 @@
 //! `commander merge`: makes one run from its shards, or from a run and its reruns.
 
-use super::conduct;
+use super::execute;
 use super::outcome::Outcome;
 use super::summary::Summary;
 use crate::record::RunFolder;
@@ -42,5 +42,5 @@ pub fn run(arguments: Arguments) -> Outcome {
     let has_reruns = arguments.runs.len() > 1 && !arguments.runs.iter().any(is_shard);
     let merge = if has_reruns { cluster::fold_reruns } else { cluster::merge_shards };
     let (folder, results) = merge(&arguments.runs, arguments.out.as_deref(), arguments.mixed)?;
-    Ok(conduct::conclude(report::write_all(&folder, &results), arguments.summary, &folder, &results, None))
+    Ok(execute::conclude(report::write_all(&folder, &results), arguments.summary, &folder, &results, None))
 }

@@ -1,8 +1,8 @@
 //! `commander observe`: judges a recording by the monitors of a schedule.
 
-use super::conduct::{self, DisplayArgs};
+use super::execute::{self, DisplayArgs};
 use super::loading::{Loading, Recording};
-use super::outcome::{Outcome, Refusal};
+use super::outcome::{CliError, Outcome};
 use super::summary::Summary;
 use crate::console::ProgressReader;
 use crate::engine::{Choice, Monitors, Opening};
@@ -36,7 +36,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let launcher = conduct::launcher()?;
+    let launcher = execute::launcher()?;
     let request = arguments.loading.request();
     let plan = Arc::new(plan::load(&request)?);
     let selected: Vec<bool> = plan.cases.iter().map(|case| case.written.is_monitor).collect();
@@ -51,7 +51,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         choice: Choice { selected, rounds: 1 },
         invocation: Invocation {
             trace: Some(path::absolute(&arguments.trace)?),
-            ..conduct::invocation(&request, &plan)?
+            ..execute::invocation(&request, &plan)?
         },
         out: arguments.recording.out,
         labels: arguments.recording.labels.into_iter().collect(),
@@ -59,10 +59,10 @@ pub fn run(arguments: Arguments) -> Outcome {
         launcher,
     };
     let display = DisplayArgs { summary: arguments.summary, ..DisplayArgs::default() };
-    conduct::to_the_end(&display, || Ok(opening.open()?.recording_only(monitors)))
+    execute::execute_run(&display, || Ok(opening.open()?.recording_only(monitors)))
 }
 
-fn judge(path: &Path, plan: &plan::Plan, monitors: &mut Monitors) -> Result<(), Refusal> {
+fn judge(path: &Path, plan: &plan::Plan, monitors: &mut Monitors) -> Result<(), CliError> {
     let file = File::open(path).map_err(|cause| format!("cannot read {}: {cause}", path.display()))?;
     let judged = monitors.replay(plan, ProgressReader::of(file)?);
     judged.map_err(|cause| printable(&format!("{}: {cause}", path.display())).into_owned().into())

@@ -1,6 +1,6 @@
 //! The options of `run` and `resume` that put an operator at the run.
 
-use super::outcome::Refusal;
+use super::outcome::CliError;
 use crate::console::ConsoleOptions;
 use crate::engine::check_breakpoint;
 use crate::plan::{Case, Plan};
@@ -39,7 +39,7 @@ impl OperatorArgs {
         jobs: usize,
         plan: &Plan,
         cases: impl Fn() -> Cases,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), CliError> {
         if jobs > 1 && self.pauses() {
             let why = "--step and --break need one case at a time, and this run has";
             return Err(format!("{why} -j {jobs}; --attended works with several jobs").into());

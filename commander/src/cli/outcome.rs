@@ -7,7 +7,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 /// What a subcommand returns: its finding, or the bad input that kept it from working.
-pub type Outcome = Result<Finding, Refusal>;
+pub type Outcome = Result<Finding, CliError>;
 
 /// The result of a command that did its work, which decides its exit code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,16 +26,16 @@ impl Finding {
 /// An error in the input or the usage, which gives exit code 2. Any error converts into one, so `?` is
 /// enough in a subcommand.
 #[derive(Debug)]
-pub struct Refusal(String);
+pub struct CliError(String);
 
-impl Refusal {
+impl CliError {
     pub fn tell(&self) {
         // If standard error is closed too, only the exit code can report the error.
         let _ = writeln!(streams::stderr(), "error: {}", self.0.trim_end());
     }
 }
 
-impl<E: Display> From<E> for Refusal {
+impl<E: Display> From<E> for CliError {
     fn from(cause: E) -> Self {
         Self(cause.to_string())
     }
@@ -47,16 +47,16 @@ pub fn note(text: &str) {
 }
 
 /// Writes a command's results to standard output. It is no error if the reader closes the pipe, as `head` does.
-pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Refusal> {
+pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), CliError> {
     unless_unread(write_to(streams::stdout(), write))
 }
 
 /// Like [`print`], for data: escape sequences and bytes that are not text pass unchanged.
-pub fn print_bytes(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Refusal> {
+pub fn print_bytes(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), CliError> {
     unless_unread(write_to(Blocking(io::stdout().lock()), write))
 }
 
-pub fn print_json(value: &impl serde::Serialize) -> Result<(), Refusal> {
+pub fn print_json(value: &impl serde::Serialize) -> Result<(), CliError> {
     print_bytes(|output| write_json(output, value))
 }
 
@@ -71,14 +71,14 @@ pub fn write_to(output: impl Write, write: impl FnOnce(&mut dyn Write) -> io::Re
 }
 
 /// Turns a failed write to standard output into an error, unless the reader has only closed the pipe.
-pub fn unless_unread(printed: io::Result<()>) -> Result<(), Refusal> {
+pub fn unless_unread(printed: io::Result<()>) -> Result<(), CliError> {
     match printed {
         Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => Err(unprinted(cause)),
         _ => Ok(()),
     }
 }
 
-pub fn unprinted(cause: io::Error) -> Refusal {
+pub fn unprinted(cause: io::Error) -> CliError {
     format!("cannot write to standard output: {cause}").into()
 }
 

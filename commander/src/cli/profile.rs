@@ -1,7 +1,7 @@
 //! `commander profile`: where a run's time, CPU and memory went.
 
 use super::format::Format;
-use super::outcome::{Finding, Outcome, Refusal, print, print_json};
+use super::outcome::{CliError, Finding, Outcome, print, print_json};
 use crate::input::Input;
 use crate::record::{Results, RunFolder};
 use crate::report::profile::{Cost, Profile, terminal, trace};
@@ -56,7 +56,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     Ok(Finding::AsExpected)
 }
 
-fn write_trace(path: &Path, folder: &RunFolder, results: &Results) -> Result<(), Refusal> {
+fn write_trace(path: &Path, folder: &RunFolder, results: &Results) -> Result<(), CliError> {
     // `observe --trace` names a file to read, so a user may easily name a recording here by mistake.
     let is_taken = path.metadata().is_ok_and(|found| found.is_file() && found.len() > 0);
     if Input::locate(path) == folder.trace() || (is_taken && !is_timeline(path)) {

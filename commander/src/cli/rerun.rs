@@ -1,6 +1,6 @@
 //! `--rerun-failed`: what an earlier run leaves to be run again, and with which settings.
 
-use super::outcome::{Refusal, note};
+use super::outcome::{CliError, note};
 use crate::input::{printable, some_of};
 use crate::plan::{self, Case, Plan, Request, Selection};
 use crate::record::{CaseResult, Results, RunFolder, Setting, Verdict};
@@ -18,13 +18,13 @@ pub struct EarlierRun {
 }
 
 impl EarlierRun {
-    pub fn open(path: &Path) -> Result<Self, Refusal> {
+    pub fn open(path: &Path) -> Result<Self, CliError> {
         let folder = RunFolder::open(path)?;
         Ok(Self { results: folder.results()?, folder })
     }
 
     /// Loads the plan with this run's `--set` and `--expectations`, where they are not given again.
-    pub fn load(&self, mut given: Request) -> Result<(Request, Plan), Refusal> {
+    pub fn load(&self, mut given: Request) -> Result<(Request, Plan), CliError> {
         let invocation = &self.results.header.invocation;
         let is_given = |name: &str| given.settings.iter().any(|(given, _)| given == name);
         let settings = invocation.settings.iter().filter(|setting| !is_given(&setting.name));
@@ -45,8 +45,8 @@ impl EarlierRun {
         let plan = match plan::load(&with(&kept)) {
             Ok(plan) => plan,
             // A setting may belong to a schedule of that run which is not given now.
-            Err(mistakes) => {
-                let bare = plan::load(&given).map_err(|_| mistakes)?;
+            Err(diagnostics) => {
+                let bare = plan::load(&given).map_err(|_| diagnostics)?;
                 for (name, _) in kept.extract_if(.., |(name, _)| !bare.declares(name)) {
                     note(&format!("--set {name} is dropped, since the schedules given do not declare it"));
                 }
@@ -58,7 +58,7 @@ impl EarlierRun {
 
     /// Refuses a rerun that does not give the earlier run's secrets again. They were not kept, and their defaults would
     /// silently be used instead.
-    pub fn demand_secrets(&self, request: &Request, plan: &Plan) -> Result<(), Refusal> {
+    pub fn demand_secrets(&self, request: &Request, plan: &Plan) -> Result<(), CliError> {
         let mut names = self.results.header.invocation.settings.iter().map(|setting| &setting.name);
         let is_set = |name: &str| request.settings.iter().any(|(set, _)| set == name);
         match names.find(|name| !is_set(name) && plan.declares(name)) {
@@ -72,7 +72,7 @@ impl EarlierRun {
     }
 
     /// Limits the selection to the cases that failed the earlier run. Returns `None` if there are none.
-    pub fn narrow(&self, selection: Selection, plan: &Plan) -> Result<Option<Selection>, Refusal> {
+    pub fn narrow(&self, selection: Selection, plan: &Plan) -> Result<Option<Selection>, CliError> {
         let ids = |is_wanted: fn(&CaseResult) -> bool| -> HashSet<String> {
             let wanted = self.results.cases.iter().filter(|case| is_wanted(case));
             wanted.map(|case| case.info.id_in_schedule().to_owned()).collect()
@@ -123,7 +123,7 @@ pub fn kept_value(setting: &Setting) -> Option<String> {
     setting.value.clone().filter(|value| !value.contains(MASK))
 }
 
-pub fn lost_secret(name: &str) -> Refusal {
+pub fn lost_secret(name: &str) -> CliError {
     format!("{name} is or holds a secret, so the run did not keep it; give it again with --set {name}=VALUE")
         .into()
 }

@@ -1,8 +1,8 @@
 //! `commander resume`: goes on with a run that was stopped or killed.
 
-use super::conduct::{self, DisplayArgs};
+use super::execute::{self, DisplayArgs};
 use super::loading::setting;
-use super::outcome::{Outcome, Refusal};
+use super::outcome::{CliError, Outcome};
 use super::rerun::{kept_value, lost_secret};
 use super::run_control::time_limit;
 use crate::engine::{Reopened, ResumeOptions, cases_as_planned};
@@ -44,7 +44,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let launcher = conduct::launcher()?;
+    let launcher = execute::launcher()?;
     let reopened = Reopened::open(RunFolder::open(&arguments.run)?)?;
     let invocation = &reopened.header().invocation;
     if invocation.schedules.is_empty() || invocation.trace.is_some() {
@@ -82,14 +82,14 @@ pub fn run(arguments: Arguments) -> Outcome {
     let cases = || cases_as_planned(&plan, reopened.results());
     arguments.display.operator.check(invocation.jobs, &plan, cases)?;
     let Arguments { retry_aborted, rerun_needed, time_limit, .. } = arguments;
-    conduct::to_the_end(&arguments.display, || {
+    execute::execute_run(&arguments.display, || {
         Ok(reopened.resume(plan, launcher, ResumeOptions { retry_aborted, rerun_needed, time_limit })?)
     })
 }
 
 /// Returns the run's settings, with its secrets given anew. No other setting may change, because the cases before and
 /// after would then have tested different things.
-fn settings(invocation: &Invocation, given: &[(String, String)]) -> Result<Vec<(String, String)>, Refusal> {
+fn settings(invocation: &Invocation, given: &[(String, String)]) -> Result<Vec<(String, String)>, CliError> {
     for (name, value) in given {
         let original = invocation.settings.iter().rfind(|setting| setting.name == *name);
         if original.is_none_or(|setting| kept_value(setting).is_some_and(|kept| kept != *value)) {

@@ -1,8 +1,8 @@
 //! `commander run`: runs schedules here, as one shard, or through Slurm.
 
-use super::conduct::{self, DisplayArgs};
+use super::execute::{self, DisplayArgs};
 use super::loading::{Loaded, Loading, Recording, Selecting};
-use super::outcome::{Finding, Outcome, Refusal, note, unless_unread};
+use super::outcome::{CliError, Finding, Outcome, note, unless_unread};
 use super::project::{Project, ProjectArgs};
 use super::rerun::{self, EarlierRun};
 use super::run_control::RunControlArgs;
@@ -50,7 +50,7 @@ pub struct Arguments {
 
 pub fn run(mut arguments: Arguments, mut project: Option<Project>) -> Outcome {
     arguments.control.refuse_detached_seed(&arguments.loading.schedules)?;
-    let launcher = conduct::launcher()?;
+    let launcher = execute::launcher()?;
     let Loaded { request, plan, selection, earlier } =
         arguments.selecting.load(&arguments.loading, project.as_mut())?;
     let Some(selection) = selection else {
@@ -69,13 +69,13 @@ pub fn run(mut arguments: Arguments, mut project: Option<Project>) -> Outcome {
         bystanders,
         project: project.as_ref().map(Project::info),
         ignores_project: arguments.project.no_project,
-        ..arguments.control.apply(conduct::invocation(&request, &plan)?)
+        ..arguments.control.apply(execute::invocation(&request, &plan)?)
     };
     if let Some(supplied) = invocation.project.as_ref().filter(|project| !project.options.is_empty()) {
         note(&format!("from the project file: {}", supplied.options.join(" ")));
     }
     let finding = run_selected(arguments, launcher, request, Arc::new(plan), selected, invocation)?;
-    left_failing.iter().for_each(|sentence| Refusal::from(sentence).tell());
+    left_failing.iter().for_each(|sentence| CliError::from(sentence).tell());
     Ok(if finding == Finding::AsExpected { Finding::expected_if(left_failing.is_empty()) } else { finding })
 }
 
@@ -115,5 +115,5 @@ fn run_selected(
         (invocation, choice) = (division.invocation(number, invocation), division.choice(number));
     }
     let opening = Opening { plan, choice, out, labels, invocation, launcher };
-    conduct::to_the_end(&arguments.display, || Ok(opening.open()?))
+    execute::execute_run(&arguments.display, || Ok(opening.open()?))
 }

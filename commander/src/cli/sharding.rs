@@ -1,7 +1,7 @@
 //! The options of `run` that spread it over machines.
 
-use super::conduct::{self, DisplayArgs};
-use super::outcome::{Outcome, Refusal};
+use super::execute::{self, DisplayArgs};
+use super::outcome::{CliError, Outcome};
 use crate::cluster::Division;
 use crate::cluster::slurm::{SbatchOptions, Submission};
 use crate::console::{Progress, streams};
@@ -66,7 +66,7 @@ pub fn divide<'a>(
     choice: &'a Choice,
     count: u32,
     balance: Option<&Path>,
-) -> Result<Division<'a>, Refusal> {
+) -> Result<Division<'a>, CliError> {
     let earlier = balance.map(|run| earlier_run(run, plan)).transpose()?;
     let division = Division::new(plan, choice, count, earlier.as_ref());
     if let Some(shortfall) = division.shortfall() {
@@ -77,17 +77,17 @@ pub fn divide<'a>(
 
 /// Submits the job, shows its progress, and writes the reports of the merged run.
 pub fn run_on_slurm(submission: Submission, display: &DisplayArgs) -> Outcome {
-    let runtime = conduct::runtime()?;
+    let runtime = execute::runtime()?;
     let _inside = runtime.enter();
     let mut job = submission.submit()?;
     let (progress, thread) = Progress::start(job.live_results(), job.folder().clone(), display.verbose)?;
     job.subscribe(progress);
     let stop = runtime.block_on(job.run_to_completion());
     let reported = thread.finish(|| report::write_all(job.folder(), job.results()));
-    Ok(conduct::conclude(reported, display.summary, job.folder(), job.results(), stop))
+    Ok(execute::conclude(reported, display.summary, job.folder(), job.results(), stop))
 }
 
-fn earlier_run(run: &Path, plan: &Plan) -> Result<Results, Refusal> {
+fn earlier_run(run: &Path, plan: &Plan) -> Result<Results, CliError> {
     let results = RunFolder::open(run)?.results()?;
     if !plan.cases.iter().any(|case| results.case(&case.id).is_some()) {
         return Err(format!("--balance: {} has none of the cases of these schedules", run.display()).into());

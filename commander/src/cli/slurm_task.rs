@@ -1,6 +1,6 @@
 //! The hidden subcommand that runs one shard of `run --slurm` on its node.
 
-use super::conduct::{self, DisplayArgs};
+use super::execute::{self, DisplayArgs};
 use super::outcome::Outcome;
 use crate::cluster::slurm::TaskSpecDir;
 use crate::engine::{Opening, SharedCount};
@@ -33,7 +33,7 @@ pub fn run(Arguments { orders, number }: Arguments) -> Outcome {
     let spec = specs.take_spec(number).map_err(unreadable)?;
     let spec =
         spec.ok_or("the task has no order: the run was stopped, or its folder is not shared with this node")?;
-    let launcher = conduct::launcher()?;
+    let launcher = execute::launcher()?;
     let plan = Arc::new(plan::load(&spec.request)?);
     let choice = spec.choice(&plan)?;
     let opening = Opening {
@@ -45,5 +45,5 @@ pub fn run(Arguments { orders, number }: Arguments) -> Outcome {
         launcher,
     };
     let failures = SharedCount { folder: spec.failures, shard: number };
-    conduct::to_the_end(&DisplayArgs::default(), || Ok(opening.open()?.sharing_failures(failures)))
+    execute::execute_run(&DisplayArgs::default(), || Ok(opening.open()?.sharing_failures(failures)))
 }

@@ -1,7 +1,7 @@
 //! `commander var`: reads and writes the variables of a run, or serves some alone.
 
 use super::format::Format;
-use super::outcome::{self, Finding, Outcome, Refusal};
+use super::outcome::{self, CliError, Finding, Outcome};
 use crate::console::streams;
 use crate::input::{self, printable_bytes};
 use crate::launch::Kits;
@@ -101,7 +101,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     }
 }
 
-fn service_url(run: Option<&Path>) -> Result<String, Refusal> {
+fn service_url(run: Option<&Path>) -> Result<String, CliError> {
     let Some(run) = run else {
         let url = std::env::var("COMMANDER_VARS").ok().filter(|url| !url.is_empty());
         return Ok(url.ok_or(

@@ -105,7 +105,7 @@ impl EventTranslator {
                 files.iter_mut().for_each(|file| self.relocate_file(file))
             }
             Event::Notice { message: text }
-            | Event::Trouble { message: text }
+            | Event::InternalError { message: text }
             | Event::Stopping { reason: text }
             | Event::Interrupted { reason: text } => {
                 let part = if matches!(self.part, Part::Shard) { "shard" } else { "run" };

@@ -159,7 +159,7 @@ pub fn different_test(ours: &Header, theirs: &Header) -> Option<String> {
 /// because it may have failed to write its logs and has reported that itself.
 fn missing_log(folder: &RunFolder, results: &Results) -> Option<String> {
     let reader = results.steps.reader();
-    let mut logs = reader.written_logs().map(|(log, _)| log).filter(|_| results.troubles.is_empty());
+    let mut logs = reader.written_logs().map(|(log, _)| log).filter(|_| results.internal_errors.is_empty());
     logs.find(|log| folder.open_file(log).is_none())
 }
 

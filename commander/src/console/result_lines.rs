@@ -27,17 +27,17 @@ impl Tally {
 pub struct ResultLines {
     decided: usize,
     notices: usize,
-    troubles: usize,
+    internal_errors: usize,
 }
 
 impl ResultLines {
     pub fn from_now(results: &Results) -> Self {
-        Self { decided: results.decided.len(), notices: results.notices.len(), troubles: 0 }
+        Self { decided: results.decided.len(), notices: results.notices.len(), internal_errors: 0 }
     }
 
     pub fn lines(&mut self, results: &Results) -> String {
         let mut lines = String::new();
-        for trouble in &results.troubles[self.troubles..] {
+        for trouble in &results.internal_errors[self.internal_errors..] {
             let _ = writeln!(lines, "error: {}", printable(&trouble.what));
         }
         for notice in &results.notices[self.notices..] {
@@ -48,7 +48,7 @@ impl ResultLines {
         let cases = positions.into_iter().map(|position| &results.cases[position]);
         // The summary counts those that never ran; a line for each would bury what stopped them.
         cases.filter(|case| case.verdict != Verdict::NotRun).for_each(|case| write_case(&mut lines, case));
-        *self = Self { troubles: results.troubles.len(), ..Self::from_now(results) };
+        *self = Self { internal_errors: results.internal_errors.len(), ..Self::from_now(results) };
         lines
     }
 }

@@ -114,7 +114,7 @@ impl Drop for RunHandle {
     /// Nobody can see the run any more, so it must not go on.
     fn drop(&mut self) {
         if std::thread::panicking() || !self.state.lock().is_over {
-            self.postbox.send(Message::Trouble("the operator's console has failed".into()));
+            self.postbox.send(Message::InternalError("the operator's console has failed".into()));
             self.postbox.send(Message::EndOfInput);
         }
     }

@@ -1,6 +1,6 @@
 //! Why an expression cannot be parsed, or cannot be evaluated.
 
-use crate::input::Complaint;
+use crate::input::Diagnostic;
 
 /// A mistake in the text of an expression, with its place and perhaps a hint.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -12,7 +12,7 @@ pub struct SyntaxError {
     pub hint: Option<String>,
 }
 
-impl From<SyntaxError> for Complaint {
+impl From<SyntaxError> for Diagnostic {
     fn from(SyntaxError { offset, message, hint }: SyntaxError) -> Self {
         Self { message, help: hint, offset: Some(offset) }
     }

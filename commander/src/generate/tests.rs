@@ -5,7 +5,7 @@ use super::findings::{self, Status};
 use super::suite::Suite;
 use super::{Criterion, Generated, Options, generate};
 use crate::expression::Value;
-use crate::input::{Input, Mistakes};
+use crate::input::{Diagnostics, Input};
 use crate::model::{Model, Stimulus};
 use proptest::prelude::*;
 use proptest::strategy::Strategy as Arbitrary;
@@ -27,9 +27,9 @@ fn model(rules: &[(String, String)]) -> Model {
         bytes: (text + "</model>").into(),
         sha256: String::new(),
     };
-    let mistakes = Mistakes::default();
-    let model = crate::model::read(&file, &mistakes);
-    mistakes.or(model).unwrap_or_else(|mistakes| panic!("{mistakes}")).unwrap()
+    let diagnostics = Diagnostics::default();
+    let model = crate::model::read(&file, &diagnostics);
+    diagnostics.or(model).unwrap_or_else(|diagnostics| panic!("{diagnostics}")).unwrap()
 }
 
 fn rules() -> impl Arbitrary<Value = Vec<(String, String)>> {

@@ -1,6 +1,6 @@
 //! Reads one XML element. What is wrong is noted and read as absent, so one pass finds every mistake.
 
-use super::{Complaint, Mistakes, Place, SourceText, quoted};
+use super::{Diagnostic, Diagnostics, Place, SourceText, quoted};
 use roxmltree::{Attribute, Node};
 use std::ops::Range;
 
@@ -9,19 +9,19 @@ const SCHEMA_INSTANCE: &str = "http://www.w3.org/2001/XMLSchema-instance";
 /// The file that a tree of elements comes from, and where its mistakes are noted.
 pub(super) struct Origin<'a> {
     source: &'a SourceText,
-    mistakes: &'a Mistakes,
+    diagnostics: &'a Diagnostics,
     /// A tree of a part is parsed from the first `head` bytes of the file and those from `start` on.
     head: usize,
     start: usize,
 }
 
 impl<'a> Origin<'a> {
-    pub fn whole(source: &'a SourceText, mistakes: &'a Mistakes) -> Self {
-        Self::part(source, mistakes, 0, 0)
+    pub fn whole(source: &'a SourceText, diagnostics: &'a Diagnostics) -> Self {
+        Self::part(source, diagnostics, 0, 0)
     }
 
-    pub fn part(source: &'a SourceText, mistakes: &'a Mistakes, head: usize, start: usize) -> Self {
-        Self { source, mistakes, head, start }
+    pub fn part(source: &'a SourceText, diagnostics: &'a Diagnostics, head: usize, start: usize) -> Self {
+        Self { source, diagnostics, head, start }
     }
 
     /// Turns a range of the parsed text into one of the file.
@@ -67,25 +67,25 @@ impl<'a> Element<'a> {
         self.origin.text(self.node.range())
     }
 
-    pub fn mistakes(self) -> &'a Mistakes {
-        self.origin.mistakes
+    pub fn diagnostics(self) -> &'a Diagnostics {
+        self.origin.diagnostics
     }
 
-    pub fn complain(self, complaint: impl Into<Complaint>) {
-        self.mistakes().add(&self.place(), complaint);
+    pub fn error(self, diagnostic: impl Into<Diagnostic>) {
+        self.diagnostics().add(&self.place(), diagnostic);
     }
 
     /// Points at an attribute, or into its value if the complaint has an offset.
-    pub fn complain_of(self, name: &str, complaint: impl Into<Complaint>) {
-        let Some(attribute) = self.node.attribute_node(name) else { return self.complain(complaint) };
-        let complaint = complaint.into();
+    pub fn error_at(self, name: &str, diagnostic: impl Into<Diagnostic>) {
+        let Some(attribute) = self.node.attribute_node(name) else { return self.error(diagnostic) };
+        let diagnostic = diagnostic.into();
         let value = attribute.range_value();
         // Escapes make the value shorter than what was written, and then an offset means nothing.
-        let range = match complaint.offset {
+        let range = match diagnostic.offset {
             Some(offset) if value.len() == attribute.value().len() => value.start + offset..value.end,
             _ => attribute.range(),
         };
-        self.mistakes().add(&self.origin.place(range), complaint);
+        self.diagnostics().add(&self.origin.place(range), diagnostic);
     }
 
     /// The names and values of its attributes, except for those in a namespace, such as `xsi:schemaLocation`.
@@ -105,8 +105,8 @@ impl<'a> Element<'a> {
             let written = self.origin.text(attribute.range_qname());
             let message = format!("unknown attribute {} on <{}>", quoted(written), self.name());
             let unused = known().filter(|name| !self.has(name));
-            let complaint = self.mistakes().unknown(message, written, unused, "remove it");
-            self.mistakes().add_stray(&self.origin.place(attribute.range_qname()), complaint);
+            let diagnostic = self.diagnostics().unknown(message, written, unused, "remove it");
+            self.diagnostics().add_stray(&self.origin.place(attribute.range_qname()), diagnostic);
         }
     }
 
@@ -121,29 +121,29 @@ impl<'a> Element<'a> {
     }
 
     /// An attribute that may be left out.
-    pub fn optional<T, E: Into<Complaint>>(
+    pub fn optional<T, E: Into<Diagnostic>>(
         self,
         name: &str,
         parse: impl FnOnce(&'a str) -> Result<T, E>,
     ) -> Option<T> {
-        parse(self.get(name)?).map_err(|complaint| self.complain_of(name, complaint)).ok()
+        parse(self.get(name)?).map_err(|diagnostic| self.error_at(name, diagnostic)).ok()
     }
 
     /// An attribute that may be left out, but not left blank.
-    pub fn filled<T, E: Into<Complaint>>(
+    pub fn filled<T, E: Into<Diagnostic>>(
         self,
         name: &str,
         parse: impl FnOnce(&'a str) -> Result<T, E>,
     ) -> Option<T> {
         if self.get(name)?.trim().is_empty() {
-            self.complain_of(name, Complaint::new(format!("`{name}` is empty"), "give it a value"));
+            self.error_at(name, Diagnostic::new(format!("`{name}` is empty"), "give it a value"));
             return None;
         }
         self.optional(name, parse)
     }
 
     /// An attribute that must be there, and not blank.
-    pub fn required<T, E: Into<Complaint>>(
+    pub fn required<T, E: Into<Diagnostic>>(
         self,
         name: &str,
         parse: impl FnOnce(&'a str) -> Result<T, E>,
@@ -154,7 +154,7 @@ impl<'a> Element<'a> {
 
     /// The text of an attribute that must be there, without the spaces around it.
     pub fn required_text(self, name: &str) -> Option<&'a str> {
-        self.required(name, |text| Ok::<_, Complaint>(text.trim()))
+        self.required(name, |text| Ok::<_, Diagnostic>(text.trim()))
     }
 
     /// Which of these attributes it has. It must have exactly one.
@@ -163,9 +163,9 @@ impl<'a> Element<'a> {
         let Some(first) = present.next() else {
             // A misspelt attribute is one mistake, which `allow` notes, and not two.
             let is_misspelt = |(written, _)| super::closest(written, names.iter().copied()).is_some();
-            if !self.attributes().any(is_misspelt) || !self.mistakes().has_one_within(&self.start_tag()) {
+            if !self.attributes().any(is_misspelt) || !self.diagnostics().has_one_within(&self.start_tag()) {
                 let message = format!("<{}> needs `{}`", self.name(), names.join("` or `"));
-                self.complain(Complaint::new(message, format!("add {}=\"…\"", names[0])));
+                self.error(Diagnostic::new(message, format!("add {}=\"…\"", names[0])));
             }
             return None;
         };
@@ -177,7 +177,7 @@ impl<'a> Element<'a> {
     pub fn refuse_together(self, first: &str, second: &str) {
         if self.has(first) && self.has(second) {
             let message = format!("<{}> cannot have both `{first}` and `{second}`", self.name());
-            self.complain_of(second, Complaint::new(message, "keep one of the two"));
+            self.error_at(second, Diagnostic::new(message, "keep one of the two"));
         }
     }
 
@@ -185,7 +185,7 @@ impl<'a> Element<'a> {
     pub fn only_with(self, needed: &str, names: &[&str]) {
         for name in names.iter().filter(|name| self.has(name) && !self.has(needed)) {
             let message = format!("`{name}` has no effect without `{needed}`");
-            self.complain_of(name, Complaint::new(message, format!("add `{needed}`, or remove `{name}`")));
+            self.error_at(name, Diagnostic::new(message, format!("add `{needed}`, or remove `{name}`")));
         }
     }
 
@@ -201,8 +201,9 @@ impl<'a> Element<'a> {
                 let written = self.origin.text(node.range());
                 let start = node.range().end - written.trim_start().len();
                 let message = format!("stray text inside <{}>", self.name());
-                let complaint = Complaint::new(message, "remove it, or make it a comment: <!-- … -->");
-                self.mistakes().add_stray(&self.origin.place(start..start + written.trim().len()), complaint);
+                let diagnostic = Diagnostic::new(message, "remove it, or make it a comment: <!-- … -->");
+                self.diagnostics()
+                    .add_stray(&self.origin.place(start..start + written.trim().len()), diagnostic);
             }
             node.is_element().then_some(Self { node, ..self })
         })
@@ -224,9 +225,9 @@ impl<'a> Element<'a> {
         let parent = self.node.parent_element().map_or("", |parent| parent.tag_name().name());
         let message = format!("unknown element {} inside <{parent}>", quoted(self.name()));
         let known = groups.iter().flat_map(|group| group.iter().copied());
-        self.mistakes().add_stray(
+        self.diagnostics().add_stray(
             &self.place(),
-            self.mistakes().unknown(message, self.name(), known, "move or remove it"),
+            self.diagnostics().unknown(message, self.name(), known, "move or remove it"),
         );
     }
 

@@ -1,12 +1,12 @@
 //! Readers for XML, TOML, tables, traces and requirements, and the diagnostics that point into those files.
 
+mod diagnostics;
 mod element;
 mod excerpt;
 mod file;
 pub mod json;
 pub mod junit;
 pub mod limits;
-mod mistakes;
 mod parts;
 mod redaction;
 mod requirements;
@@ -18,9 +18,9 @@ mod trace;
 mod values;
 mod xml;
 
+pub use diagnostics::{Diagnostic, Diagnostics};
 pub use element::Element;
 pub use file::{Input, sha256};
-pub use mistakes::{Complaint, Mistakes};
 pub use parts::read_xml_in_parts;
 pub use redaction::{masked_file, masked_workbook, without_secrets};
 pub use requirements::Requirements;

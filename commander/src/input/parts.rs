@@ -5,7 +5,7 @@
 
 use super::element::Origin;
 use super::xml::{decode_and_preview, read_root, read_tree};
-use super::{Element, Input, Mistakes};
+use super::{Diagnostics, Element, Input};
 use quick_xml::events::Event;
 
 const PART_BYTES: usize = 128 << 10;
@@ -16,16 +16,16 @@ pub fn read_xml_in_parts<T>(
     input: &Input,
     root_name: &str,
     cut_before: &str,
-    mistakes: &Mistakes,
+    diagnostics: &Diagnostics,
     mut read: impl FnMut(Element) -> T,
 ) -> Option<Vec<T>> {
-    let source = decode_and_preview(input, root_name, mistakes, &mut read)?;
+    let source = decode_and_preview(input, root_name, diagnostics, &mut read)?;
     let text = source.text();
     let Some((head, end_tag)) = root_tags(text).filter(|_| text.len() > PART_BYTES) else {
-        return Some(vec![read_root(&source, root_name, mistakes, read)?]);
+        return Some(vec![read_root(&source, root_name, diagnostics, read)?]);
     };
     let (mut parts, mut start, mut size) = (Vec::new(), head.len(), PART_BYTES);
-    let forget = mistakes.checkpoint();
+    let forget = diagnostics.checkpoint();
     loop {
         let rest = text.as_bytes().get(start + size..).unwrap_or_default();
         let cut = memchr::memmem::find(rest, cut_before.as_bytes()).map(|at| start + size + at);
@@ -35,7 +35,7 @@ pub fn read_xml_in_parts<T>(
         };
         match (roxmltree::Document::parse(&part), cut) {
             (Ok(tree), _) => {
-                let origin = Origin::part(&source, mistakes, head.len(), start);
+                let origin = Origin::part(&source, diagnostics, head.len(), start);
                 let Some(part) = read_tree(&tree, &origin, root_name, &mut read) else { break };
                 parts.push(part);
                 let Some(end) = cut else { return Some(parts) };
@@ -49,7 +49,7 @@ pub fn read_xml_in_parts<T>(
     // earlier parts are not shown, since their lines could hold a secret that is declared further on.
     drop(parts);
     forget();
-    Some(vec![read_root(&source, root_name, mistakes, read)?])
+    Some(vec![read_root(&source, root_name, diagnostics, read)?])
 }
 
 /// Returns the text up to the end of the root's start tag, and the root's end tag. A file with a DOCTYPE is
@@ -89,7 +89,7 @@ mod tests {
 
     fn children(root: Element) -> Vec<String> {
         let describe = |child: Element| {
-            child.complain_of("id", "an id".to_owned());
+            child.error_at("id", "an id".to_owned());
             format!("{} {}", child.place(), child.as_written())
         };
         root.children().map(describe).collect()
@@ -106,7 +106,7 @@ mod tests {
             let body = pieces.concat().replace("PAD", &" \n".repeat(PART_BYTES / 5));
             let bytes = format!("<?xml version='1.0'?>\n<!-- <s> -->\n<s xmlns:x='x' a='>'>{body}{ending}").into();
             let input = Input { path: "/s.xml".into(), shown: "s.xml".into(), bytes, sha256: String::new() };
-            let (of_whole, of_parts) = (Mistakes::default(), Mistakes::default());
+            let (of_whole, of_parts) = (Diagnostics::default(), Diagnostics::default());
             let whole = read_xml(&input, "s", &of_whole, children);
             let parts = read_xml_in_parts(&input, "s", "<case", &of_parts, children);
             prop_assert!(parts.map(|parts| parts.concat()) == whole);

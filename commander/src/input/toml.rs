@@ -1,6 +1,6 @@
 //! Reads a TOML file into keys and values that know their places.
 
-use super::{Complaint, Input, Mistakes, Place, SourceText};
+use super::{Diagnostic, Diagnostics, Input, Place, SourceText};
 use encoding_rs::UTF_8;
 use std::ops::Range;
 use toml_edit::{Document, Item, TableLike, Value};
@@ -28,22 +28,22 @@ pub enum TomlContent {
 }
 
 /// Returns the entries of the top table. `None` means that a mistake was noted.
-pub fn read_toml(input: &Input, mistakes: &Mistakes) -> Option<Vec<TomlEntry>> {
+pub fn read_toml(input: &Input, diagnostics: &Diagnostics) -> Option<Vec<TomlEntry>> {
     let (text, _, is_malformed) = UTF_8.decode(&input.bytes);
     let source = SourceText::new(input, text.into_owned());
-    mistakes.keep_text(&source);
+    diagnostics.keep_text(&source);
     if is_malformed {
         let at = source.text().find(char::REPLACEMENT_CHARACTER).unwrap_or(0);
-        mistakes.add(
+        diagnostics.add(
             &source.place(at..at + 3),
-            Complaint::new("this is not valid UTF-8 text", "save the file as UTF-8"),
+            Diagnostic::new("this is not valid UTF-8 text", "save the file as UTF-8"),
         );
         return None;
     }
     let note = |error: toml_edit::TomlError| {
         let message = format!("not valid TOML: {}", error.message().trim().replace('\n', ", "));
         let help = "write `key = value`, with text in straight quotes and each key once";
-        mistakes.add(&source.place(error.span().unwrap_or_default()), Complaint::new(message, help));
+        diagnostics.add(&source.place(error.span().unwrap_or_default()), Diagnostic::new(message, help));
     };
     let document = Document::parse(source.text()).map_err(note).ok()?;
     Some(entries(document.as_table(), &source))

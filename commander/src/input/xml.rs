@@ -2,7 +2,7 @@
 
 use super::element::Origin;
 use super::excerpt::Hidden;
-use super::{Complaint, Element, Input, Mistakes, Place, SourceText, limits, quoted};
+use super::{Diagnostic, Diagnostics, Element, Input, Place, SourceText, limits, quoted};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use quick_xml::events::Event;
 use regex::Regex;
@@ -24,33 +24,34 @@ const PREVIEW_BYTES: u64 = 128 << 10;
 pub fn read_xml<T>(
     input: &Input,
     root_name: &str,
-    mistakes: &Mistakes,
+    diagnostics: &Diagnostics,
     mut read: impl FnMut(Element) -> T,
 ) -> Option<T> {
-    let source = decode_and_preview(input, root_name, mistakes, &mut read)?;
-    read_root(&source, root_name, mistakes, read)
+    let source = decode_and_preview(input, root_name, diagnostics, &mut read)?;
+    read_root(&source, root_name, diagnostics, read)
 }
 
 pub(super) fn decode_and_preview<T>(
     input: &Input,
     root_name: &str,
-    mistakes: &Mistakes,
+    diagnostics: &Diagnostics,
     read: impl FnOnce(Element) -> T,
 ) -> Option<Arc<SourceText>> {
     let source = decode(input)
-        .map_err(|(source, (place, complaint))| {
-            mistakes.keep_text(&source);
-            mistakes.add(&place, complaint);
+        .map_err(|(source, (place, diagnostic))| {
+            diagnostics.keep_text(&source);
+            diagnostics.add(&place, diagnostic);
         })
         .ok()?;
     if source.text().len() > PREVIEWED_ABOVE
         && let Some(opening) = opening(source.text())
-        && mistakes
-            .overflows_with(|| drop(read_root(&SourceText::new(input, opening), root_name, mistakes, read)))
+        && diagnostics.overflows_with(|| {
+            drop(read_root(&SourceText::new(input, opening), root_name, diagnostics, read))
+        })
     {
         return None;
     }
-    mistakes.keep_text(&source);
+    diagnostics.keep_text(&source);
     Some(source)
 }
 
@@ -75,12 +76,12 @@ fn opening(text: &str) -> Option<String> {
 pub(super) fn read_root<T>(
     source: &Arc<SourceText>,
     root_name: &str,
-    mistakes: &Mistakes,
+    diagnostics: &Diagnostics,
     read: impl FnOnce(Element) -> T,
 ) -> Option<T> {
-    mistakes.keep_text(source);
-    let tree = parse(source).map_err(|(place, complaint)| mistakes.add(&place, complaint)).ok()?;
-    read_tree(&tree, &Origin::whole(source, mistakes), root_name, read)
+    diagnostics.keep_text(source);
+    let tree = parse(source).map_err(|(place, diagnostic)| diagnostics.add(&place, diagnostic)).ok()?;
+    read_tree(&tree, &Origin::whole(source, diagnostics), root_name, read)
 }
 
 pub(super) fn read_tree<T>(
@@ -91,19 +92,19 @@ pub(super) fn read_tree<T>(
 ) -> Option<T> {
     if let Some(node) = first_too_deep(tree.root_element(), 1) {
         let message = format!("elements are nested deeper than the limit of {}", limits::NESTING);
-        Element::new(node, origin).complain(Complaint::new(message, "flatten the structure"));
+        Element::new(node, origin).error(Diagnostic::new(message, "flatten the structure"));
         return None;
     }
     let root = Element::new(tree.root_element(), origin);
     if root.name() != root_name {
         let message = format!("the root element is {}, not `{root_name}`", quoted(root.name()));
-        root.complain(Complaint::new(message, format!("this kind of file starts with <{root_name}>")));
+        root.error(Diagnostic::new(message, format!("this kind of file starts with <{root_name}>")));
         return None;
     }
     Some(read(root))
 }
 
-type Fault = (Place, Complaint);
+type Fault = (Place, Diagnostic);
 
 /// An error comes with the text as far as it could be decoded, for showing the place.
 pub(super) fn decode(input: &Input) -> Result<Arc<SourceText>, (Arc<SourceText>, Fault)> {
@@ -116,13 +117,13 @@ pub(super) fn decode(input: &Input) -> Result<Arc<SourceText>, (Arc<SourceText>,
         let name = quoted(&String::from_utf8_lossy(declared_encoding(&input.bytes).unwrap_or_default()));
         return Err((
             source.clone(),
-            (source.place(0..5), Complaint::new(format!("unknown encoding {name}"), advice)),
+            (source.place(0..5), Diagnostic::new(format!("unknown encoding {name}"), advice)),
         ));
     }
     if is_malformed {
         let at = source.text().find(char::REPLACEMENT_CHARACTER).unwrap_or(0);
         let message = format!("this is not valid {} text", encoding.name());
-        return Err((source.clone(), (source.place(at..at + 3), Complaint::new(message, advice))));
+        return Err((source.clone(), (source.place(at..at + 3), Diagnostic::new(message, advice))));
     }
     Ok(source)
 }
@@ -154,7 +155,7 @@ pub(super) fn parse(source: &Arc<SourceText>) -> Result<Document<'_>, Fault> {
         && expanded_size(text) > limits::FILE_BYTES
     {
         let message = format!("entities expand this file past the limit of {}", limits::FILE_SIZE_NAME);
-        return Err((source.place(at..at + 8), Complaint::new(message, "share steps through a <block>")));
+        return Err((source.place(at..at + 8), Diagnostic::new(message, "share steps through a <block>")));
     }
     // With no entity resolver, external entities are never read.
     let options = ParsingOptions { allow_dtd: true, ..ParsingOptions::default() };
@@ -198,7 +199,7 @@ fn explain(error: &Error, source: &Arc<SourceText>) -> Fault {
         error.to_string().replace(&format!(" at {position}"), "").chars().take(200).collect()
     };
     let width = text[at..].chars().next().map_or(0, char::len_utf8);
-    (source.place(at..at + width), Complaint::new(format!("not well-formed XML: {cause}"), advice(error)))
+    (source.place(at..at + width), Diagnostic::new(format!("not well-formed XML: {cause}"), advice(error)))
 }
 
 fn advice(error: &Error) -> &'static str {

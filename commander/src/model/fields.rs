@@ -2,7 +2,7 @@
 
 use super::{Domain, Field, literal};
 use crate::expression::{Number, Value};
-use crate::input::{self, Complaint, Element, quoted};
+use crate::input::{self, Diagnostic, Element, quoted};
 use rand_distr::Normal;
 
 const DEFAULT_DECIMALS: i32 = 6;
@@ -35,7 +35,7 @@ pub(super) fn read(name: String, element: Element) -> Field {
         Some(other) => {
             let (message, known) =
                 (format!("unknown type {}", quoted(other)), ["integer", "real", "boolean"]);
-            element.complain_of("type", element.mistakes().unknown(message, other, known, "choose another"));
+            element.error_at("type", element.diagnostics().unknown(message, other, known, "choose another"));
             None
         }
     };
@@ -59,7 +59,7 @@ fn decimals_of(number: Number) -> i32 {
     number.as_f64().to_string().split_once('.').map_or(0, |(_, fraction)| fraction.len() as i32)
 }
 
-fn choice(text: &str) -> Result<Domain, Complaint> {
+fn choice(text: &str) -> Result<Domain, Diagnostic> {
     let words: indexmap::IndexSet<&str> = input::list(text).collect();
     // A value is sent exactly as it was written, so `01` and `1.10` are kept as text.
     let typed = |word: &&str| {
@@ -68,7 +68,7 @@ fn choice(text: &str) -> Result<Domain, Complaint> {
     let as_text = || words.iter().map(|word| Value::Text(word.to_string().into())).collect();
     let values: Vec<Value> = words.iter().map(typed).collect::<Option<_>>().unwrap_or_else(as_text);
     if values.is_empty() {
-        Err(Complaint::new("`values` lists no value", "add some"))
+        Err(Diagnostic::new("`values` lists no value", "add some"))
     } else {
         Ok(Domain::Choice(values))
     }
@@ -86,16 +86,16 @@ fn real(element: Element) -> Option<Domain> {
     if domain.is_none() {
         let message =
             format!("with {decimals} decimals, this range holds no value, or values of more than 37 digits");
-        element.complain_of("max", Complaint::new(message, "change the range or `decimals`"));
+        element.error_at("max", Diagnostic::new(message, "change the range or `decimals`"));
     }
     domain
 }
 
-fn range<T: Ord>(element: Element, parse: fn(&str) -> Result<T, Complaint>) -> Option<(T, T)> {
+fn range<T: Ord>(element: Element, parse: fn(&str) -> Result<T, Diagnostic>) -> Option<(T, T)> {
     let [min, max] = ["min", "max"].map(|name| element.required(name, parse));
     let (min, max) = min.zip(max)?;
     if min > max {
-        element.complain_of("max", Complaint::new("`max` is less than `min`", "swap the two"));
+        element.error_at("max", Diagnostic::new("`max` is less than `min`", "swap the two"));
         return None;
     }
     Some((min, max))
@@ -107,22 +107,23 @@ fn distribution(element: Element, domain: &Domain) -> Option<Normal<f64>> {
     element.only_with("mean", &["deviation"]);
     let deviation = element.optional("deviation", |text| match number(text)? {
         deviation if deviation < 0.into() => {
-            Err(Complaint::new("a deviation cannot be negative", "drop the sign"))
+            Err(Diagnostic::new("a deviation cannot be negative", "drop the sign"))
         }
         deviation => Ok(deviation.as_f64()),
     });
     let mean = element.optional("mean", |text| match number(text)? {
         mean if (min..=max).contains(&mean) => Ok(mean.as_f64()),
-        _ => Err(Complaint::new("the mean lies outside the range", format!("give one from {min} to {max}"))),
+        _ => Err(Diagnostic::new("the mean lies outside the range", format!("give one from {min} to {max}"))),
     })?;
     Normal::new(mean, deviation.unwrap_or((max.as_f64() - min.as_f64()) / DEVIATIONS_IN_RANGE)).ok()
 }
 
-fn number(text: &str) -> Result<Number, Complaint> {
+fn number(text: &str) -> Result<Number, Diagnostic> {
     Number::parse(text).ok_or_else(|| format!("{} is not a number", quoted(text)).into())
 }
 
-fn whole(text: &str) -> Result<i128, Complaint> {
-    let not_whole = || Complaint::new(format!("{} is not a whole number", quoted(text)), "add type=\"real\"");
+fn whole(text: &str) -> Result<i128, Diagnostic> {
+    let not_whole =
+        || Diagnostic::new(format!("{} is not a whole number", quoted(text)), "add type=\"real\"");
     number(text)?.as_whole().ok_or_else(not_whole)
 }

@@ -4,7 +4,7 @@ use super::{
     Assignment, Content, Formula, Graph, Input, Model, Output, Rule, Scope, Slot, UNSET, Variable, script,
 };
 use crate::expression::{Expression, Number, Value};
-use crate::input::{self, Mistakes, as_word, quoted};
+use crate::input::{self, Diagnostics, as_word, quoted};
 use foldhash::HashMap;
 use serde::Deserialize;
 use std::time::Duration;
@@ -43,21 +43,21 @@ struct Element {
     requirements: Option<Vec<String>>,
 }
 
-pub(super) fn read(file: &input::Input, stem: &str, mistakes: &Mistakes) -> Option<Model> {
-    let complain = |message: String| mistakes.add_unplaced(format!("{}: {message}", file.shown));
+pub(super) fn read(file: &input::Input, stem: &str, diagnostics: &Diagnostics) -> Option<Model> {
+    let error = |message: String| diagnostics.add_unplaced(format!("{}: {message}", file.shown));
     let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&file.bytes);
     if is_malformed {
-        complain("this is not UTF-8 text; save it as UTF-8".to_owned());
+        error("this is not UTF-8 text; save it as UTF-8".to_owned());
         return None;
     }
     let parsed = serde_json::from_str::<File>(&text);
     let parts =
-        parsed.map_err(|cause| complain(format!("this is not a GraphWalker model: {cause}"))).ok()?.models;
+        parsed.map_err(|cause| error(format!("this is not a GraphWalker model: {cause}"))).ok()?.models;
     let name = match &parts[..] {
         [only] => non_empty(&only.name).unwrap_or(stem),
         _ => stem,
     };
-    let mut builder = Builder::new(name, &parts, &complain);
+    let mut builder = Builder::new(name, &parts, &error);
     (0..parts.len()).for_each(|part| builder.initialise(part, &parts[part].actions));
     let start = builder.start()?;
     for (index, part) in parts.iter().enumerate() {
@@ -73,7 +73,7 @@ fn non_empty(text: &Option<String>) -> Option<&str> {
 
 struct Builder<'a> {
     parts: &'a [SubModel],
-    complain: &'a dyn Fn(String),
+    error: &'a dyn Fn(String),
     model: Model,
     graph: Graph,
     /// Each vertex and its number, keyed by model index and id. All vertices of one shared state have the
@@ -85,13 +85,13 @@ struct Builder<'a> {
 }
 
 impl<'a> Builder<'a> {
-    fn new(name: &str, parts: &'a [SubModel], complain: &'a dyn Fn(String)) -> Self {
+    fn new(name: &str, parts: &'a [SubModel], error: &'a dyn Fn(String)) -> Self {
         let vertex =
             Variable { name: String::new(), initial: Value::Number(Number::whole(NO_VERTEX as i128)) };
         let model = Model { name: name.to_owned(), variables: vec![vertex], ..Model::default() };
         let graph = Graph { exits: vec![Vec::new()], destinations: Vec::new(), first_edge: None };
         let (vertices, variables, rule_ids) = Default::default();
-        let mut builder = Self { parts, complain, model, graph, vertices, variables, rule_ids };
+        let mut builder = Self { parts, error, model, graph, vertices, variables, rule_ids };
         let mut shared = HashMap::default();
         for (index, part) in parts.iter().enumerate() {
             for vertex in part.vertices.iter().flatten() {
@@ -100,7 +100,7 @@ impl<'a> Builder<'a> {
                     .map_or(next, |state| *shared.entry(state).or_insert(next));
                 builder.graph.exits.resize(next.max(number + 1), Vec::new());
                 if builder.vertices.insert((index, &vertex.id), (vertex, number)).is_some() {
-                    complain(format!("two vertices have the id {}", quoted(&builder.id(index, &vertex.id))));
+                    error(format!("two vertices have the id {}", quoted(&builder.id(index, &vertex.id))));
                 }
             }
             let elements = part.vertices.iter().chain(&part.edges).flatten();
@@ -153,7 +153,7 @@ impl<'a> Builder<'a> {
     }
 
     fn ok_or_report<T>(&self, part: usize, owner: &str, result: Result<T, String>) -> Option<T> {
-        result.map_err(|cause| (self.complain)(format!("{}: {cause}", self.id(part, owner)))).ok()
+        result.map_err(|cause| (self.error)(format!("{}: {cause}", self.id(part, owner)))).ok()
     }
 
     fn initialise(&mut self, part: usize, actions: &Option<Vec<String>>) {
@@ -168,7 +168,7 @@ impl<'a> Builder<'a> {
     fn start(&mut self) -> Option<(usize, &'a str)> {
         let parts = self.parts;
         let Some(id) = parts.iter().find_map(|part| non_empty(&part.start_element_id)) else {
-            (self.complain)("no model has a `startElementId`".to_owned());
+            (self.error)("no model has a `startElementId`".to_owned());
             return None;
         };
         // Studio writes the one start of a file into every model, whichever of them holds the element.
@@ -177,7 +177,7 @@ impl<'a> Builder<'a> {
             non_empty(&part.start_element_id) == Some(id) && elements.any(|element| element.id == id)
         });
         if owner.is_none() {
-            (self.complain)(format!("the `startElementId` {} is neither a vertex nor an edge", quoted(id)));
+            (self.error)(format!("the `startElementId` {} is neither a vertex nor an edge", quoted(id)));
         }
         let part = owner.unwrap_or_default();
         if let Some(&(vertex, number)) = self.vertices.get(&(part, id)) {
@@ -217,7 +217,7 @@ impl<'a> Builder<'a> {
             self.graph.exits[source].push(index);
         }
         if !self.rule_ids.insert(id.clone()) {
-            (self.complain)(format!("two edges have the id {}", quoted(&id)));
+            (self.error)(format!("two edges have the id {}", quoted(&id)));
         }
         let guard = non_empty(&edge.guard).map(|text| self.formula(part, script::guard(text)?));
         let arrival = script::guard(&destination.to_string()).and_then(|number| self.formula(part, number));
@@ -251,7 +251,7 @@ impl<'a> Builder<'a> {
 
     fn finish(self) -> Option<Model> {
         if self.parts.iter().all(|part| part.edges.iter().flatten().next().is_none()) {
-            (self.complain)("there are no edges to walk".to_owned());
+            (self.error)("there are no edges to walk".to_owned());
             return None;
         }
         Some(Model { graph: Some(self.graph), ..self.model })

@@ -5,19 +5,19 @@ use super::{
     Assignment, Content, Formula, Input, Model, Output, Rule, Slot, Variable, fields, graphwalker, literal,
 };
 use crate::expression::{Expression, Kind, SyntaxError};
-use crate::input::{self, Complaint, Element, Mistakes, quoted};
+use crate::input::{self, Diagnostic, Diagnostics, Element, quoted};
 use foldhash::HashSet;
 
 /// Reads a rule model or a GraphWalker model. The result is complete only if no mistake was reported.
-pub fn read(file: &input::Input, mistakes: &Mistakes) -> Option<Model> {
+pub fn read(file: &input::Input, diagnostics: &Diagnostics) -> Option<Model> {
     let stem = file.path.file_stem().unwrap_or_default().to_string_lossy();
     let first = file.bytes.iter().find(|byte| byte.is_ascii_graphic());
     if first == Some(&b'{')
         || (first != Some(&b'<') && file.path.extension().is_some_and(|ending| ending == "json"))
     {
-        return graphwalker::read(file, &stem, mistakes);
+        return graphwalker::read(file, &stem, diagnostics);
     }
-    input::read_xml(file, "model", mistakes, |root| model(root, &stem))
+    input::read_xml(file, "model", diagnostics, |root| model(root, &stem))
 }
 
 fn model(root: Element, stem: &str) -> Model {
@@ -52,7 +52,7 @@ fn model(root: Element, stem: &str) -> Model {
         }
     }
     if named("rule").is_empty() {
-        root.complain(Complaint::new("this model has no rules", "add a <rule id=\"…\" on=\"…\">"));
+        root.error(Diagnostic::new("this model has no rules", "add a <rule id=\"…\" on=\"…\">"));
     }
     let constants = model.constants();
     for (input, field) in unstated_precisions {
@@ -65,7 +65,7 @@ fn model(root: Element, stem: &str) -> Model {
 fn distinct<'a>(
     elements: impl IntoIterator<Item = Element<'a>>,
     attribute: &str,
-    parse: fn(&str) -> Result<String, Complaint>,
+    parse: fn(&str) -> Result<String, Diagnostic>,
 ) -> Vec<(String, Element<'a>)> {
     let mut seen = HashSet::default();
     let named =
@@ -73,17 +73,17 @@ fn distinct<'a>(
     let check = |(name, element): &(String, Element)| {
         if !seen.insert(name.clone()) {
             let message = format!("there is already a <{}> called {}", element.name(), quoted(name));
-            element.complain_of(attribute, Complaint::new(message, "rename one of the two"));
+            element.error_at(attribute, Diagnostic::new(message, "rename one of the two"));
         }
     };
     named.inspect(check).collect()
 }
 
 /// Parses a name that expressions can refer to.
-fn identifier(text: &str) -> Result<String, Complaint> {
+fn identifier(text: &str) -> Result<String, Diagnostic> {
     match Expression::parse(text).as_ref().map(|expression| &expression.root().kind) {
         Ok(Kind::Name(name)) if *name.text == *text.trim() => Ok(name.text.to_string()),
-        _ => Err(Complaint::new(
+        _ => Err(Diagnostic::new(
             format!("an expression could not use the name {}", quoted(text)),
             "begin with a letter, go on with letters, digits, `_` or `.`, and avoid words such as `not`",
         )),
@@ -91,9 +91,9 @@ fn identifier(text: &str) -> Result<String, Complaint> {
 }
 
 /// Parses a name that can be an item of a list, and so has no space or comma.
-fn word(text: &str) -> Result<String, Complaint> {
+fn word(text: &str) -> Result<String, Diagnostic> {
     if input::list(text).ne([text.trim()]) || text.contains("${") {
-        return Err(Complaint::new(
+        return Err(Diagnostic::new(
             format!("{} holds a space, a comma or `${{`", quoted(text)),
             "use `-`, `_` or `.`",
         ));
@@ -111,7 +111,7 @@ fn position<'a>(
         known.clone().position(|name| name == text.trim()).ok_or_else(|| {
             let (message, advice) =
                 (format!("unknown {kind} {}", quoted(text)), format!("declare it with <{kind}>"));
-            element.mistakes().unknown(message, text.trim(), known.clone(), &advice)
+            element.diagnostics().unknown(message, text.trim(), known.clone(), &advice)
         })
     })
 }
@@ -172,9 +172,9 @@ impl RuleReader<'_> {
             None => Content::Object(members),
             Some(formula) => {
                 if !members.is_empty() {
-                    element.complain_of(
+                    element.error_at(
                         "value",
-                        Complaint::new("an output has a `value` or fields, not both", "keep one of the two"),
+                        Diagnostic::new("an output has a `value` or fields, not both", "keep one of the two"),
                     );
                 }
                 Content::Single(formula)
@@ -185,8 +185,7 @@ impl RuleReader<'_> {
         if after >= within {
             let help =
                 "both times count from the input: make `within`, which is 1s unless set, longer than `after`";
-            element
-                .complain_of("within", Complaint::new("this output has no time in which it may come", help));
+            element.error_at("within", Diagnostic::new("this output has no time in which it may come", help));
         }
         let unless = element.has("unless").then(|| input_named(element, "unless", self.model)).flatten();
         Some(Output { name: element.required("name", word)?, content, after, within, unless })
@@ -208,7 +207,7 @@ impl RuleReader<'_> {
             match (self.variable_names().position(find), fields.clone().position(find)) {
                 (Some(variable), None) => Ok(Slot::Variable(variable)),
                 (None, Some(field)) => Ok(Slot::Field(field)),
-                (Some(_), Some(_)) => Err(Complaint::new(
+                (Some(_), Some(_)) => Err(Diagnostic::new(
                     format!("{} is both a state and a field", quoted(name)),
                     "rename one of the two",
                 )),
@@ -216,13 +215,13 @@ impl RuleReader<'_> {
                     let message =
                         format!("{} is neither a state nor a field of {}", quoted(name), self.input.name);
                     let known = self.variable_names().chain(fields.clone());
-                    Err(element.mistakes().unknown(message, name, known, "put text in 'quotes'"))
+                    Err(element.diagnostics().unknown(message, name, known, "put text in 'quotes'"))
                 }
             }
         };
         element.filled(attribute, |text| {
             Formula::new(require_solvable(parse(text)?)?, resolve)
-                .map_err(|(offset, complaint): (usize, Complaint)| complaint.at(offset))
+                .map_err(|(offset, diagnostic): (usize, Diagnostic)| diagnostic.at(offset))
         })
     }
 }

@@ -4,7 +4,7 @@ use super::extent::{self, Extent};
 use super::extent_tree::ExtentTree;
 use super::{Marker, Origin, Panel, judge_for};
 use crate::expression::{Expression, Name, Value};
-use crate::input::{Input, Mistakes};
+use crate::input::{Diagnostics, Input};
 use crate::record::Verdict;
 use crate::schedule::{Declaration, read};
 use bytes::Bytes;
@@ -129,9 +129,9 @@ fn panel_of(xml: &str) -> Panel {
         bytes: xml.to_owned().into(),
         sha256: String::new(),
     };
-    let mistakes = Mistakes::default();
-    let file = read::file(&input, &mut Default::default(), &mistakes).unwrap();
-    assert!(mistakes.is_empty(), "{mistakes}");
+    let diagnostics = Diagnostics::default();
+    let file = read::file(&input, &mut Default::default(), &diagnostics).unwrap();
+    assert!(diagnostics.is_empty(), "{diagnostics}");
     let [Declaration::Case(case)] = &file.declarations[..] else { panic!("not one monitor") };
     let mut panel = Panel::default();
     panel.add(

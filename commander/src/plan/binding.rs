@@ -2,26 +2,27 @@
 
 use super::includes::Files;
 use super::{Input, references};
-use crate::input::{Complaint, Mistakes, quoted};
+use crate::input::{Diagnostic, Diagnostics, quoted};
 use crate::schedule::Block;
 use std::path::Path;
 
 /// Notes what keeps a file from being included and having these blocks called with these parameters.
 /// Returns the files that were read.
-pub fn check_blocks(path: &Path, blocks: &[(&str, &[&str])], mistakes: &Mistakes) -> Vec<Input> {
-    let mut files = Files::new(mistakes);
+pub fn check_blocks(path: &Path, blocks: &[(&str, &[&str])], diagnostics: &Diagnostics) -> Vec<Input> {
+    let mut files = Files::new(diagnostics);
     let drafts = files.assemble(&[path.to_owned()]);
     for draft in drafts.iter().filter(|_| files.are_all_readable()) {
-        references::check(draft, mistakes);
+        references::check(draft, diagnostics);
         for (name, parameters) in blocks {
             match draft.schedule.blocks.get(*name) {
-                Some(block) => check_parameters(block, parameters, mistakes),
+                Some(block) => check_parameters(block, parameters, diagnostics),
                 None => {
                     let help = format!(
                         "add <block name=\"{name}\"> with a <param> for `{}`",
                         parameters.join("`, `")
                     );
-                    mistakes.add(&draft.place, Complaint::new(format!("there is no block `{name}`"), help));
+                    diagnostics
+                        .add(&draft.place, Diagnostic::new(format!("there is no block `{name}`"), help));
                 }
             }
         }
@@ -29,18 +30,18 @@ pub fn check_blocks(path: &Path, blocks: &[(&str, &[&str])], mistakes: &Mistakes
     files.into_inputs()
 }
 
-fn check_parameters(block: &Block, given: &[&str], mistakes: &Mistakes) {
+fn check_parameters(block: &Block, given: &[&str], diagnostics: &Diagnostics) {
     for name in given.iter().filter(|name| block.parameters.iter().all(|parameter| parameter.name != **name))
     {
         let message =
             format!("the block `{}` is called with `{name}`, but has no such parameter", block.name);
-        mistakes.add(&block.place, Complaint::new(message, format!("add <param name=\"{name}\"/>")));
+        diagnostics.add(&block.place, Diagnostic::new(message, format!("add <param name=\"{name}\"/>")));
     }
     let is_given = |name: &str| given.contains(&name);
     for parameter in
         block.parameters.iter().filter(|parameter| parameter.default.is_none() && !is_given(&parameter.name))
     {
         let message = format!("the block `{}` is not called with {}", block.name, quoted(&parameter.name));
-        mistakes.add(&block.place, Complaint::new(message, "give that parameter a `default`"));
+        diagnostics.add(&block.place, Diagnostic::new(message, "give that parameter a `default`"));
     }
 }

@@ -1,7 +1,7 @@
 //! Refuses recursion, and works out how far steps expand through their blocks without expanding them.
 
 use super::Schedule;
-use crate::input::{Complaint, Mistakes, limits, quoted};
+use crate::input::{Diagnostic, Diagnostics, limits, quoted};
 use crate::schedule::{Block, Step, all_steps};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
@@ -16,11 +16,11 @@ struct Extent {
 /// The number and depth of the steps that each block expands to.
 pub struct Calls<'a> {
     blocks: HashMap<&'a str, Extent>,
-    mistakes: &'a Mistakes,
+    diagnostics: &'a Diagnostics,
 }
 
 impl<'a> Calls<'a> {
-    pub fn new(schedule: &'a Schedule, mistakes: &'a Mistakes) -> Self {
+    pub fn new(schedule: &'a Schedule, diagnostics: &'a Diagnostics) -> Self {
         let mut in_order: Vec<&Block> = schedule.blocks.values().collect();
         in_order.sort_by_key(|block| &block.name);
         let mut graph = DiGraph::<&Block, ()>::new();
@@ -31,11 +31,11 @@ impl<'a> Calls<'a> {
                 graph.add_edge(nodes[&*block.name], *callee, ());
             }
         }
-        let mut calls = Self { blocks: HashMap::new(), mistakes };
+        let mut calls = Self { blocks: HashMap::new(), diagnostics };
         // A group comes after all those that it calls.
         for group in kosaraju_scc(&graph) {
             if group.len() > 1 || graph.contains_edge(group[0], group[0]) {
-                refuse_recursion(group.iter().map(|&node| graph[node]).collect(), mistakes);
+                refuse_recursion(group.iter().map(|&node| graph[node]).collect(), diagnostics);
             } else {
                 let block = graph[group[0]];
                 calls.blocks.insert(&block.name, calls.measure(&block.steps));
@@ -52,7 +52,8 @@ impl<'a> Calls<'a> {
             if extent.depth > limits::NESTING {
                 let message =
                     format!("steps and blocks are nested deeper than the limit of {}", limits::NESTING);
-                self.mistakes.add(&step.place, Complaint::new(message, "call the blocks one after another"));
+                self.diagnostics
+                    .add(&step.place, Diagnostic::new(message, "call the blocks one after another"));
             }
             total = total.saturating_add(extent.steps);
         }
@@ -77,7 +78,7 @@ fn called(step: &Step) -> Option<&str> {
     step.action.parts().block?.plain()
 }
 
-fn refuse_recursion(mut group: Vec<&Block>, mistakes: &Mistakes) {
+fn refuse_recursion(mut group: Vec<&Block>, diagnostics: &Diagnostics) {
     group.sort_by_key(|block| (block.place.line, &block.name));
     let names: HashSet<&str> = group.iter().map(|block| &*block.name).collect();
     let others: Vec<&str> = group[1..].iter().map(|block| &*block.name).collect();
@@ -86,5 +87,5 @@ fn refuse_recursion(mut group: Vec<&Block>, mistakes: &Mistakes) {
     let message = format!("recursion: block {} calls itself{through}", quoted(&group[0].name));
     let call = all_steps(&group[0].steps).find(|step| called(step).is_some_and(|name| names.contains(name)));
     let place = call.map_or(&group[0].place, |call| &call.place).attribute("block");
-    mistakes.add(&place, Complaint::new(message, "use <repeat> or <poll> to run steps again"));
+    diagnostics.add(&place, Diagnostic::new(message, "use <repeat> or <poll> to run steps again"));
 }

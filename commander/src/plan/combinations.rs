@@ -2,7 +2,7 @@
 
 use super::Parameters;
 use super::data::Data;
-use crate::input::{Complaint, Mistakes, quoted};
+use crate::input::{Diagnostic, Diagnostics, quoted};
 use crate::schedule::Case;
 use itertools::{Either, Itertools};
 use std::collections::HashMap;
@@ -17,14 +17,14 @@ type LabelledRow = (String, Parameters);
 pub fn combinations<'a>(
     case: &'a Case,
     tables: &'a [Rc<Data>],
-    mistakes: &Mistakes,
+    diagnostics: &Diagnostics,
 ) -> impl Iterator<Item = LabelledRow> + use<'a> {
     if let [only] = tables {
         return Either::Left(only.rows(&case.mentioned));
     }
     let rows: Vec<Vec<Rc<LabelledRow>>> =
         tables.iter().map(|table| table.rows(&case.mentioned).map(Rc::new).collect()).collect();
-    refuse_clashes(case, &rows, mistakes);
+    refuse_clashes(case, &rows, diagnostics);
     Either::Right(rows.into_iter().multi_cartesian_product().map(|rows| combine(&rows)))
 }
 
@@ -43,7 +43,7 @@ fn is_id(column: &str) -> bool {
 }
 
 /// Refuses a column that would hide another table's, and a label that could give two combinations one id.
-fn refuse_clashes(case: &Case, rows: &[Vec<Rc<LabelledRow>>], mistakes: &Mistakes) {
+fn refuse_clashes(case: &Case, rows: &[Vec<Rc<LabelledRow>>], diagnostics: &Diagnostics) {
     let mut owners = HashMap::new();
     for (table, rows) in case.tables.iter().zip(rows) {
         let columns = rows.iter().take(1).flat_map(|row| &row.1).map(|(column, _)| &**column);
@@ -53,13 +53,13 @@ fn refuse_clashes(case: &Case, rows: &[Vec<Rc<LabelledRow>>], mistakes: &Mistake
                 let help = format!(
                     "several tables make every combination of their rows; rename this column or the one at {first}"
                 );
-                mistakes.add(&table.place, Complaint::new(message, help));
+                diagnostics.add(&table.place, Diagnostic::new(message, help));
             }
         }
         if let Some(row) = rows.iter().find(|row| row.0.contains(BETWEEN_LABELS)) {
             let message =
                 format!("the id {} holds `][`, which separates the ids of combined rows", quoted(&row.0));
-            mistakes.add(&table.place, Complaint::new(message, "choose another id"));
+            diagnostics.add(&table.place, Diagnostic::new(message, "choose another id"));
         }
     }
 }

@@ -5,7 +5,7 @@ use super::combinations::combinations;
 use super::data::Data;
 use super::includes::{Draft, Files};
 use super::{Case, Expected, Parameters};
-use crate::input::{Complaint, Mistakes, Place, limits, list, quoted};
+use crate::input::{Diagnostic, Diagnostics, Place, limits, list, quoted};
 use crate::schedule::{self, DataSource, DataTable, Template, Unset};
 use foldhash::{HashMap, HashMapExt};
 use lean_string::LeanString;
@@ -14,9 +14,9 @@ use std::rc::Rc;
 use std::sync::{Arc, LazyLock};
 
 /// `None` if there would be too many steps or cells.
-pub fn expand(drafts: &[Draft], files: &mut Files, mistakes: &Mistakes) -> Option<Vec<Case>> {
-    let mut tables = Tables { files, mistakes, read: HashMap::new() };
-    let count = count_cases(drafts, &mut tables, mistakes)?;
+pub fn expand(drafts: &[Draft], files: &mut Files, diagnostics: &Diagnostics) -> Option<Vec<Case>> {
+    let mut tables = Tables { files, diagnostics, read: HashMap::new() };
+    let count = count_cases(drafts, &mut tables, diagnostics)?;
     let mut cases = Vec::with_capacity(count);
     for (schedule, draft) in drafts.iter().enumerate() {
         for (position, written) in draft.cases.iter().enumerate() {
@@ -26,32 +26,32 @@ pub fn expand(drafts: &[Draft], files: &mut Files, mistakes: &Mistakes) -> Optio
                 cases.push(case(written.id.clone(), Parameters::default()));
                 continue;
             };
-            refuse_misplaced_headers(written, &data, mistakes);
-            let rows = combinations(written, &data, mistakes);
+            refuse_misplaced_headers(written, &data, diagnostics);
+            let rows = combinations(written, &data, diagnostics);
             cases.extend(
                 rows.map(|(label, row)| case([written.id.as_str(), "[", &label, "]"].concat().into(), row)),
             );
         }
     }
     for rows in cases.chunk_by(Case::shares_written_case) {
-        refuse_unknown_columns(rows, mistakes);
+        refuse_unknown_columns(rows, diagnostics);
     }
-    refuse_repeated_ids(&cases, mistakes);
+    refuse_repeated_ids(&cases, diagnostics);
     Some(cases)
 }
 
-fn count_cases(drafts: &[Draft], tables: &mut Tables, mistakes: &Mistakes) -> Option<usize> {
+fn count_cases(drafts: &[Draft], tables: &mut Tables, diagnostics: &Diagnostics) -> Option<usize> {
     let (mut cases, mut cells, mut total) = (0, 0_u64, 0_u64);
     let mut add = |steps: u64, place: &Place| {
         total = total.saturating_add(steps);
         if total > limits::STEPS {
             let message = "with blocks and tables expanded, this passes the limit of 5 million steps";
-            mistakes.add(place, Complaint::new(message, "split the work over several runs"));
+            diagnostics.add(place, Diagnostic::new(message, "split the work over several runs"));
         }
         (total <= limits::STEPS).then_some(())
     };
     for draft in drafts {
-        let calls = Calls::new(&draft.schedule, mistakes);
+        let calls = Calls::new(&draft.schedule, diagnostics);
         add(calls.count(&draft.schedule.fixture.parts()), &draft.place)?;
         let around_each = calls.count(&draft.schedule.each_case.parts());
         for written in &draft.cases {
@@ -66,9 +66,9 @@ fn count_cases(drafts: &[Draft], tables: &mut Tables, mistakes: &Mistakes) -> Op
             }
             if cells > limits::COMBINED_CELLS {
                 let message = "with their rows combined, these tables pass the limit of 25 million cells";
-                mistakes.add(
+                diagnostics.add(
                     &written.place,
-                    Complaint::new(message, "remove the columns that the case does not use"),
+                    Diagnostic::new(message, "remove the columns that the case does not use"),
                 );
                 return None;
             }
@@ -79,7 +79,7 @@ fn count_cases(drafts: &[Draft], tables: &mut Tables, mistakes: &Mistakes) -> Op
 
 struct Tables<'a, 'b> {
     files: &'a mut Files<'b>,
-    mistakes: &'a Mistakes,
+    diagnostics: &'a Diagnostics,
     read: HashMap<PathBuf, Option<Rc<Data>>>,
 }
 
@@ -108,7 +108,7 @@ impl Tables<'_, '_> {
     fn load(&mut self, path: &Path, place: &Place) -> Option<Rc<Data>> {
         let (_, input) = self.files.read(path, Some(place))?;
         let note_all = |errors: Vec<_>| {
-            errors.iter().for_each(|error| self.mistakes.add(place, format!("{}: {error}", input.shown)));
+            errors.iter().for_each(|error| self.diagnostics.add(place, format!("{}: {error}", input.shown)));
         };
         Data::read(&input.bytes).map_err(note_all).ok().map(Rc::new)
     }
@@ -136,18 +136,18 @@ fn case(
     }
 }
 
-fn refuse_misplaced_headers(case: &schedule::Case, data: &[Rc<Data>], mistakes: &Mistakes) {
+fn refuse_misplaced_headers(case: &schedule::Case, data: &[Rc<Data>], diagnostics: &Diagnostics) {
     for (table, data) in case.tables.iter().zip(data) {
         if let DataSource::File(path) = &table.source
             && let Some(error) = data.misplaced_header(case)
         {
-            mistakes
+            diagnostics
                 .add(&table.place, format!("{}: {error}", path.file_name().unwrap_or_default().display()));
         }
     }
 }
 
-fn refuse_unknown_columns(rows: &[Case], mistakes: &Mistakes) {
+fn refuse_unknown_columns(rows: &[Case], diagnostics: &Diagnostics) {
     let (case, written) = (&rows[0], &rows[0].written);
     let has_faulty_table = written.has_table() && case.parameters.is_empty();
     let columns = || case.parameters.iter().map(|(column, _)| &**column);
@@ -159,15 +159,15 @@ fn refuse_unknown_columns(rows: &[Case], mistakes: &Mistakes) {
         if let Some(Unset(name)) = &rows.iter().find_map(|row| text.fill(&|name| row.cell(name)).err()) {
             let message = format!("{} is not a column of this case's table", quoted(name));
             let advice = format!("only columns of `data` are filled in in `{attribute}`");
-            mistakes.add(
+            diagnostics.add(
                 &written.place.attribute(attribute),
-                mistakes.unknown(message, name, columns(), &advice),
+                diagnostics.unknown(message, name, columns(), &advice),
             );
         }
     }
 }
 
-fn refuse_repeated_ids(cases: &[Case], mistakes: &Mistakes) {
+fn refuse_repeated_ids(cases: &[Case], diagnostics: &Diagnostics) {
     let mut owners: HashMap<&str, &Arc<schedule::Case>> = HashMap::with_capacity(cases.len());
     for Case { id, written, .. } in cases.iter().filter(|case| !case.written.id.is_empty()) {
         let owner_if_another = |id| {
@@ -175,8 +175,8 @@ fn refuse_repeated_ids(cases: &[Case], mistakes: &Mistakes) {
         };
         if let Some((id, first)) = [&*written.id, &**id].into_iter().find_map(owner_if_another) {
             let help = format!("rename this one or the one at {}", first.place);
-            let complaint = Complaint::new(format!("two cases have the id {}", quoted(id)), help);
-            mistakes.add(&written.place.attribute("id"), complaint);
+            let diagnostic = Diagnostic::new(format!("two cases have the id {}", quoted(id)), help);
+            diagnostics.add(&written.place.attribute("id"), diagnostic);
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::includes::Files;
 use super::matching::CaseIndex;
 use super::{Case, Expected, Plan, Schedule, variables};
-use crate::input::{self, Complaint, Element, Mistakes, quoted};
+use crate::input::{self, Diagnostic, Diagnostics, Element, quoted};
 use crate::schedule::read::starting_value;
 use crate::schedule::{FromAttribute, Late, Step, Template, Xfail};
 use std::path::Path;
@@ -16,9 +16,9 @@ enum Entry {
     Budget(Option<Duration>, Option<u64>),
 }
 
-pub fn apply(path: &Path, plan: &mut Plan, files: &mut Files, mistakes: &Mistakes) {
+pub fn apply(path: &Path, plan: &mut Plan, files: &mut Files, diagnostics: &Diagnostics) {
     let Some((_, input)) = files.read(path, None) else { return };
-    let read = input::read_xml(&input, "expectations", mistakes, |root| {
+    let read = input::read_xml(&input, "expectations", diagnostics, |root| {
         root.allow(&[&["name"]]);
         let index = CaseIndex::new(&plan.cases);
         let mut entries = Vec::new();
@@ -59,7 +59,7 @@ fn set_variable(element: Element, schedules: &mut [Schedule]) {
         element.optional(name, |text| {
             // Falling back on the schedule's own value would silently test another site or release.
             starting_value(element, text)?.ok_or_else(|| {
-                Complaint::new(
+                Diagnostic::new(
                     "this value reads an environment variable that is not set",
                     "set it, or write the value",
                 )
@@ -67,9 +67,9 @@ fn set_variable(element: Element, schedules: &mut [Schedule]) {
         })
     });
     if let (Some(name), Some(value)) = (element.required_text("name"), value)
-        && let Err(complaint) = variables::set(name, &value, schedules, element.mistakes())
+        && let Err(diagnostic) = variables::set(name, &value, schedules, element.diagnostics())
     {
-        element.complain_of("name", complaint);
+        element.error_at("name", diagnostic);
     }
 }
 
@@ -106,19 +106,19 @@ fn cases_of(
     cases: &[Case],
     schedules: &[Schedule],
 ) -> Option<Vec<usize>> {
-    let mistakes = element.mistakes();
+    let diagnostics = element.diagnostics();
     let mut found = element.required("case", |pattern| {
         let found = index.matching(pattern.trim())?;
         if found.is_empty() {
             let message = format!("{} matches no case", quoted(pattern));
-            return Err(mistakes.unknown(
+            return Err(diagnostics.unknown(
                 message,
                 pattern,
                 index.ids(),
                 "remove the entry if its case is gone",
             ));
         }
-        Ok::<_, Complaint>(found)
+        Ok::<_, Diagnostic>(found)
     })?;
     let Some(path) = element.get("step").map(str::trim) else { return Some(found) };
     let steps_of = |case: usize| {
@@ -133,9 +133,9 @@ fn cases_of(
     if found.is_empty() {
         let message = format!("{} matches no step of the case", quoted(path));
         let advice = "give the step's id within its case, as `commander list --steps` shows it";
-        element.complain_of(
+        element.error_at(
             "step",
-            mistakes.unknown(message, path, first_steps.map(|step| &*step.segment), advice),
+            diagnostics.unknown(message, path, first_steps.map(|step| &*step.segment), advice),
         );
     }
     Some(found)

@@ -2,7 +2,7 @@
 
 use super::variables::Declared;
 use super::{Input, Schedule};
-use crate::input::{Complaint, Mistakes, Place, limits, quoted};
+use crate::input::{Diagnostic, Diagnostics, Place, limits, quoted};
 use crate::schedule::read::{self, Patterns, assign_segments};
 use crate::schedule::{Case, Declaration, Fixture, Phase, Step};
 use std::collections::{HashMap, HashSet};
@@ -40,7 +40,7 @@ impl Draft {
 
 /// The input files read so far. Each is read from the disk once.
 pub struct Files<'a> {
-    mistakes: &'a Mistakes,
+    diagnostics: &'a Diagnostics,
     inputs: Vec<Input>,
     by_path: HashMap<PathBuf, usize>,
     patterns: Patterns,
@@ -68,9 +68,9 @@ struct Assembly {
 }
 
 impl<'a> Files<'a> {
-    pub fn new(mistakes: &'a Mistakes) -> Self {
+    pub fn new(diagnostics: &'a Diagnostics) -> Self {
         let (inputs, by_path, patterns, taken) = Default::default();
-        Self { mistakes, inputs, by_path, patterns, taken, are_all_readable: true }
+        Self { diagnostics, inputs, by_path, patterns, taken, are_all_readable: true }
     }
 
     pub fn are_all_readable(&self) -> bool {
@@ -106,7 +106,7 @@ impl<'a> Files<'a> {
         let Assembly { mut schedule, root, cases, has_cases, file_tags, variables, teardowns, .. } = assembly;
         schedule.step_timeout = assembly.step_timeout.unwrap_or(DEFAULT_STEP_TIMEOUT);
         schedule.wait_timeout = assembly.wait_timeout.unwrap_or(Schedule::DEFAULT_WAIT_TIMEOUT);
-        schedule.variables = variables.finish(self.mistakes);
+        schedule.variables = variables.finish(self.diagnostics);
         for [around_all, around_each] in teardowns.into_iter().rev() {
             schedule.fixture.teardown.extend(around_all);
             schedule.each_case.teardown.extend(around_each);
@@ -114,8 +114,8 @@ impl<'a> Files<'a> {
         for (Fixture { setup, teardown }, prefix) in
             [(&mut schedule.fixture, ""), (&mut schedule.each_case, "each-")]
         {
-            assign_segments(setup, &format!("{prefix}setup/"), self.mistakes);
-            assign_segments(teardown, &format!("{prefix}teardown/"), self.mistakes);
+            assign_segments(setup, &format!("{prefix}setup/"), self.diagnostics);
+            assign_segments(teardown, &format!("{prefix}teardown/"), self.diagnostics);
         }
         Some(Draft { schedule, place: root?, cases, has_cases, file_tags })
     }
@@ -123,15 +123,15 @@ impl<'a> Files<'a> {
     fn add_file(&mut self, path: &Path, named_at: Option<&Place>, assembly: &mut Assembly) -> Option<()> {
         let (index, input) = self.read(path, named_at)?;
         if let Some(place) = named_at
-            && let Some(complaint) = self.refuse_include(index, &assembly.chain)
+            && let Some(diagnostic) = self.refuse_include(index, &assembly.chain)
         {
-            self.mistakes.add(place, complaint);
+            self.diagnostics.add(place, diagnostic);
             return assembly.reached.contains(&index).then_some(());
         }
         if !assembly.reached.insert(index) {
             return Some(());
         }
-        let file = read::file(&input, &mut self.patterns, self.mistakes)?;
+        let file = read::file(&input, &mut self.patterns, self.diagnostics)?;
         if named_at.is_none() {
             let stem = || path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
             (assembly.schedule.name, assembly.schedule.input) = (file.name.unwrap_or_else(stem), index);
@@ -162,7 +162,7 @@ impl<'a> Files<'a> {
                     self.are_all_readable &= self.add_file(&path, Some(&place), assembly).is_some();
                 }
                 Declaration::Variable(variable, place) => {
-                    assembly.variables.add(variable, place, assembly.chain.len(), self.mistakes);
+                    assembly.variables.add(variable, place, assembly.chain.len(), self.diagnostics);
                 }
                 Declaration::Driver(it) => {
                     self.insert(&mut schedule.drivers, *it, "driver", |it| (&it.name, &it.place))
@@ -206,25 +206,25 @@ impl<'a> Files<'a> {
         if let Some(first) = known.get(name) {
             let message = format!("there is already a {kind} called {}", quoted(name));
             let help = format!("rename this one or the one at {}", label(first).1);
-            self.mistakes.add(&place.attribute("name"), Complaint::new(message, help));
+            self.diagnostics.add(&place.attribute("name"), Diagnostic::new(message, help));
         } else {
             known.insert(name.clone(), new);
         }
     }
 
-    fn refuse_include(&self, index: usize, chain: &[usize]) -> Option<Complaint> {
+    fn refuse_include(&self, index: usize, chain: &[usize]) -> Option<Diagnostic> {
         if let Some(start) = chain.iter().position(|&outer| outer == index) {
             let files: Vec<&str> =
                 chain[start..].iter().chain([&index]).map(|&file| &*self.inputs[file].shown).collect();
             let message = format!("includes go round in a cycle: {}", files.join(" → "));
-            return Some(Complaint::new(
+            return Some(Diagnostic::new(
                 message,
                 "move what these files share into one that includes neither",
             ));
         }
         (chain.len() >= limits::NESTING).then(|| {
             let message = format!("includes are nested deeper than the limit of {}", limits::NESTING);
-            Complaint::new(message, "include the files side by side")
+            Diagnostic::new(message, "include the files side by side")
         })
     }
 
@@ -232,8 +232,8 @@ impl<'a> Files<'a> {
         let here = std::env::current_dir().unwrap_or_default();
         let message = format!("cannot read {}: {cause}", path.strip_prefix(here).unwrap_or(path).display());
         let is_missing = cause.kind() == std::io::ErrorKind::NotFound;
-        let Some(place) = named_at else { return self.mistakes.add_unplaced(message) };
+        let Some(place) = named_at else { return self.diagnostics.add_unplaced(message) };
         let help = is_missing.then(|| "a path is relative to the file in which it is written".to_owned());
-        self.mistakes.add(place, Complaint { help, ..message.into() });
+        self.diagnostics.add(place, Diagnostic { help, ..message.into() });
     }
 }

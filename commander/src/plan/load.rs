@@ -2,7 +2,7 @@
 
 use super::includes::Files;
 use super::{Plan, expansion, expectations, monitors, needs, references, titles, variables};
-use crate::input::{Complaint, Mistakes, SourceText};
+use crate::input::{Diagnostic, Diagnostics, SourceText};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -19,44 +19,44 @@ pub struct Request {
 }
 
 /// Reads and checks everything, and runs nothing.
-pub fn load(request: &Request) -> Result<Plan, Mistakes> {
+pub fn load(request: &Request) -> Result<Plan, Diagnostics> {
     load_with_texts(request).map(|(plan, _)| plan)
 }
 
 /// Also returns the texts of the files. While they are kept, a mistake noted later can show its line.
-pub fn load_with_texts(request: &Request) -> Result<(Plan, Vec<Arc<SourceText>>), Mistakes> {
-    let mistakes = Mistakes::default();
-    let mut files = Files::new(&mistakes);
+pub fn load_with_texts(request: &Request) -> Result<(Plan, Vec<Arc<SourceText>>), Diagnostics> {
+    let diagnostics = Diagnostics::default();
+    let mut files = Files::new(&diagnostics);
     let drafts = files.assemble(&request.schedules);
     if !files.are_all_readable() {
         // What the missing file declares would be reported as unknown wherever it is used.
-        return Err(mistakes);
+        return Err(diagnostics);
     }
-    drafts.iter().for_each(|draft| references::check(draft, &mistakes));
-    let cases = expansion::expand(&drafts, &mut files, &mistakes);
-    for draft in drafts.iter().filter(|draft| !draft.has_cases && mistakes.is_empty()) {
+    drafts.iter().for_each(|draft| references::check(draft, &diagnostics));
+    let cases = expansion::expand(&drafts, &mut files, &diagnostics);
+    for draft in drafts.iter().filter(|draft| !draft.has_cases && diagnostics.is_empty()) {
         let help = "add a <case>, or name the schedule that includes this file";
-        mistakes.add(&draft.place, Complaint::new("this schedule has nothing to run", help));
+        diagnostics.add(&draft.place, Diagnostic::new("this schedule has nothing to run", help));
     }
     let schedules = drafts.into_iter().map(|draft| draft.schedule).collect();
-    let Some(cases) = cases else { return Err(mistakes) };
+    let Some(cases) = cases else { return Err(diagnostics) };
 
     let mut plan =
         Plan { schedules, cases, inputs: Vec::new(), expectations: None, contents: Default::default() };
-    needs::link(&mut plan.cases, &mistakes);
+    needs::link(&mut plan.cases, &diagnostics);
     if let Some(path) = &request.expectations {
-        let passed_over = Mistakes::default();
-        let noted_in = if request.expectations_are_wider { &passed_over } else { &mistakes };
+        let passed_over = Diagnostics::default();
+        let noted_in = if request.expectations_are_wider { &passed_over } else { &diagnostics };
         expectations::apply(path, &mut plan, &mut files, noted_in);
     }
-    variables::apply_settings(&request.settings, &mut plan.schedules, &mistakes);
-    variables::refuse_secret_ids(&plan, &mistakes);
-    titles::fill(&mut plan, &mistakes);
-    references::check_known_problems(&plan.cases, &mistakes);
-    monitors::link(&mut plan, &mistakes);
+    variables::apply_settings(&request.settings, &mut plan.schedules, &diagnostics);
+    variables::refuse_secret_ids(&plan, &diagnostics);
+    titles::fill(&mut plan, &diagnostics);
+    references::check_known_problems(&plan.cases, &diagnostics);
+    monitors::link(&mut plan, &diagnostics);
     let mut inputs = files.into_inputs();
     monitors::add_models(&plan.cases, &mut inputs);
     plan.set_inputs(inputs);
-    let texts = mistakes.texts();
-    mistakes.or((plan, texts))
+    let texts = diagnostics.texts();
+    diagnostics.or((plan, texts))
 }

@@ -1,13 +1,13 @@
 //! Checks monitors against the rest of the plan, and links each to the one that arms it.
 
 use super::{Case, Plan};
-use crate::input::{Complaint, Input, Mistakes, Place, quoted};
+use crate::input::{Diagnostic, Diagnostics, Input, Place, quoted};
 use crate::schedule::{Monitor, MonitorKind, Template};
 
 /// Monitors that can arm one another: those of one case, or all that stand in schedules.
 type Group<'a> = [(&'a str, &'a Place, &'a Monitor)];
 
-pub fn link(plan: &mut Plan, mistakes: &Mistakes) {
+pub fn link(plan: &mut Plan, diagnostics: &Diagnostics) {
     let written = plan.cases.chunk_by(Case::shares_written_case).map(|rows| &rows[0]);
     let mut of_schedules = Vec::new();
     for case in written {
@@ -17,19 +17,19 @@ pub fn link(plan: &mut Plan, mistakes: &Mistakes) {
         } else {
             let group: Vec<_> =
                 monitors.map(|(step, monitor)| (step.own_id(), &step.place, monitor)).collect();
-            check(plan, &group, mistakes);
+            check(plan, &group, diagnostics);
         }
         for needed in case.needs.iter().map(|&needed| &plan.cases[needed]).filter(|it| it.written.is_monitor)
         {
             let message =
                 format!("{} is a monitor, which is decided only after the last case", quoted(&needed.id));
-            mistakes.add(
+            diagnostics.add(
                 &case.written.place.attribute("needs"),
-                Complaint::new(message, "remove it from `needs`"),
+                Diagnostic::new(message, "remove it from `needs`"),
             );
         }
     }
-    check(plan, &of_schedules, mistakes);
+    check(plan, &of_schedules, diagnostics);
     // Selecting a monitor selects the one that arms it.
     let monitors: Vec<usize> =
         (0..plan.cases.len()).filter(|&at| plan.cases[at].written.is_monitor).collect();
@@ -40,10 +40,10 @@ pub fn link(plan: &mut Plan, mistakes: &Mistakes) {
     }
 }
 
-fn check(plan: &Plan, group: &Group, mistakes: &Mistakes) {
+fn check(plan: &Plan, group: &Group, diagnostics: &Diagnostics) {
     for &(id, place, monitor) in group {
-        if let Some(complaint) = check_arming(id, monitor, group, mistakes) {
-            mistakes.add(&place.attribute("armed-by"), complaint);
+        if let Some(diagnostic) = check_arming(id, monitor, group, diagnostics) {
+            diagnostics.add(&place.attribute("armed-by"), diagnostic);
         }
         let messages = monitor.model.iter().flat_map(|(_, model)| model.message_names());
         let named = monitor.filters().filter_map(|filter| {
@@ -53,30 +53,30 @@ fn check(plan: &Plan, group: &Group, mistakes: &Mistakes) {
             if plan.is_secret(name) {
                 let message = format!("{} is secret, and cannot be monitored", quoted(name));
                 let help = "its values are masked in the trace, so a replay could not judge them";
-                mistakes.add(&place.attribute(attribute), Complaint::new(message, help));
+                diagnostics.add(&place.attribute(attribute), Diagnostic::new(message, help));
             }
         }
     }
 }
 
-fn check_arming(id: &str, monitor: &Monitor, group: &Group, mistakes: &Mistakes) -> Option<Complaint> {
+fn check_arming(id: &str, monitor: &Monitor, group: &Group, diagnostics: &Diagnostics) -> Option<Diagnostic> {
     let find = |id: &str| group.iter().find(|(other, ..)| *other == id).map(|(.., monitor)| *monitor);
     let armer_id = monitor.armed_by.as_deref()?;
     let Some(armer) = find(armer_id) else {
         let message = format!("no monitor beside this one has the id {}", quoted(armer_id));
         let advice = "a monitor is armed by one of its own case or, in a schedule, by another there";
-        return Some(mistakes.unknown(message, armer_id, group.iter().map(|(id, ..)| *id), advice));
+        return Some(diagnostics.unknown(message, armer_id, group.iter().map(|(id, ..)| *id), advice));
     };
     let chain = std::iter::successors(Some(armer_id), |id| find(id)?.armed_by.as_deref());
     if chain.take(group.len()).any(|armer| armer == id) {
-        return Some(Complaint::new(
+        return Some(Diagnostic::new(
             "this monitor would have to arm itself",
             "let one in the circle start unarmed",
         ));
     }
     (armer.kind == MonitorKind::Forbidden).then(|| {
         let message = format!("{} is forbidden, so no instance of it can pass", quoted(armer_id));
-        Complaint::new(message, "arm this one by a mandatory or possible monitor")
+        Diagnostic::new(message, "arm this one by a mandatory or possible monitor")
     })
 }
 

@@ -2,24 +2,25 @@
 
 use super::Case;
 use super::matching::CaseIndex;
-use crate::input::{Complaint, Mistakes, limits, quoted};
+use crate::input::{Diagnostic, Diagnostics, limits, quoted};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use std::ops::Range;
 
-pub fn link(cases: &mut [Case], mistakes: &Mistakes) {
+pub fn link(cases: &mut [Case], diagnostics: &Diagnostics) {
     if cases.iter().all(|case| case.written.needs.is_empty()) {
         return;
     }
     let index = CaseIndex::new(cases);
     let (mut links, mut start, mut pairs) = (Vec::new(), 0, 0);
     for rows in cases.chunk_by(Case::shares_written_case) {
-        let needed = needed_by(&rows[0], cases, &index, mistakes);
+        let needed = needed_by(&rows[0], cases, &index, diagnostics);
         pairs += rows.len() * needed.iter().map(Range::len).sum::<usize>();
         if pairs > limits::NEEDS {
             let message = "with tables expanded, `needs` passes the limit of 10 million pairs of cases";
-            let complaint = Complaint::new(message, "let one case need the whole table, and need that case");
-            return mistakes.add(&rows[0].written.place.attribute("needs"), complaint);
+            let diagnostic =
+                Diagnostic::new(message, "let one case need the whole table, and need that case");
+            return diagnostics.add(&rows[0].written.place.attribute("needs"), diagnostic);
         }
         let mut needed: Vec<usize> = needed.into_iter().flatten().collect();
         needed.sort_unstable();
@@ -30,29 +31,29 @@ pub fn link(cases: &mut [Case], mistakes: &Mistakes) {
     for (rows, needed) in links {
         cases[rows].iter_mut().for_each(|case| case.needs.clone_from(&needed));
     }
-    refuse_cycles(cases, mistakes);
+    refuse_cycles(cases, diagnostics);
 }
 
-fn needed_by(case: &Case, cases: &[Case], index: &CaseIndex, mistakes: &Mistakes) -> Vec<Range<usize>> {
+fn needed_by(case: &Case, cases: &[Case], index: &CaseIndex, diagnostics: &Diagnostics) -> Vec<Range<usize>> {
     let find = |id: &String| {
-        let complaint = match index.named(id) {
+        let diagnostic = match index.named(id) {
             Some(needed) if cases[needed.start].schedule <= case.schedule => return Some(needed),
             Some(_) => {
                 let message = format!("the needed case {} is in a schedule that runs later", quoted(id));
-                Complaint::new(message, "name that schedule first")
+                Diagnostic::new(message, "name that schedule first")
             }
             None => {
                 let message = format!("the needed case {} does not exist", quoted(id));
-                mistakes.unknown(message, id, index.ids(), "give the id of a case in this run")
+                diagnostics.unknown(message, id, index.ids(), "give the id of a case in this run")
             }
         };
-        mistakes.add(&case.written.place.attribute("needs"), complaint);
+        diagnostics.add(&case.written.place.attribute("needs"), diagnostic);
         None
     };
     case.written.needs.iter().filter_map(find).collect()
 }
 
-fn refuse_cycles(cases: &[Case], mistakes: &Mistakes) {
+fn refuse_cycles(cases: &[Case], diagnostics: &Diagnostics) {
     let pairs = || {
         cases
             .iter()
@@ -75,7 +76,7 @@ fn refuse_cycles(cases: &[Case], mistakes: &Mistakes) {
                 format!("these cases need each other in a cycle: {}", quoted(&ids.join(", ")))
             }
         };
-        let complaint = Complaint::new(message, "remove one `needs`, so that one of them can start");
-        mistakes.add(&first.written.place.attribute("needs"), complaint);
+        let diagnostic = Diagnostic::new(message, "remove one `needs`, so that one of them can start");
+        diagnostics.add(&first.written.place.attribute("needs"), diagnostic);
     }
 }

@@ -2,16 +2,16 @@
 
 use super::Schedule;
 use super::includes::Draft;
-use crate::input::{Complaint, Mistakes, Place, quoted};
+use crate::input::{Diagnostic, Diagnostics, Place, quoted};
 use crate::record::StepKind;
 use crate::schedule::{
     Action, Block, CAPTURE, Host, Parts, Program, Step, Target, Template, Xfail, all_steps, check_words,
 };
 use std::collections::{HashMap, HashSet};
 
-pub fn check(draft: &Draft, mistakes: &Mistakes) {
+pub fn check(draft: &Draft, diagnostics: &Diagnostics) {
     let schedule = &draft.schedule;
-    let checker = Checker { schedule, mistakes };
+    let checker = Checker { schedule, diagnostics };
     let fixtures = [schedule.fixture.parts(), schedule.each_case.parts()].concat();
     let in_blocks: Vec<&[Step]> = schedule.blocks.values().map(|block| &block.steps[..]).collect();
     let in_cases = || draft.cases.iter().flat_map(|case| case.parts());
@@ -21,7 +21,7 @@ pub fn check(draft: &Draft, mistakes: &Mistakes) {
     let outside_blocks = fixtures.iter().copied().chain(in_cases()).flat_map(all_steps);
     for step in outside_blocks.filter(|step| step.action.kind() == StepKind::Return) {
         let help = "to leave out the rest of a case, put it in an <if>";
-        mistakes.add(&step.place, Complaint::new("<return> ends a block, and this is in none", help));
+        diagnostics.add(&step.place, Diagnostic::new("<return> ends a block, and this is in none", help));
     }
     schedule.drivers.values().for_each(|driver| checker.host(&driver.host, &driver.place));
     for case in &draft.cases {
@@ -32,31 +32,34 @@ pub fn check(draft: &Draft, mistakes: &Mistakes) {
     // Fixtures and blocks may run in any case, so they may name a step anywhere in the schedule.
     checker
         .targets(&[&fixtures[..], &in_blocks].concat(), || Some(everywhere().flat_map(all_steps).collect()));
-    check_rules(draft, mistakes);
+    check_rules(draft, diagnostics);
 }
 
 /// A case names a rule by its id alone, so one schedule cannot have two of one id.
-fn check_rules(draft: &Draft, mistakes: &Mistakes) {
+fn check_rules(draft: &Draft, diagnostics: &Diagnostics) {
     let mut rules = HashMap::new();
     for rule in &draft.schedule.rules {
         if rules.insert(rule.id.as_str(), rule).is_some_and(|first| first.model != rule.model) {
             let message = format!("two models in this schedule have a rule {}", quoted(&rule.id));
-            mistakes
-                .add(&rule.place, Complaint::new(message, "name both schedules on the command line instead"));
+            diagnostics.add(
+                &rule.place,
+                Diagnostic::new(message, "name both schedules on the command line instead"),
+            );
         }
     }
     for case in &draft.cases {
         for id in case.exercises.iter().filter(|id| !rules.contains_key(id.as_str())) {
             let message = format!("unknown rule {}", quoted(id));
-            let complaint = mistakes.unknown(message, id, rules.keys().copied(), "declare it in a <model>");
-            mistakes.add(&case.place.attribute("exercises"), complaint);
+            let diagnostic =
+                diagnostics.unknown(message, id, rules.keys().copied(), "declare it in a <model>");
+            diagnostics.add(&case.place.attribute("exercises"), diagnostic);
         }
     }
 }
 
 struct Checker<'a> {
     schedule: &'a Schedule,
-    mistakes: &'a Mistakes,
+    diagnostics: &'a Diagnostics,
 }
 
 impl<'a> Checker<'a> {
@@ -89,8 +92,8 @@ impl<'a> Checker<'a> {
             (false, true) => ("is not resident", "give it resident=\"schedule\", or run it with `args`"),
             (true, true) | (false, false) => return,
         };
-        let complaint = Complaint::new(format!("the driver {} {what}", quoted(&driver.name)), help);
-        self.mistakes.add(&place.attribute("driver"), complaint);
+        let diagnostic = Diagnostic::new(format!("the driver {} {what}", quoted(&driver.name)), help);
+        self.diagnostics.add(&place.attribute("driver"), diagnostic);
     }
 
     fn host(&self, host: &Option<Template>, place: &Place) {
@@ -112,8 +115,9 @@ impl<'a> Checker<'a> {
         if found.is_none() {
             let message = format!("unknown {kind} {}", quoted(name));
             let advice = format!("declare it with <{kind} name=\"…\">, or include the file that does");
-            let complaint = self.mistakes.unknown(message, name, known.keys().map(String::as_str), &advice);
-            self.mistakes.add(&place.attribute(kind), complaint);
+            let diagnostic =
+                self.diagnostics.unknown(message, name, known.keys().map(String::as_str), &advice);
+            self.diagnostics.add(&place.attribute(kind), diagnostic);
         }
         found
     }
@@ -132,26 +136,26 @@ impl<'a> Checker<'a> {
             && !all_steps(&block.steps).any(returns_value)
         {
             let message = format!("block {} returns no value to capture", quoted(&block.name));
-            self.mistakes
-                .add(&place.attribute(CAPTURE), Complaint::new(message, "end it with <return to=\"…\"/>"));
+            self.diagnostics
+                .add(&place.attribute(CAPTURE), Diagnostic::new(message, "end it with <return to=\"…\"/>"));
         }
         for name in &unknown {
             let message = format!("block {} has no parameter {}", quoted(&block.name), quoted(name));
-            let complaint =
-                self.mistakes.unknown(message, name, names(), "declare it with <param name=\"…\"/>");
-            self.mistakes.add(&place.attribute(name), complaint);
+            let diagnostic =
+                self.diagnostics.unknown(message, name, names(), "declare it with <param name=\"…\"/>");
+            self.diagnostics.add(&place.attribute(name), diagnostic);
         }
         for parameter in &block.parameters {
             let name = &parameter.name;
             let spread = arguments.iter().find(|(given, _)| given == name && parameter.words_name.is_some());
-            if let Some(Err(complaint)) = spread.map(|(_, written)| check_words(written)) {
-                self.mistakes.add(&place.attribute(name), complaint);
+            if let Some(Err(diagnostic)) = spread.map(|(_, written)| check_words(written)) {
+                self.diagnostics.add(&place.attribute(name), diagnostic);
             }
             let is_misspelt = || crate::input::closest(name, unknown.iter().copied()).is_some();
             if parameter.default.is_none() && !is_given(name) && !is_misspelt() {
                 let message = format!("block {} needs the parameter {}", quoted(&block.name), quoted(name));
                 let help = format!("add {name}=\"…\", or give the <param> a `default`");
-                self.mistakes.add(&place.attribute("block"), Complaint::new(message, help));
+                self.diagnostics.add(&place.attribute("block"), Diagnostic::new(message, help));
             }
         }
     }
@@ -167,12 +171,12 @@ impl<'a> Checker<'a> {
         for (step, target, path) in referring {
             let id = path.rsplit('/').next().unwrap_or(path);
             let other_steps = step_counts.get(id).map_or(0, |count| count - usize::from(step.own_id() == id));
-            let (attribute, complaint) = match target {
+            let (attribute, diagnostic) = match target {
                 Target::Service if !services.contains(id) => {
                     let message = format!("no <service> here has the id {}", quoted(path));
                     (
                         "service",
-                        self.mistakes.unknown(
+                        self.diagnostics.unknown(
                             message,
                             id,
                             services.iter().copied(),
@@ -183,11 +187,11 @@ impl<'a> Checker<'a> {
                 Target::Since if other_steps == 0 => {
                     let message = format!("no other step of the case has the id {}", quoted(path));
                     let known = step_counts.keys().copied().filter(|id| *id != step.own_id());
-                    ("since", self.mistakes.unknown(message, id, known, "give an earlier step that id"))
+                    ("since", self.diagnostics.unknown(message, id, known, "give an earlier step that id"))
                 }
                 Target::Service | Target::Since => continue,
             };
-            self.mistakes.add(&step.place.attribute(attribute), complaint);
+            self.diagnostics.add(&step.place.attribute(attribute), diagnostic);
         }
     }
 
@@ -216,7 +220,7 @@ fn targets(step: &Step) -> impl Iterator<Item = (&Step, Target, &str)> {
 }
 
 /// Refuses each row of a table whose cell would switch an `xfail` off with a word such as "no".
-pub fn check_known_problems(cases: &[super::Case], mistakes: &Mistakes) {
+pub fn check_known_problems(cases: &[super::Case], diagnostics: &Diagnostics) {
     for rows in cases.chunk_by(super::Case::shares_written_case).filter(|rows| rows[0].written.has_table()) {
         let written = &rows[0].written;
         let steps = written.parts().into_iter().flat_map(all_steps).map(|step| (&step.xfail, &step.place));
@@ -227,7 +231,7 @@ pub fn check_known_problems(cases: &[super::Case], mistakes: &Mistakes) {
                 Some(format!("in the row {}, {why}", row.id))
             };
             if let Some(message) = rows.iter().find_map(refusal) {
-                mistakes.add(&place.attribute("xfail"), message);
+                diagnostics.add(&place.attribute("xfail"), message);
             }
         }
     }

@@ -1,12 +1,12 @@
 //! Fills in the names of cases, which are fixed before any step runs.
 
 use super::{Case, Plan};
-use crate::input::{Mistakes, quoted};
+use crate::input::{Diagnostics, quoted};
 use crate::schedule::Unset;
 use bytes::Bytes;
 
 /// Fills in what a case's row alone could not, once the starting values are final, and refuses the rest.
-pub fn fill(plan: &mut Plan, mistakes: &Mistakes) {
+pub fn fill(plan: &mut Plan, diagnostics: &Diagnostics) {
     let mut last_refused = None;
     for position in 0..plan.cases.len() {
         let case = &plan.cases[position];
@@ -26,9 +26,9 @@ pub fn fill(plan: &mut Plan, mistakes: &Mistakes) {
                 );
                 let advice = "a case's `name` is filled in at load, and never with a secret; write `$${` for a literal `${`";
                 let columns = case.parameters.iter().map(|(column, _)| &**column);
-                mistakes.add(
+                diagnostics.add(
                     &case.written.place.attribute("name"),
-                    mistakes.unknown(message, &name, columns, advice),
+                    diagnostics.unknown(message, &name, columns, advice),
                 );
             }
         }

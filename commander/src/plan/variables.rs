@@ -1,7 +1,7 @@
 //! Starting values: as declared across a schedule's files, and as expectations and `--set` override them.
 
 use super::{Plan, Schedule};
-use crate::input::{Complaint, Mistakes, Place, quoted};
+use crate::input::{Diagnostic, Diagnostics, Place, quoted};
 use crate::schedule::Variable;
 use std::collections::HashMap;
 
@@ -24,9 +24,9 @@ struct Entry {
 
 impl Declared {
     /// A file's value overrides those of the files that it includes.
-    pub fn add(&mut self, variable: Variable, place: Place, depth: usize, mistakes: &Mistakes) {
+    pub fn add(&mut self, variable: Variable, place: Place, depth: usize, diagnostics: &Diagnostics) {
         if variable.secret {
-            mistakes.hide(variable.value.as_deref().unwrap_or_default());
+            diagnostics.hide(variable.value.as_deref().unwrap_or_default());
         }
         let Some(&index) = self.by_name.get(&variable.name) else {
             self.by_name.insert(variable.name.clone(), self.entries.len());
@@ -46,22 +46,22 @@ impl Declared {
         }
     }
 
-    pub fn finish(self, mistakes: &Mistakes) -> Vec<Variable> {
+    pub fn finish(self, diagnostics: &Diagnostics) -> Vec<Variable> {
         for Entry { variable, place, conflicting, .. } in &self.entries {
             let Some(conflicting) = conflicting else { continue };
             let message = format!("{} has two starting values", quoted(&variable.name));
             let help = format!("remove this one or the one at {place}");
-            mistakes.add(&conflicting.attribute("name"), Complaint::new(message, help));
+            diagnostics.add(&conflicting.attribute("name"), Diagnostic::new(message, help));
         }
         self.entries.into_iter().map(|entry| entry.variable).collect()
     }
 }
 
-pub fn apply_settings(settings: &[(String, String)], schedules: &mut [Schedule], mistakes: &Mistakes) {
+pub fn apply_settings(settings: &[(String, String)], schedules: &mut [Schedule], diagnostics: &Diagnostics) {
     for (name, value) in settings {
-        if let Err(complaint) = set(name, value, schedules, mistakes) {
-            mistakes
-                .add_unplaced(Complaint { message: format!("--set: {}", complaint.message), ..complaint });
+        if let Err(diagnostic) = set(name, value, schedules, diagnostics) {
+            diagnostics
+                .add_unplaced(Diagnostic { message: format!("--set: {}", diagnostic.message), ..diagnostic });
         }
     }
 }
@@ -71,8 +71,8 @@ pub fn set(
     name: &str,
     value: &str,
     schedules: &mut [Schedule],
-    mistakes: &Mistakes,
-) -> Result<(), Complaint> {
+    diagnostics: &Diagnostics,
+) -> Result<(), Diagnostic> {
     let mut is_declared = false;
     for Schedule { variables, .. } in schedules.iter_mut() {
         let covering = || variables.iter().filter(|variable| variable.covers(name));
@@ -82,7 +82,7 @@ pub fn set(
         is_declared = true;
         let (shared, secret) = (covering().any(|it| it.shared), covering().any(|it| it.secret));
         if secret {
-            mistakes.hide(value);
+            diagnostics.hide(value);
         }
         let given = Variable { name: name.to_owned(), value: Some(value.to_owned()), shared, secret };
         match variables.iter_mut().find(|variable| variable.name == name) {
@@ -95,16 +95,16 @@ pub fn set(
     }
     let known = schedules.iter().flat_map(|schedule| &schedule.variables).map(|variable| &*variable.name);
     let message = format!("no schedule declares a variable {}", quoted(name));
-    Err(mistakes.unknown(message, name, known, "declare it with <variable name=\"…\"/>"))
+    Err(diagnostics.unknown(message, name, known, "declare it with <variable name=\"…\"/>"))
 }
 
 /// An id names files and is typed in commands, so it cannot be masked.
-pub fn refuse_secret_ids(plan: &Plan, mistakes: &Mistakes) {
+pub fn refuse_secret_ids(plan: &Plan, diagnostics: &Diagnostics) {
     let (secrets, _) = plan.starting_secrets().distinct_and_short();
     let mut rows = plan.cases.iter().filter(|case| case.written.has_table());
     if let Some(row) = rows.find(|row| secrets.are_in(&row.id.as_bytes()[row.written.id.len()..])) {
-        let complaint =
-            Complaint::new("an id in this table holds a secret", "give that column another heading");
-        mistakes.add(&row.written.tables[0].place, complaint);
+        let diagnostic =
+            Diagnostic::new("an id in this table holds a secret", "give that column another heading");
+        diagnostics.add(&row.written.tables[0].place, diagnostic);
     }
 }

@@ -118,7 +118,8 @@ pub enum Event {
         message: String,
     },
     /// The commander could not do its own work, which fails the run.
-    Trouble {
+    #[serde(rename = "trouble")]
+    InternalError {
         message: String,
     },
     /// The run was told to stop from outside.

@@ -90,7 +90,7 @@ impl Results {
             Event::QuestionWithdrawn { .. } => {}
             Event::Operator(what) => self.actions.push(Timed { time, what }),
             Event::Notice { message } => self.notices.push(Timed { time, what: message }),
-            Event::Trouble { message } => self.troubles.push(Timed { time, what: message }),
+            Event::InternalError { message } => self.internal_errors.push(Timed { time, what: message }),
             Event::Stopping { reason } => self.note_stop(time, reason),
             Event::Interrupted { reason } => {
                 self.abort_open_work(time, &reason)?;

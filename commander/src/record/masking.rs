@@ -49,7 +49,7 @@ impl Event {
                 visit_question(&mut asked.asks, visit);
             }
             Self::Operator(action) => action.text.iter_mut().for_each(visit),
-            Self::Notice { message } | Self::Trouble { message } => visit(message),
+            Self::Notice { message } | Self::InternalError { message } => visit(message),
             Self::AttemptStarted { .. }
             | Self::PlanComplete
             | Self::Paused { .. }

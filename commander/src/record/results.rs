@@ -37,7 +37,7 @@ pub struct Results {
     pub(super) pause_inference: PauseInference,
     /// Notices, and each stop, interruption and resumption.
     pub notices: Vec<Timed<String>>,
-    pub troubles: Vec<Timed<String>>,
+    pub internal_errors: Vec<Timed<String>>,
     /// Why the run did not go on to its end, unless it has been resumed since.
     pub stopped: Option<String>,
     pub finished: bool,

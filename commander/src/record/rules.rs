@@ -217,7 +217,7 @@ impl Results {
             RunVerdict::Aborted
         } else if self.cases.iter().any(|case| case.verdict.fails_run())
             || self.schedule_failures().next().is_some()
-            || !self.troubles.is_empty()
+            || !self.internal_errors.is_empty()
             || self.tested_nothing()
         {
             RunVerdict::Failed

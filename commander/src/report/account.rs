@@ -83,7 +83,7 @@ impl Account {
         if results.tested_nothing() {
             account.words("reason", TESTED_NOTHING);
         }
-        account.list("trouble", results.troubles.iter().map(|trouble| trouble.what.clone()));
+        account.list("trouble", results.internal_errors.iter().map(|trouble| trouble.what.clone()));
         account.words("stopped", results.stopped.as_deref().unwrap_or_default());
         account
     }

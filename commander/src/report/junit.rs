@@ -80,7 +80,7 @@ fn suites(results: &Results) -> Vec<(&str, Vec<Test<'_>>)> {
         case.attempts.last().into_iter().for_each(|attempt| add_imported(results, attempt, tests));
     }
     let mut own: Vec<_> = results
-        .troubles
+        .internal_errors
         .iter()
         .map(|trouble| Test::Run { name: "trouble", message: &trouble.what })
         .collect();

@@ -31,7 +31,7 @@ impl RunSummary {
     pub fn of(folder: &RunFolder, results: &Results) -> Self {
         let fixtures = Failure::of_fixtures(results)
             .map(|failure| format!("{}: {}", failure.subject(), failure.reason()));
-        let troubles = results.troubles.iter().map(|trouble| trouble.what.clone());
+        let troubles = results.internal_errors.iter().map(|trouble| trouble.what.clone());
         let settings = results.header.invocation.settings.iter();
         Self {
             folder: folder.shown().to_string_lossy().into(),

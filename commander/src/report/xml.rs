@@ -269,7 +269,7 @@ impl<W: Write> Record<'_, W> {
             xml.optional("case", action.case.as_deref()).optional("step", action.at.as_deref());
             xml.holding(action.text.as_deref().unwrap_or_default())?;
         }
-        for (element, entries) in [("notice", &results.notices), ("trouble", &results.troubles)] {
+        for (element, entries) in [("notice", &results.notices), ("trouble", &results.internal_errors)] {
             for entry in entries {
                 xml.tag(element).time("time", results.clock(entry.time)).holding(&entry.what)?;
             }

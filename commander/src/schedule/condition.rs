@@ -3,7 +3,7 @@
 use super::late::{fill_and_parse, fill_text};
 use super::{FromAttribute, Late, Lookup, Template, Unresolved, ValuePattern};
 use crate::expression::{Arithmetic, Condition, Expression, Number};
-use crate::input::{Complaint, quoted};
+use crate::input::{Diagnostic, quoted};
 
 /// The condition of a `<check>`, `<wait>` or `<hold>`, with the unit of the value that it measures.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -79,7 +79,7 @@ impl Around {
 
 impl Limit {
     /// Also returns its value, unless that has to be filled in.
-    pub(super) fn parse(text: &str) -> Result<(Self, Option<Number>), Complaint> {
+    pub(super) fn parse(text: &str) -> Result<(Self, Option<Number>), Diagnostic> {
         Ok(match Late::parse(text)? {
             Late::Known(number) => (Self::Written(Template::parse(text)?), Some(number)),
             Late::Filled(template) => (Self::Written(*template), None),

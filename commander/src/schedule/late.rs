@@ -2,7 +2,7 @@
 
 use super::{Lookup, Template, Unset};
 use crate::expression::Number;
-use crate::input::{self, Complaint, quoted};
+use crate::input::{self, Diagnostic, quoted};
 use std::time::Duration;
 
 /// A type that can be parsed from the text of an attribute.
@@ -33,7 +33,7 @@ impl From<Unset> for Unresolved {
 }
 
 impl<T: FromAttribute + Clone> Late<T> {
-    pub fn parse(text: &str) -> Result<Self, Complaint> {
+    pub fn parse(text: &str) -> Result<Self, Diagnostic> {
         if text.contains("${") {
             return Ok(Self::Filled(Box::new(Template::parse(text)?)));
         }

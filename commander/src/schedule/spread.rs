@@ -3,17 +3,17 @@
 use super::template::WrittenWords;
 use super::{Lookup, Template, Unresolved, words};
 use crate::expression::Value;
-use crate::input::Complaint;
+use crate::input::Diagnostic;
 use bytes::Bytes;
 
 /// Refuses an argument or a default that is neither a list nor words of a command.
-pub fn check_words(written: &Template) -> Result<(), Complaint> {
+pub fn check_words(written: &Template) -> Result<(), Diagnostic> {
     if is_list(written, written.as_written().as_bytes()) {
         return Ok(());
     }
-    words::split(written.as_written()).map(drop).map_err(|complaint| Complaint {
-        message: format!("the block passes this on as words, but {}", complaint.message),
-        ..complaint
+    words::split(written.as_written()).map(drop).map_err(|diagnostic| Diagnostic {
+        message: format!("the block passes this on as words, but {}", diagnostic.message),
+        ..diagnostic
     })
 }
 
@@ -25,7 +25,7 @@ pub fn keep_words(written: &Template, value: &[u8], lookup: &Lookup) -> Result<O
     }
     let mut words = Vec::new();
     for word in
-        words::split(written.as_written()).map_err(|complaint| Unresolved::Invalid(complaint.message))?
+        words::split(written.as_written()).map_err(|diagnostic| Unresolved::Invalid(diagnostic.message))?
     {
         words.extend(word.fill_words(lookup)?);
     }

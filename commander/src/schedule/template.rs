@@ -2,7 +2,7 @@
 
 use crate::expression::{EvaluationError, Value, look_up, read_path};
 use crate::input::limits::NESTING;
-use crate::input::{Complaint, quoted};
+use crate::input::{Diagnostic, quoted};
 use bytes::Bytes;
 use lean_string::LeanString;
 use std::borrow::Cow;
@@ -32,12 +32,12 @@ impl Template {
     /// What follows a name to make its value several words, as in `${args...}`.
     pub const SPREAD: &str = "...";
 
-    pub fn parse(text: &str) -> Result<Self, Complaint> {
+    pub fn parse(text: &str) -> Result<Self, Diagnostic> {
         check(text, false, 0).map(|()| Self(text.into()))
     }
 
     /// Like [`parse`](Self::parse), but for text that stands for words, in which `${name...}` is allowed.
-    pub fn parse_words(text: &str) -> Result<Self, Complaint> {
+    pub fn parse_words(text: &str) -> Result<Self, Diagnostic> {
         check(text, true, 0).map(|()| Self(text.into()))
     }
 
@@ -116,25 +116,25 @@ impl Unset {
     }
 }
 
-fn check(text: &str, allows_spread: bool, depth: usize) -> Result<(), Complaint> {
+fn check(text: &str, allows_spread: bool, depth: usize) -> Result<(), Diagnostic> {
     const ESCAPE: &str = "write `${name}` for a value, or `$${` for a literal `${`";
     for piece in pieces(text) {
         let written = |name: &str| quoted(&format!("${{{name}}}"));
         match piece {
             Piece::Text(_) => {}
             Piece::Unclosed(rest) => {
-                return Err(Complaint::new("`${` is never closed", ESCAPE).at(text.len() - rest.len()));
+                return Err(Diagnostic::new("`${` is never closed", ESCAPE).at(text.len() - rest.len()));
             }
             Piece::Name(name) if !is_name(name.strip_suffix(SPREAD).unwrap_or(name)) => {
-                return Err(Complaint::new(format!("{} is not the name of a value", written(name)), ESCAPE));
+                return Err(Diagnostic::new(format!("{} is not the name of a value", written(name)), ESCAPE));
             }
             Piece::Name(name) if name.ends_with(SPREAD) && !allows_spread => {
                 let message = format!("{} stands for several words, where only one can stand", written(name));
                 let help = "make it a word of its own in `run` or `args`, or leave out the dots";
-                return Err(Complaint::new(message, help));
+                return Err(Diagnostic::new(message, help));
             }
             Piece::Name(_) if depth == NESTING => {
-                return Err(Complaint::new(format!("`${{…}}` is nested more than {NESTING} deep"), ESCAPE));
+                return Err(Diagnostic::new(format!("`${{…}}` is nested more than {NESTING} deep"), ESCAPE));
             }
             Piece::Name(name) => check(name, false, depth + 1)?,
         }

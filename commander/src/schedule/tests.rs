@@ -44,8 +44,8 @@ proptest! {
 
     #[test]
     fn a_complaint_points_inside_the_text(text in r#"[a1é '"\\|${}(=:-]{0,12}"#) {
-        for complaint in [words::environment(&text).err(), Template::parse(&text).err()].into_iter().flatten() {
-            prop_assert!(complaint.offset.is_none_or(|offset| text.is_char_boundary(offset)));
+        for diagnostic in [words::environment(&text).err(), Template::parse(&text).err()].into_iter().flatten() {
+            prop_assert!(diagnostic.offset.is_none_or(|offset| text.is_char_boundary(offset)));
         }
     }
 

@@ -4,15 +4,15 @@
 
 use super::template::closing_brace;
 use super::{Argument, Template};
-use crate::input::{Complaint, quoted};
+use crate::input::{Diagnostic, quoted};
 use std::collections::HashSet;
 
-pub fn split(text: &str) -> Result<Vec<Template>, Complaint> {
+pub fn split(text: &str) -> Result<Vec<Template>, Diagnostic> {
     split_with(text, |_, word| parse_word(word))
 }
 
 /// A word may be `${name...}` as a whole, but cannot have that as a part.
-fn parse_word(word: &str) -> Result<Template, Complaint> {
+fn parse_word(word: &str) -> Result<Template, Diagnostic> {
     let template = Template::parse_words(word)?;
     if word.contains(Template::SPREAD) && template.spread_name().is_none() {
         Template::parse(word)
@@ -22,12 +22,12 @@ fn parse_word(word: &str) -> Result<Template, Complaint> {
 }
 
 /// The words of a call. One that starts with an unquoted name and `=` is a named argument.
-pub fn arguments(text: &str) -> Result<Vec<Argument>, Complaint> {
+pub fn arguments(text: &str) -> Result<Vec<Argument>, Diagnostic> {
     let mut names = HashSet::new();
     split_with(text, |written, word| {
         let name = argument_name(written);
         if let Some(name) = name.filter(|name| !names.insert(name.to_string())) {
-            return Err(Complaint::new(
+            return Err(Diagnostic::new(
                 format!("the argument {} is given twice", quoted(name)),
                 "keep one of the two",
             ));
@@ -48,15 +48,15 @@ pub fn argument_name(word: &str) -> Option<&str> {
 /// `parse` is given each word as it is written, and with its quotes taken off.
 fn split_with<T>(
     text: &str,
-    mut parse: impl FnMut(&str, &str) -> Result<T, Complaint>,
-) -> Result<Vec<T>, Complaint> {
+    mut parse: impl FnMut(&str, &str) -> Result<T, Diagnostic>,
+) -> Result<Vec<T>, Diagnostic> {
     let mut words = Vec::new();
     let mut rest = text.trim_start_matches(is_blank);
     while !rest.is_empty() {
         let start = rest;
-        let word = next_word(&mut rest).map_err(|complaint| complaint.at(text.len() - rest.len()))?;
+        let word = next_word(&mut rest).map_err(|diagnostic| diagnostic.at(text.len() - rest.len()))?;
         let written = &start[..start.len() - rest.len()];
-        words.push(parse(written, &word).map_err(|complaint| Complaint { offset: None, ..complaint })?);
+        words.push(parse(written, &word).map_err(|diagnostic| Diagnostic { offset: None, ..diagnostic })?);
         rest = rest.trim_start_matches(is_blank);
     }
     words.shrink_to_fit();
@@ -64,30 +64,33 @@ fn split_with<T>(
 }
 
 /// A program and its arguments.
-pub fn command(text: &str) -> Result<Vec<Template>, Complaint> {
+pub fn command(text: &str) -> Result<Vec<Template>, Diagnostic> {
     let words = split(text)?;
     let program = words.first().map_or("", Template::as_written);
     if program.is_empty() {
-        return Err(Complaint::new("the command names no program", "start it with the program to run"));
+        return Err(Diagnostic::new("the command names no program", "start it with the program to run"));
     }
     if program.split_once('=').is_some_and(|(name, _)| is_environment_name(name)) {
-        return Err(Complaint::new("the command starts with a setting, not a program", "move it into `env`"));
+        return Err(Diagnostic::new(
+            "the command starts with a setting, not a program",
+            "move it into `env`",
+        ));
     }
     Ok(words)
 }
 
 /// Words of the form `NAME=value`.
-pub fn environment(text: &str) -> Result<Vec<(String, Template)>, Complaint> {
+pub fn environment(text: &str) -> Result<Vec<(String, Template)>, Diagnostic> {
     let mut settings: Vec<(String, Template)> = Vec::new();
     for word in split(text)? {
         let Some((name, value)) =
             word.as_written().split_once('=').filter(|(name, _)| is_environment_name(name))
         else {
             let message = format!("{} is not of the form NAME=value", quoted(word.as_written()));
-            return Err(Complaint::new(message, "quote a value that has spaces: env=\"A='two words' B=2\""));
+            return Err(Diagnostic::new(message, "quote a value that has spaces: env=\"A='two words' B=2\""));
         };
         if settings.iter().any(|(earlier, _)| earlier == name) {
-            return Err(Complaint::new(format!("{} is set twice", quoted(name)), "keep one of the two"));
+            return Err(Diagnostic::new(format!("{} is set twice", quoted(name)), "keep one of the two"));
         }
         settings.push((name.to_owned(), Template::parse(value)?));
     }
@@ -107,7 +110,7 @@ fn is_blank(character: char) -> bool {
 }
 
 /// Takes the next word from `rest`. On an error, `rest` is left at the place of the mistake.
-fn next_word(rest: &mut &str) -> Result<String, Complaint> {
+fn next_word(rest: &mut &str) -> Result<String, Diagnostic> {
     let mut word = String::new();
     let mut open_quote: Option<(char, &str)> = None;
     while let Some(character) = rest.chars().next() {
@@ -134,7 +137,7 @@ fn next_word(rest: &mut &str) -> Result<String, Complaint> {
             (None, '\'' | '"') => open_quote = Some((character, *rest)),
             (None, '\\') => {
                 let dangling =
-                    || Complaint::new("a backslash ends the text", "write `\\\\` for a literal one");
+                    || Diagnostic::new("a backslash ends the text", "write `\\\\` for a literal one");
                 let escaped = after.chars().next().ok_or_else(dangling)?;
                 length += escaped.len_utf8();
                 word.push(escaped);
@@ -148,22 +151,22 @@ fn next_word(rest: &mut &str) -> Result<String, Complaint> {
     }
     let Some((quote, opened_at)) = open_quote else { return Ok(word) };
     *rest = opened_at;
-    Err(Complaint::new(
+    Err(Diagnostic::new(
         "this quote is never closed",
         format!("close it, or write `\\{quote}` for a literal one"),
     ))
 }
 
-fn shell_syntax(syntax: &str) -> Complaint {
+fn shell_syntax(syntax: &str) -> Diagnostic {
     let message = format!("{} is shell syntax, and no shell runs this command", quoted(syntax));
-    Complaint::new(message, "use a <shell> step, or quote it to pass it on as text")
+    Diagnostic::new(message, "use a <shell> step, or quote it to pass it on as text")
 }
 
-fn shell_variable(after_dollar: &str) -> Complaint {
+fn shell_variable(after_dollar: &str) -> Diagnostic {
     let name = after_dollar.split(|next: char| !starts_a_name(next) && !next.is_ascii_digit()).next();
     let name = name.unwrap_or_default();
     let help = format!(
         "write `${{{name}}}` for a variable or `${{env.{name}}}` for the environment, or use <shell>"
     );
-    Complaint { help: Some(help), ..shell_syntax(&format!("${name}")) }
+    Diagnostic { help: Some(help), ..shell_syntax(&format!("${name}")) }
 }

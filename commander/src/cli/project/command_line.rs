@@ -2,8 +2,8 @@
 
 use super::file::{OptionKey, Options, ProjectFile, SCHEDULES, key_of};
 use super::supplied::Project;
-use crate::cli::outcome::Refusal;
-use crate::input::{Input, Mistakes, printable, quoted};
+use crate::cli::outcome::CliError;
+use crate::input::{Diagnostics, Input, printable, quoted};
 use crate::record::{Header, RunFolder};
 use clap::error::ErrorKind;
 use clap::parser::ValueSource;
@@ -55,7 +55,7 @@ impl ProjectArgs {
 
 /// Adds the project's options to `words`, which begin with the program and the subcommand. `definition` gives the
 /// whole command line's definition. If the words are wrong in themselves, they are left for the parser to explain.
-pub fn complete(words: &mut Vec<OsString>, definition: fn() -> Command) -> Result<Option<Project>, Refusal> {
+pub fn complete(words: &mut Vec<OsString>, definition: fn() -> Command) -> Result<Option<Project>, CliError> {
     let Some(name) = SUBCOMMANDS.into_iter().find(|name| words.get(1).is_some_and(|word| word == name))
     else {
         return Ok(None);
@@ -78,13 +78,13 @@ pub fn complete(words: &mut Vec<OsString>, definition: fn() -> Command) -> Resul
     let subcommand = |name| root.find_subcommand(name).expect("a known subcommand").clone();
     let input = Input::read(&path)
         .map_err(|cause| format!("cannot read {}: {cause}", printable(&path.to_string_lossy())))?;
-    let mistakes = Mistakes::default();
+    let diagnostics = Diagnostics::default();
     let folder = path.parent().unwrap_or(Path::new("")).to_owned();
-    let file = ProjectFile::read(&input, &folder, subcommand("run"), &mistakes);
+    let file = ProjectFile::read(&input, &folder, subcommand("run"), &diagnostics);
     let mut line = CommandLine { definition: subcommand(name), matches, words: &words[2..] };
-    let layers = layers(file, &arguments.presets, &input, &mistakes);
-    let texts = mistakes.texts();
-    let mut options = line.compatible(mistakes.or(layers)?);
+    let layers = layers(file, &arguments.presets, &input, &diagnostics);
+    let texts = diagnostics.texts();
+    let mut options = line.compatible(diagnostics.or(layers)?);
     let schedules = options.get(&OptionKey { option: SCHEDULES.into(), name: None });
     let own_schedules = schedules.into_iter().flatten().map(|value| PathBuf::from(&value.word)).collect();
     let earlier = line.earlier_run();
@@ -104,7 +104,7 @@ pub fn complete(words: &mut Vec<OsString>, definition: fn() -> Command) -> Resul
 }
 
 /// The defaults, overridden by each preset in turn. The options that override come last.
-fn layers(file: ProjectFile, presets: &[String], input: &Input, mistakes: &Mistakes) -> Options {
+fn layers(file: ProjectFile, presets: &[String], input: &Input, diagnostics: &Diagnostics) -> Options {
     let mut options = file.defaults;
     for name in presets {
         match file.presets.get(name) {
@@ -112,11 +112,11 @@ fn layers(file: ProjectFile, presets: &[String], input: &Input, mistakes: &Mista
                 options.retain(|key, _| !preset.contains_key(key));
                 options.extend(preset.clone());
             }
-            None if !mistakes.is_empty() => {}
+            None if !diagnostics.is_empty() => {}
             None => {
                 let message = format!("{} has no preset {}", input.shown, quoted(name));
                 let advice = format!("add it under [presets.{name}]");
-                mistakes.add_unplaced(mistakes.unknown(
+                diagnostics.add_unplaced(diagnostics.unknown(
                     message,
                     name,
                     file.presets.keys().map(String::as_str),

@@ -1,6 +1,8 @@
 //! Reads and checks a project file, including the presets that are not in use.
 
-use crate::input::{Complaint, Input, Mistakes, Place, TomlContent, TomlEntry, TomlValue, quoted, read_toml};
+use crate::input::{
+    Diagnostic, Diagnostics, Input, Place, TomlContent, TomlEntry, TomlValue, quoted, read_toml,
+};
 use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, Command, ValueHint};
 use indexmap::IndexMap;
@@ -45,12 +47,12 @@ pub struct OptionValue {
 
 impl ProjectFile {
     /// `run` is that subcommand's definition, and `folder` is what the file's paths are relative to.
-    pub fn read(input: &Input, folder: &Path, run: Command, mistakes: &Mistakes) -> Self {
-        let mut reader = Reader { run, folder, preset: None, mistakes };
-        let entries = read_toml(input, mistakes).unwrap_or_default();
+    pub fn read(input: &Input, folder: &Path, run: Command, diagnostics: &Diagnostics) -> Self {
+        let mut reader = Reader { run, folder, preset: None, diagnostics };
+        let entries = read_toml(input, diagnostics).unwrap_or_default();
         let (presets, defaults): (Vec<_>, Vec<_>) = entries.iter().partition(|entry| entry.key == PRESETS);
         let mut file = Self { defaults: reader.options(defaults), presets: IndexMap::new() };
-        let table = |entry| table(entry, "begin each preset with a line such as [presets.ci]", mistakes);
+        let table = |entry| table(entry, "begin each preset with a line such as [presets.ci]", diagnostics);
         for preset in presets.into_iter().flat_map(table) {
             reader.preset = Some(preset.key.clone());
             file.presets.insert(preset.key.clone(), reader.options(table(preset)));
@@ -59,11 +61,11 @@ impl ProjectFile {
     }
 }
 
-fn table<'a>(entry: &'a TomlEntry, help: &str, mistakes: &Mistakes) -> &'a [TomlEntry] {
+fn table<'a>(entry: &'a TomlEntry, help: &str, diagnostics: &Diagnostics) -> &'a [TomlEntry] {
     if let TomlContent::Table(entries) = &entry.value.content {
         return entries;
     }
-    mistakes.add(&entry.place, Complaint::new(format!("{} must be a table", quoted(&entry.key)), help));
+    diagnostics.add(&entry.place, Diagnostic::new(format!("{} must be a table", quoted(&entry.key)), help));
     &[]
 }
 
@@ -71,7 +73,7 @@ struct Reader<'a> {
     run: Command,
     folder: &'a Path,
     preset: Option<String>,
-    mistakes: &'a Mistakes,
+    diagnostics: &'a Diagnostics,
 }
 
 impl Reader<'_> {
@@ -81,7 +83,7 @@ impl Reader<'_> {
             let Some(argument) = self.argument(entry) else { continue };
             if BY_NAME.contains(&&*entry.key) {
                 let help = format!("write {} = {{ NAME = \"VALUE\" }}", entry.key);
-                self.named_values(&entry.key, "", table(entry, &help, self.mistakes), &mut options);
+                self.named_values(&entry.key, "", table(entry, &help, self.diagnostics), &mut options);
                 continue;
             }
             let values = self.values(&argument, entry);
@@ -99,16 +101,16 @@ impl Reader<'_> {
         if let Some(argument) = offered().find(|argument| key_of(argument) == key) {
             return Some(argument.clone());
         }
-        let complaint = if COMMAND_LINE_ONLY.contains(&&**key) {
+        let diagnostic = if COMMAND_LINE_ONLY.contains(&&**key) {
             let help =
                 format!("give --{key} on the command line; a preset begins with a line such as [presets.ci]");
-            Complaint::new(format!("{} cannot be set in a project file", quoted(key)), help)
+            Diagnostic::new(format!("{} cannot be set in a project file", quoted(key)), help)
         } else {
             let known = offered().map(key_of).chain(self.preset.is_none().then_some(PRESETS));
             let advice = "the keys are `schedules`, `presets` and the long options of `commander run --help`";
-            self.mistakes.unknown(format!("unknown key {}", quoted(key)), key, known, advice)
+            self.diagnostics.unknown(format!("unknown key {}", quoted(key)), key, known, advice)
         };
-        self.mistakes.add(place, complaint);
+        self.diagnostics.add(place, diagnostic);
         None
     }
 
@@ -125,12 +127,12 @@ impl Reader<'_> {
                 }
                 TomlContent::List(_) => {
                     let message = format!("{} takes one value, not a list", quoted(&name));
-                    self.mistakes.add(place, Complaint::new(message, "put the whole value in quotes"));
+                    self.diagnostics.add(place, Diagnostic::new(message, "put the whole value in quotes"));
                     continue;
                 }
             };
             if name.is_empty() || name.contains('=') {
-                self.mistakes.add(place, "a name can neither be empty nor hold `=`".to_owned());
+                self.diagnostics.add(place, "a name can neither be empty nor hold `=`".to_owned());
             }
             let word = format!("--{option}={name}={text}").into();
             let value = OptionValue { word, text, place: place.clone(), preset: self.preset.clone() };
@@ -138,8 +140,8 @@ impl Reader<'_> {
                 .insert(OptionKey { option: option.into(), name: Some(name.clone()) }, vec![value])
                 .is_some()
             {
-                self.mistakes
-                    .add(place, Complaint::new(format!("{} is given twice", quoted(&name)), "keep one"));
+                self.diagnostics
+                    .add(place, Diagnostic::new(format!("{} is given twice", quoted(&name)), "keep one"));
             }
         }
     }
@@ -151,20 +153,20 @@ impl Reader<'_> {
         };
         let read = |item: &TomlValue| {
             let value = self.value(argument, item);
-            value.map_err(|complaint| self.mistakes.add(&item.place, complaint)).ok().flatten()
+            value.map_err(|diagnostic| self.diagnostics.add(&item.place, diagnostic)).ok().flatten()
         };
         items.iter().filter_map(read).collect()
     }
 
     /// `false` gives no value, so that a preset can switch any default off.
-    fn value(&mut self, argument: &Arg, item: &TomlValue) -> Result<Option<OptionValue>, Complaint> {
+    fn value(&mut self, argument: &Arg, item: &TomlValue) -> Result<Option<OptionValue>, Diagnostic> {
         let key = key_of(argument);
         let counts = argument.get_num_args().unwrap_or_default();
         let (word, text) = match &item.content {
             TomlContent::Flag(false) => return Ok(None),
             TomlContent::Flag(true) if counts.min_values() == 0 => (format!("--{key}").into(), String::new()),
             _ if !counts.takes_values() => {
-                return Err(Complaint::new(
+                return Err(Diagnostic::new(
                     format!("`{key}` is a switch"),
                     "write true or false, without quotes",
                 ));
@@ -172,7 +174,7 @@ impl Reader<'_> {
             TomlContent::Text(text) => (self.word(argument, text), text.clone()),
             TomlContent::Flag(true) | TomlContent::List(_) | TomlContent::Table(_) => {
                 let help = format!("give it what --{key} takes on the command line, as text or as a number");
-                return Err(Complaint::new(format!("`{key}` cannot have this kind of value"), help));
+                return Err(Diagnostic::new(format!("`{key}` cannot have this kind of value"), help));
             }
         };
         if let Some(error) =
@@ -186,7 +188,7 @@ impl Reader<'_> {
                     format!("choose one of {}", choices.iter().map(|choice| choice.get_name()).join(", "))
                 }
             };
-            return Err(Complaint::new(format!("`{key}` cannot be {}", quoted(&text)), help));
+            return Err(Diagnostic::new(format!("`{key}` cannot be {}", quoted(&text)), help));
         }
         Ok(Some(OptionValue { word, text, place: item.place.clone(), preset: self.preset.clone() }))
     }
@@ -210,8 +212,8 @@ impl Reader<'_> {
             let error = self.parse(others.iter().take(1).chain([value]).map(|value| &value.word));
             if error.is_some_and(|error| error.kind() == ErrorKind::ArgumentConflict) {
                 let message = format!("`{}` cannot be used with `{}`", entry.key, key.option);
-                self.mistakes
-                    .add(&entry.place, Complaint::new(message, "move one of them into a preset of its own"));
+                self.diagnostics
+                    .add(&entry.place, Diagnostic::new(message, "move one of them into a preset of its own"));
             }
         }
     }

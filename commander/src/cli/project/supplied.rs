@@ -1,8 +1,8 @@
 //! The options that a project file has supplied to a command, checked against the schedules.
 
 use super::file::{Options, SCHEDULES};
-use crate::cli::outcome::Refusal;
-use crate::input::{Complaint, Input, Mistakes, SourceText, list, quoted};
+use crate::cli::outcome::CliError;
+use crate::input::{Diagnostic, Diagnostics, Input, SourceText, list, quoted};
 use crate::plan::{self, Plan, Request, Selection};
 use crate::record::ProjectInfo;
 use std::cell::LazyCell;
@@ -41,32 +41,33 @@ impl Project {
         format!("--set {name}")
     }
 
-    pub(super) fn check_files(&self) -> Result<(), Mistakes> {
-        let mistakes = Mistakes::default();
+    pub(super) fn check_files(&self) -> Result<(), Diagnostics> {
+        let diagnostics = Diagnostics::default();
         let files =
             self.options.iter().filter(|(key, _)| [SCHEDULES, "expectations"].contains(&&*key.option));
         for value in files.flat_map(|(_, values)| values) {
             if let Err(cause) = self.folder.join(&value.text).metadata() {
                 let message = format!("cannot read {}: {cause}", quoted(&value.text));
-                mistakes.add(&value.place, Complaint::new(message, "a path is relative to the project file"));
+                diagnostics
+                    .add(&value.place, Diagnostic::new(message, "a path is relative to the project file"));
             }
         }
-        mistakes.or(())
+        diagnostics.or(())
     }
 
     /// Call this when `request` has failed to load. A setting for another of the project's schedules is removed from
     /// it, and one that no schedule declares is a mistake. Returns whether any was removed.
-    pub fn drop_foreign_settings(&mut self, request: &mut Request) -> Result<bool, Refusal> {
+    pub fn drop_foreign_settings(&mut self, request: &mut Request) -> Result<bool, CliError> {
         if !self.options.keys().any(|key| key.option == "set") {
             return Ok(false);
         }
         let Some(plan) = load(&request.schedules) else { return Ok(false) };
-        let (whole, mistakes) = (LazyCell::new(|| load(&self.own_schedules)), Mistakes::default());
+        let (whole, diagnostics) = (LazyCell::new(|| load(&self.own_schedules)), Diagnostics::default());
         let before = request.settings.len();
         self.options.retain(|key, values| {
             let Some(name) = key.name.as_ref().filter(|_| key.option == "set") else { return true };
             if plan.is_secret(name) {
-                mistakes.hide(&values[0].text);
+                diagnostics.hide(&values[0].text);
             }
             if plan.declares(name) {
                 return true;
@@ -79,11 +80,11 @@ impl Project {
                 let message = format!("no schedule declares a variable {}", quoted(name));
                 let advice =
                     "declare it with <variable name=\"…\"/>, or run without this file by --no-project";
-                mistakes.add(&values[0].place, mistakes.unknown(message, name, known, advice));
+                diagnostics.add(&values[0].place, diagnostics.unknown(message, name, known, advice));
             }
             false
         });
-        Ok(mistakes.or(request.settings.len() < before)?)
+        Ok(diagnostics.or(request.settings.len() < before)?)
     }
 
     /// Whether the schedules are only some of the project's, and the expectations are sound for all of those together.
@@ -101,8 +102,8 @@ impl Project {
 
     /// Points at each of the file's selectors that matches no case. A skipped tag that only another of the project's
     /// schedules has is no mistake, and is removed from `selection`.
-    pub fn check_selectors(&self, plan: &Plan, selection: &mut Selection) -> Result<(), Mistakes> {
-        let (whole, mistakes) = (LazyCell::new(|| load(&self.own_schedules)), Mistakes::default());
+    pub fn check_selectors(&self, plan: &Plan, selection: &mut Selection) -> Result<(), Diagnostics> {
+        let (whole, diagnostics) = (LazyCell::new(|| load(&self.own_schedules)), Diagnostics::default());
         for (key, value) in
             self.options.iter().flat_map(|(key, values)| values.iter().map(move |value| (key, value)))
         {
@@ -121,11 +122,11 @@ impl Project {
                 if !alone.skip_tags.is_empty() && is_foreign() {
                     selection.skip_tags.retain(|tag| !alone.skip_tags.contains(tag));
                 } else {
-                    mistakes.add(&value.place, error.to_string());
+                    diagnostics.add(&value.place, error.to_string());
                 }
             }
         }
-        mistakes.or(())
+        diagnostics.or(())
     }
 }
 

@@ -110,10 +110,12 @@ impl Supervisor {
         self.job.close();
         for conflict in self.merger.drivers.conflicts("shards") {
             let advice = "`commander merge --mixed` takes the folders in shards/ together nonetheless";
-            self.record_and_show(Event::Trouble { message: format!("{conflict}; {advice}") });
+            self.record_and_show(Event::InternalError { message: format!("{conflict}; {advice}") });
         }
-        self.merger.merge_traces().unwrap_or_else(|message| self.record_and_show(Event::Trouble { message }));
-        self.merger.finish().unwrap_or_else(|message| self.record_and_show(Event::Trouble { message }));
+        self.merger
+            .merge_traces()
+            .unwrap_or_else(|message| self.record_and_show(Event::InternalError { message }));
+        self.merger.finish().unwrap_or_else(|message| self.record_and_show(Event::InternalError { message }));
         self.live_results.end_subscriptions();
         self.stop
     }
@@ -202,7 +204,7 @@ impl Supervisor {
         match self.merger.add(number, Some(end_reason)) {
             Ok(shard) => self.report_missed_teardown(number, &shard),
             Err(cause) => {
-                self.record_and_show(Event::Trouble { message: format!("shard {number}: {cause}") })
+                self.record_and_show(Event::InternalError { message: format!("shard {number}: {cause}") })
             }
         }
     }
@@ -217,7 +219,7 @@ impl Supervisor {
                 "shard {number} was killed before its teardown was done; to finish it, run on its node: commander resume {}",
                 quote(&folder.to_string_lossy())
             );
-            self.record_and_show(Event::Trouble { message });
+            self.record_and_show(Event::InternalError { message });
         }
     }
 
@@ -245,8 +247,8 @@ impl Supervisor {
         if let Err(message) = self.merger.sync()
             && self.stop.is_none()
         {
-            self.stop(Stop::Trouble);
-            self.record_and_show(Event::Trouble { message });
+            self.stop(Stop::InternalError);
+            self.record_and_show(Event::InternalError { message });
         }
     }
 

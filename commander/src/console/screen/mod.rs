@@ -56,7 +56,7 @@ impl Console {
         let state = run.state.lock();
         let results = &state.results;
         let (view, result_lines) = (View::new(Tree::new(&run, results)), ResultLines::from_now(results));
-        let told = [results.actions.len(), results.notices.len(), results.troubles.len()];
+        let told = [results.actions.len(), results.notices.len(), results.internal_errors.len()];
         drop(state);
         let (screen, typed, guard, next_frame) =
             (Screen::new()?, typing::listen()?, KeyGuard::default(), Instant::now());
@@ -171,10 +171,10 @@ impl Console {
         let results = &self.run.state.lock().results;
         let [actions, notices, troubles] = self.told;
         let recorded = results.actions[actions..].iter().filter_map(receipt);
-        let told = results.notices[notices..].iter().chain(&results.troubles[troubles..]);
+        let told = results.notices[notices..].iter().chain(&results.internal_errors[troubles..]);
         if let Some(message) = recorded.chain(told.map(|told| told.what.clone())).next_back() {
             self.view.tell(message);
         }
-        self.told = [results.actions.len(), results.notices.len(), results.troubles.len()];
+        self.told = [results.actions.len(), results.notices.len(), results.internal_errors.len()];
     }
 }

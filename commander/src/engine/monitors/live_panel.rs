@@ -103,7 +103,7 @@ impl<'a> LivePanel<'a> {
 
     /// A schedule's monitor is known by the id of its case.
     fn name(&self, position: usize) -> String {
-        let results = self.run.recorder.results.lock();
+        let results = self.run.recorder.results();
         results.name_of_monitor(&results[self.steps[position].0]).to_owned()
     }
 

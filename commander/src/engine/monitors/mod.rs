@@ -1,6 +1,6 @@
 //! Gives monitors the writes of a live run, and records what they find.
 
-pub mod doubts;
+pub mod downgrade;
 mod live_panel;
 pub mod of_case;
 pub mod of_run;

@@ -25,7 +25,7 @@ pub async fn run_body(frame: &Frame<'_>, case: &schedule::Case) -> Flow {
         let frame = &Frame { here: &step.place.source.folder, ..*frame };
         let info = StepInfo { verifies: written.verifies.clone(), ..blank_info(frame, step) };
         if let Some(objection) =
-            read_too_early(frame, case, step, written).or_else(|| frame.objection_to(step))
+            read_too_early(frame, case, step, written).or_else(|| frame.evaluate_if(step))
         {
             omit(frame, info, objection);
             continue;

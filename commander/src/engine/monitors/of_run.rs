@@ -1,6 +1,6 @@
 //! The monitors that stand in schedules. They see every write of the run, and each is reported as a case.
 
-use super::doubts::weigh;
+use super::downgrade::downgrade_verdict;
 use super::live_panel::LivePanel;
 use crate::engine::state::only_if;
 use crate::engine::state::run::{Run, STARTING_WRITER};
@@ -69,7 +69,7 @@ impl Monitors {
             let history = std::iter::from_fn(move || Some(writes.try_next().ok()??.name));
             run.written_names.begin(&run.plan, history);
         }
-        let is_selected = |at: usize| run.recorder.results.lock().case(&run.plan.cases[at].id).is_some();
+        let is_selected = |at: usize| run.recorder.results().case(&run.plan.cases[at].id).is_some();
         let mut monitors = Self::of(&run.plan, is_selected);
         if monitors.members.is_empty() || !has_work_left(run) {
             return schedules.await;
@@ -77,37 +77,39 @@ impl Monitors {
         // Marked first, so that the earlier part ends where it was last watched, and not now.
         let note = |marker: Marker| run.variables.note(&marker.to_string());
         let began = note(Marker::MonitoringBegan);
-        if run.leftover.is_resumed
+        if run.resume_state.is_resumed
             && let Err(cause) = File::open(run.folder.trace())
                 .map_err(TableError::from)
                 .and_then(|trace| monitors.replay(&run.plan, trace))
         {
-            run.trouble(format!("cannot judge the earlier part of the run from variables.jsonl: {cause}"));
+            run.internal_error(format!(
+                "cannot judge the earlier part of the run from variables.jsonl: {cause}"
+            ));
         }
         let watching = monitors.start(run);
         monitors.panel.mark(Marker::MonitoringBegan, crate::input::micros(began.time()));
         let keys = watching.iter().map(|(_, key)| *key).collect();
         let undecided: Vec<_> = (0..watching.len()).map(|at| monitors.panel.undecided(at).to_vec()).collect();
         let mut live = LivePanel::new(run, monitors.panel, keys, run.variables.writes_since(&began), &note);
-        let handshake = &run.monitors;
-        handshake.begin_watching();
+        let monitor_barrier = &run.monitors;
+        monitor_barrier.begin_watching();
         let steps = async {
             schedules.await;
-            handshake.await_monitors().await;
+            monitor_barrier.await_monitors().await;
         };
         let judging = async {
-            live.during(handshake.steps_done()).await;
+            live.during(monitor_barrier.steps_done()).await;
             let mut outcomes = live.finish(&run.stopping, all_cases_ran(run)).await;
             for ((outcome, (case, _)), undecided) in outcomes.iter_mut().zip(&watching).zip(&undecided) {
-                let results = run.recorder.results.lock();
-                weigh(&results, case, undecided, outcome);
+                let results = run.recorder.results();
+                downgrade_verdict(&results, case, undecided, outcome);
                 // Another shard may have written the name, so that is left to the merge.
                 if !results.header.invocation.is_partial() {
                     judge_unknown_names(outcome);
                 }
             }
             finish(run, watching, outcomes);
-            handshake.all_decided();
+            monitor_barrier.all_decided();
         };
         tokio::join!(steps, judging);
     }
@@ -129,7 +131,7 @@ impl Monitors {
                 }
             };
             let (owner, key) = (Owner::Case(case.id.as_str().into()), recorder.next_key());
-            let again = !recorder.results.lock().attempts(&owner).is_empty();
+            let again = !recorder.results().attempts(&owner).is_empty();
             recorder.queue(Event::AttemptStarted { owner: owner.clone(), folder: String::new(), again });
             let info = StepInfo::new(
                 format!("{}/1", case.id),
@@ -154,8 +156,7 @@ fn add(plan: &Plan, case: &Case, panel: &mut Panel) -> Result<usize, Idle> {
     if let Some(reason) = &case.expected.skip {
         return Err((Verdict::Skipped, reason.clone()));
     }
-    if let Some(objection) =
-        only_if::objection(&case.written.condition, &lookup, |_, fault| fault.to_string())
+    if let Some(objection) = only_if::evaluate(&case.written.condition, &lookup, |_, fault| fault.to_string())
     {
         return Err(objection);
     }
@@ -197,7 +198,7 @@ pub fn is_declared(plan: &Plan, name: &str) -> bool {
 
 /// A shard speaks for its own cases, and for whether the shards together were given all.
 fn all_cases_ran(run: &Run) -> bool {
-    let results = run.recorder.results.lock();
+    let results = run.recorder.results();
     let is_selected = |case: &Case| case.written.is_monitor || results.case(&case.id).is_some();
     let all_are_selected = match &results.header.invocation.share {
         Some(share) => share.has_every_case,
@@ -217,9 +218,9 @@ pub fn refuse_secrets(plan: &Plan, judge: &dyn Judge) -> Result<(), String> {
 }
 
 fn has_work_left(run: &Run) -> bool {
-    let results = run.recorder.results.lock();
+    let results = run.recorder.results();
     results.cases.iter().any(|case| {
-        run.leftover.is_due(&results, case) || (case.info.is_monitor && case.verdict == Verdict::Aborted)
+        run.resume_state.is_due(&results, case) || (case.info.is_monitor && case.verdict == Verdict::Aborted)
     })
 }
 
@@ -228,7 +229,7 @@ fn finish(run: &Run, watching: Vec<(&Case, StepKey)>, outcomes: impl IntoIterato
         known_problem::apply(run, step, &known_problems(&run.plan, case), &mut outcome);
         let (id, recorder) = (std::sync::Arc::<str>::from(case.id.as_str()), &run.recorder);
         let (verdict, message) =
-            monitor::shards::verdict_in(&recorder.results.lock().header.invocation, &id, &outcome);
+            monitor::shards::verdict_in(&recorder.results().header.invocation, &id, &outcome);
         recorder.queue(Event::StepFinished { step, outcome });
         recorder.queue(Event::AttemptFinished {
             owner: Owner::Case(id.clone()),

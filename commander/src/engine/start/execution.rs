@@ -37,7 +37,7 @@ pub struct Ending {
 
 impl Ending {
     pub fn results(&self) -> Ref<'_, Results> {
-        self.run.recorder.results.lock()
+        self.run.recorder.results()
     }
 
     /// Does `meanwhile`, and returns once the whole journal is on the disk.
@@ -63,7 +63,7 @@ impl Engine {
     }
 
     pub fn results(&self) -> Ref<'_, Results> {
-        self.run.recorder.results.lock()
+        self.run.recorder.results()
     }
 
     /// The subscriber gets every event from now on. The events before are in the journal when this returns.
@@ -97,11 +97,11 @@ impl Engine {
     /// Runs every schedule and ends the journal. It must be polled inside a `LocalSet`.
     pub async fn execute(self, channel: Option<OperatorChannel>) -> Ending {
         let Self { run, mut inbox, replayed } = self;
-        let last_question = run.recorder.results.lock().last_question;
+        let last_question = run.recorder.results().last_question;
         let operator = channel.map(|channel| Operator::new(channel, last_question));
         let run = Rc::new(Run { operator, ..run });
         let evidence = Evidence::of(&run);
-        let seed = run.recorder.results.lock().header.invocation.shuffle;
+        let seed = run.recorder.results().header.invocation.shuffle;
         if let Some(seed) = seed {
             run.notice(format!("the cases are shuffled, and --shuffle={seed} gives this order again"));
         }
@@ -167,7 +167,7 @@ fn receive(run: &Run, message: Message) {
             }
         }
         Message::EndOfInput => run.operator.iter().for_each(|operator| operator.broker.end_input()),
-        Message::Trouble(message) => run.trouble(message),
+        Message::InternalError(message) => run.internal_error(message),
     }
 }
 

@@ -59,7 +59,7 @@ fn in_utf16(secrets: &Secrets) -> Vec<Vec<u8>> {
 
 /// Returns each case folder that exists, and whether its files may yet be used.
 fn case_folders(run: &Run) -> Vec<(PathBuf, bool)> {
-    let results = run.recorder.results.lock();
+    let results = run.recorder.results();
     let holding = run.plan.cases_holding_resources();
     // Unless a run was stopped, `resume` takes a teardown up only to make a resource safe.
     let of_cases = results.cases.iter().map(|case| {

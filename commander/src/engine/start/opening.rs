@@ -6,9 +6,9 @@ use super::origin::{copy_inputs, describe_run};
 use crate::engine::state::failure_limit::FailureLimit;
 use crate::engine::state::folders::CaseFolders;
 use crate::engine::state::inbox::{Inbox, Message};
-use crate::engine::state::leftover::Leftover;
 use crate::engine::state::readings::SharedReadings;
 use crate::engine::state::recorder::{Clock, Recorder};
+use crate::engine::state::resume_state::ResumeState;
 use crate::engine::state::run::{OUTSIDE_WRITER, Run, STARTING_WRITER};
 use crate::engine::state::suspensions::Suspensions;
 use crate::launch::Launcher;
@@ -61,7 +61,7 @@ impl Opening {
         run.recorder.queue(Event::RunStarted(Box::new(header)));
         announce_cases(run, &choice);
         if let Err(cause) = copies {
-            run.trouble(format!("cannot copy the inputs into the run folder: {cause}"));
+            run.internal_error(format!("cannot copy the inputs into the run folder: {cause}"));
         }
         Ok(engine)
     }
@@ -102,7 +102,7 @@ impl Record {
             jobs: invocation.jobs.max(1),
             retries: invocation.retries,
             failure_limit: FailureLimit::of(invocation),
-            leftover: Leftover::default(),
+            resume_state: ResumeState::default(),
             operator: None,
             monitors: Default::default(),
             written_names: Default::default(),
@@ -129,7 +129,7 @@ fn open_store(folder: &RunFolder, clock: Clock, inbox: &Inbox) -> io::Result<Sto
     let trace = File::options().read(true).append(true).create(true).open(folder.trace())?;
     let postbox = inbox.postbox();
     let on_trace_error = move |cause: &io::Error| {
-        postbox.send(Message::Trouble(format!("cannot write variables.jsonl: {cause}")));
+        postbox.send(Message::InternalError(format!("cannot write variables.jsonl: {cause}")));
     };
     Ok(Store::new(Options {
         trace: Some(trace),

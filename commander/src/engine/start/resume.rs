@@ -4,10 +4,10 @@ use super::execution::Engine;
 use super::opening::{OpeningError, Record, open_inbox};
 use super::origin::{VERSION, host_name};
 use super::settled::settled_steps;
-use crate::engine::state::leftover::{Leftover, MissedTeardown};
 use crate::engine::state::recorder::Clock;
 use crate::engine::state::resource_file::ResourceError;
 use crate::engine::state::resources::withdraw_settled_claims;
+use crate::engine::state::resume_state::{MissedTeardown, ResumeState};
 use crate::engine::state::run::STARTING_WRITER;
 use crate::launch::{Launcher, is_leased};
 use crate::plan::Plan;
@@ -105,11 +105,12 @@ impl Reopened {
         let teardowns = missed_teardowns(&engine).map_err(ResumeError::Variables)?;
         withdraw_settled_claims(&engine.run)?;
         let teardowns = RefCell::new(teardowns);
-        let mut leftover = Leftover { is_resumed: true, retry_aborted, teardowns, ..Leftover::default() };
+        let mut resume_state =
+            ResumeState { is_resumed: true, retry_aborted, teardowns, ..ResumeState::default() };
         if rerun_needed {
-            leftover.rerun_needed(&engine.run.plan, &engine.run.recorder.results.lock());
+            resume_state.rerun_needed(&engine.run.plan, &engine.run.recorder.results());
         }
-        engine.run.leftover = leftover;
+        engine.run.resume_state = resume_state;
         engine.run.recorder.emit(Event::Resumed {
             version: VERSION.into(),
             host: host_name(),
@@ -151,7 +152,7 @@ fn await_end_of_old_steps(folder: &RunFolder) -> Result<(), ResumeError> {
 /// Returns the teardown that each interrupted case still owes, and restores the variables from the run's trace.
 fn missed_teardowns(engine: &Engine) -> std::io::Result<HashMap<Arc<str>, MissedTeardown>> {
     let (run, plan) = (&engine.run, &engine.run.plan);
-    let results = run.recorder.results.lock();
+    let results = run.recorder.results();
     let holds_resources = plan.cases_holding_resources();
     let mut missed = Vec::new();
     for case in &results.cases {

@@ -27,7 +27,7 @@ pub fn submit(run: &Run, operator: &Operator, submission: Submission) {
     }
     let (owner, variables) = run.under_way.borrow().last().cloned().unzip();
     let step = {
-        let results = run.recorder.results.lock();
+        let results = run.recorder.results();
         let mut running = results.running.iter().map(|&key| &results[key].info);
         running.rfind(|step| Some(&step.owner) == owner.as_ref()).map(|step| step.id.clone())
     };
@@ -76,7 +76,7 @@ fn apply(run: &Run, operator: &Operator, variables: &Scope, action: &Action) -> 
             return Err("a run with several jobs cannot pause".into());
         }
         Action::Break(id) => {
-            check_breakpoint(id, &run.plan, cases_as_planned(&run.plan, &run.recorder.results.lock()))?;
+            check_breakpoint(id, &run.plan, cases_as_planned(&run.plan, &run.recorder.results()))?;
             operator.add_breakpoint(id);
         }
         Action::Unbreak(id) => operator.remove_breakpoint(id)?,

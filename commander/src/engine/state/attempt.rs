@@ -4,9 +4,9 @@ use super::branch::Branch;
 use super::drivers::{DriverSlot, ResidentDrivers};
 use super::folders::CaseFolder;
 use super::halt::Halt;
-use super::leftover::MissedTeardown;
 use super::logs::Logs;
 use super::readings::Readings;
+use super::resume_state::MissedTeardown;
 use super::run::Run;
 use super::scope::{Local, NameScope};
 use super::services::Services;
@@ -72,7 +72,7 @@ impl Attempt {
     /// Begins an attempt of a case. Triggering `outer` halts it too.
     pub fn of_case(run: &Run, id: &Arc<str>, outer: &Halt, is_hazardous: bool) -> Rc<Self> {
         let owner = Owner::Case(id.clone());
-        let earlier = run.recorder.results.lock().attempts(&owner).len();
+        let earlier = run.recorder.results().attempts(&owner).len();
         let variables = run.variables.open_case(id, earlier as u32 + 1);
         Self { is_hazardous, ..Self::new(run, owner, variables, run.case_folders.allot(id), outer) }
             .announce(run)
@@ -81,8 +81,7 @@ impl Attempt {
     /// The case's last attempt from before `resume`, to finish its teardown.
     pub fn taken_up(run: &Run, owner: Owner, missed: MissedTeardown, is_hazardous: bool) -> Rc<Self> {
         missed.variables.resume();
-        let recorded =
-            run.recorder.results.lock().attempts(&owner).last().map(|attempt| attempt.folder.clone());
+        let recorded = run.recorder.results().attempts(&owner).last().map(|attempt| attempt.folder.clone());
         let folder = run.case_folders.reopen(recorded.unwrap_or_default());
         let attempt = Self::new(run, owner, missed.variables, folder, &run.stopping);
         attempt.restore_locals(run);
@@ -132,7 +131,7 @@ impl Attempt {
     }
 
     fn announce(self, run: &Run) -> Rc<Self> {
-        let again = !run.recorder.results.lock().attempts(&self.owner).is_empty();
+        let again = !run.recorder.results().attempts(&self.owner).is_empty();
         let folder = self.folder.relative().to_owned();
         run.recorder.queue(Event::AttemptStarted { owner: self.owner.clone(), folder, again });
         self.register(run)
@@ -176,7 +175,7 @@ impl Attempt {
 
     pub fn record_cause(&self, run: &Run, cause: Option<&Cause>) {
         let Some(cause) = cause else { return };
-        let results = run.recorder.results.lock();
+        let results = run.recorder.results();
         let known = results.attempts(&self.owner).last().is_some_and(|attempt| attempt.halts.contains(cause));
         drop(results);
         if !known {
@@ -255,7 +254,7 @@ impl Attempt {
         run.under_way.borrow_mut().retain(|(owner, _)| *owner != self.owner);
         let mut files = run.case_folders.collect(&self.folder, &run.variables);
         files.extend(self.drivers.finish_logs(run));
-        let results = run.recorder.results.lock();
+        let results = run.recorder.results();
         let verdict = results.attempts(&self.owner).last().map(|attempt| results.conclude(attempt).verdict);
         drop(results);
         let verdict = verdict.unwrap_or_default();

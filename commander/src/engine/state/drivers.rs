@@ -137,7 +137,7 @@ impl DriverSlot {
             self.logs.borrow_mut().push(own_logs);
         }
         if let Some(cause) = &completion.log_error {
-            run.trouble(cause.clone());
+            run.internal_error(cause.clone());
         }
         let what = match (was_running, &completion.ending) {
             (true, Ending::Code(0)) => return Ok(()),

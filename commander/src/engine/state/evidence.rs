@@ -24,8 +24,7 @@ pub struct Evidence<'a> {
 impl<'a> Evidence<'a> {
     pub fn of(run: &'a Run) -> Self {
         let with_length = |copy: &String| (copy.clone(), length_of(run, copy).unwrap_or(0));
-        let inputs =
-            run.recorder.results.lock().header.inputs.iter().map(|it| with_length(&it.copy)).collect();
+        let inputs = run.recorder.results().header.inputs.iter().map(|it| with_length(&it.copy)).collect();
         let trace_inode = run.folder.trace().metadata().ok().map(|trace| trace.ino());
         Self { run, trace_inode, is_trace_lost: Cell::new(false), inputs }
     }
@@ -35,7 +34,7 @@ impl<'a> Evidence<'a> {
         loop {
             tokio::time::sleep(TRACE_INTERVAL).await;
             if let Some(loss) = self.new_loss_of_trace() {
-                self.run.trouble(loss);
+                self.run.internal_error(loss);
             }
         }
     }
@@ -47,7 +46,7 @@ impl<'a> Evidence<'a> {
         let most = if run.plan.has_secrets() { 1 } else { u64::MAX };
         run.recorder.flush();
         let lost: Vec<String> = {
-            let results = run.recorder.results.lock();
+            let results = run.recorder.results();
             let reader = results.steps.reader();
             let logs = reader.written_logs().map(|(log, length)| (log, length.min(most)));
             let files = self.inputs.iter().cloned().chain(logs).chain(run.case_folders.take_left_files());
@@ -62,7 +61,7 @@ impl<'a> Evidence<'a> {
             )
         });
         for message in self.new_loss_of_trace().into_iter().chain(of_files) {
-            run.recorder.emit(Event::Trouble { message });
+            run.recorder.emit(Event::InternalError { message });
         }
     }
 

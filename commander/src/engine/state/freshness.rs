@@ -14,9 +14,9 @@ use variable_service::{Mark, Value};
 
 impl Frame<'_> {
     /// A step begins that may act on the system. Earlier writes are no longer fresh, and those that passed are spent.
-    pub fn note_stimulus(&self) -> Mark {
+    pub fn note_command(&self) -> Mark {
         let mark = self.attempt.variables.mark();
-        self.attempt.note_log_lengths(self.stage.attempt, &mark);
+        self.attempt.note_log_lengths(self.context.attempt, &mark);
         for branch in self.branch().lineage() {
             branch.commands.update(|count| count + 1);
             branch.fresh_since.replace(Some(mark.clone()));
@@ -108,10 +108,10 @@ impl Frame<'_> {
 
     /// Before its first command, a case may look at what earlier cases have left.
     pub fn is_from_earlier_case(&self, sequence: u64) -> bool {
-        let Some(&cases_began) = self.stage.cases_began.get().filter(|_| self.case.is_some()) else {
+        let Some(&cases_began) = self.context.cases_began.get().filter(|_| self.case.is_some()) else {
             return false;
         };
-        let set_up = self.stage.attempt.began.sequence() + 1..=cases_began;
+        let set_up = self.context.attempt.began.sequence() + 1..=cases_began;
         self.attempt.branch.commands.get() > 0
             && sequence <= self.attempt.readings.borrow().earlier_cases_ended
             && !set_up.contains(&sequence)
@@ -135,7 +135,7 @@ impl Frame<'_> {
     pub fn is_present_state(&self, reading: &Reading) -> bool {
         let writer = &*reading.writer;
         writer == OUTSIDE_WRITER
-            || [self.attempt, self.stage.attempt].iter().any(|attempt| {
+            || [self.attempt, self.context.attempt].iter().any(|attempt| {
                 attempt.services.is_running_writer(writer, reading.measured)
                     || attempt.drivers.is_running_writer(writer, reading.measured)
             })

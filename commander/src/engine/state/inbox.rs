@@ -19,7 +19,7 @@ pub enum Message {
     /// The operator's input has ended, so no question can be answered any more.
     EndOfInput,
     /// Evidence can no longer be kept, so the run stops and fails.
-    Trouble(String),
+    InternalError(String),
 }
 
 /// Why a run was stopped from outside.
@@ -28,7 +28,7 @@ pub enum Stop {
     Signal(i32),
     TimeLimit(Duration),
     Operator,
-    Trouble,
+    InternalError,
 }
 
 /// Posts to the inbox from any thread.
@@ -102,7 +102,7 @@ impl Stop {
                 format!("stopped by --time-limit {}", humantime::format_duration(limit))
             }
             Self::Operator => "stopped by the operator".into(),
-            Self::Trouble => "stopped because evidence could not be kept".into(),
+            Self::InternalError => "stopped because evidence could not be kept".into(),
         }
     }
 }

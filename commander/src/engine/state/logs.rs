@@ -31,7 +31,7 @@ impl Logs {
         }
         for log in [&self.stdout, &self.stderr].into_iter().filter(|log| log.is_file()) {
             if let Err(cause) = mask_log(log, &secrets) {
-                run.trouble(format!("cannot mask the secrets in {}: {cause}", log.display()));
+                run.internal_error(format!("cannot mask the secrets in {}: {cause}", log.display()));
             }
         }
         self.secrets = secrets;

@@ -5,7 +5,7 @@ use crate::record::Verdict;
 
 /// The verdict and the reason, if it keeps its owner from running: `skipped` when it is false, and `error`
 /// when it cannot be judged.
-pub fn objection(
+pub fn evaluate(
     condition: &Option<Expression>,
     names: &dyn Names,
     explain: impl FnOnce(&Expression, EvaluationError) -> String,

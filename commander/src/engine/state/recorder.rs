@@ -36,20 +36,11 @@ pub fn seconds(duration: Duration) -> Seconds {
     duration.as_micros() as f64 / 1e6
 }
 
-/// The engine's own results. No other thread sees them.
-pub struct ResultsCell(RefCell<Results>);
-
-impl ResultsCell {
-    pub fn lock(&self) -> Ref<'_, Results> {
-        self.0.borrow()
-    }
-}
-
 /// Records the events of a run, and passes them on to its subscribers.
 pub struct Recorder {
     journal: RefCell<Journal>,
     journal_failed: Cell<bool>,
-    pub results: ResultsCell,
+    results: RefCell<Results>,
     subscribers: RefCell<Vec<Box<dyn Subscriber>>>,
     pub clock: Clock,
     variables: Store,
@@ -58,13 +49,13 @@ pub struct Recorder {
 
 impl Recorder {
     pub fn new(journal: Journal, results: Results, clock: Clock, variables: Store, postbox: Postbox) -> Self {
-        let (journal, results) = (RefCell::new(journal), ResultsCell(results.into()));
+        let (journal, results) = (RefCell::new(journal), RefCell::new(results));
         let subscribers = RefCell::default();
         Self { journal, journal_failed: Cell::new(false), results, subscribers, clock, variables, postbox }
     }
 
     pub fn results(&self) -> Ref<'_, Results> {
-        self.results.lock()
+        self.results.borrow()
     }
 
     pub fn emit(&self, event: Event) {
@@ -78,7 +69,7 @@ impl Recorder {
         let entry = Entry { time: self.clock.now(), event };
         let line = self.journal.borrow_mut().append(&entry);
         self.subscribers.borrow_mut().iter_mut().for_each(|subscriber| subscriber.event(&entry));
-        self.results.0.borrow_mut().apply_line(entry, line).expect("the engine emits its events in order");
+        self.results.borrow_mut().apply_line(entry, line).expect("the engine emits its events in order");
     }
 
     /// The subscriber gets every event from now on, and can read the earlier ones from the journal.
@@ -92,13 +83,13 @@ impl Recorder {
         loop {
             // Steps that never wait use up the task's whole budget, which would starve this timer.
             tokio::task::coop::unconstrained(tokio::time::sleep(REFRESH_SUBSCRIBERS)).await;
-            let results = self.results.lock();
+            let results = self.results.borrow();
             self.subscribers.borrow_mut().iter_mut().for_each(|subscriber| subscriber.refresh(&results));
         }
     }
 
     pub fn end_subscriptions(&self) {
-        self.subscribers.take().iter_mut().for_each(|subscriber| subscriber.end(&self.results.lock()));
+        self.subscribers.take().iter_mut().for_each(|subscriber| subscriber.end(&self.results.borrow()));
     }
 
     pub fn flush(&self) {
@@ -140,14 +131,14 @@ impl Recorder {
     }
 
     pub fn next_key(&self) -> StepKey {
-        self.results.lock().steps.next_key()
+        self.results.borrow().steps.next_key()
     }
 
     fn check(&self, written: Result<(), &io::Error>) {
         if let Err(cause) = written
             && !self.journal_failed.replace(true)
         {
-            self.postbox.send(Message::Trouble(cannot_write(cause)));
+            self.postbox.send(Message::InternalError(cannot_write(cause)));
         }
     }
 }

@@ -14,7 +14,7 @@ const LONGEST_CIRCLE: usize = 16;
 const LOOK_EVERY: Duration = Duration::from_millis(20);
 
 /// Why a case cannot have its resources.
-pub struct Refusal {
+pub struct ResourceRefusal {
     pub verdict: Verdict,
     pub message: String,
 }
@@ -28,7 +28,7 @@ pub fn claim(run: &Run, owner: Owner, owes_teardown: bool) -> Claim {
         Owner::Case(id) => format!("the case {id}"),
         Owner::Schedule(position) => format!("the schedule \"{}\"", run.plan.schedules[*position].name),
     };
-    let started = run.recorder.results.lock().header.started;
+    let started = run.recorder.results().header.started;
     let run = run.folder.path().to_string_lossy().into_owned();
     Claim { owner, holder, run, started, process: std::process::id(), owes_teardown, waits_for: None }
 }
@@ -41,8 +41,8 @@ pub async fn acquire(
     claim: Claim,
     outer: &Held,
     halt: &Halt,
-) -> Result<Held, Refusal> {
-    let refusal = |verdict, message| Refusal { verdict, message };
+) -> Result<Held, ResourceRefusal> {
+    let refusal = |verdict, message| ResourceRefusal { verdict, message };
     let broken = |fault: ResourceError| refusal(Verdict::Error, fault.to_string());
     let mut held = Vec::new();
     for name in names.iter().collect::<BTreeSet<_>>() {
@@ -81,7 +81,7 @@ pub fn withdraw_settled_claims(run: &Run) -> Result<(), ResourceError> {
     let of_cases = run.plan.cases.iter().flat_map(|case| &case.written.uses);
     let names: BTreeSet<_> =
         run.plan.schedules.iter().flat_map(|schedule| &schedule.uses).chain(of_cases).collect();
-    let results = run.recorder.results.lock();
+    let results = run.recorder.results();
     for name in names {
         let resource = Resource::open(name)?;
         let is_settled =
@@ -108,10 +108,10 @@ impl Held {
         for resource in self.0 {
             // The record of the teardown must outlast the claim that stands in for it.
             run.recorder.flush();
-            if run.recorder.results.lock().leaves_unsafe(owner) {
+            if run.recorder.results().leaves_unsafe(owner) {
                 run.notice(format!("{} is unsafe, because a teardown did not complete", resource.name));
             } else if let Err(fault) = resource.write(None) {
-                run.trouble(fault.to_string());
+                run.internal_error(fault.to_string());
             }
         }
     }

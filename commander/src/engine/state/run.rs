@@ -4,11 +4,11 @@ use super::driver_hashes::DriverHashes;
 use super::failure_limit::FailureLimit;
 use super::folders::CaseFolders;
 use super::halt::Halt;
-use super::handshake::Handshake;
 use super::inbox::Stop;
-use super::leftover::Leftover;
+use super::monitor_barrier::MonitorBarrier;
 use super::readings::SharedReadings;
 use super::recorder::Recorder;
+use super::resume_state::ResumeState;
 use super::suspensions::Suspensions;
 use crate::engine::operator::session::Operator;
 use crate::launch::Launcher;
@@ -39,9 +39,9 @@ pub struct Run {
     pub retries: u32,
     pub failure_limit: FailureLimit,
     /// What an earlier part of this run left undone.
-    pub leftover: Leftover,
+    pub resume_state: ResumeState,
     pub operator: Option<Operator>,
-    pub monitors: Handshake,
+    pub monitors: MonitorBarrier,
     /// The names that the run is known to write, for the monitors of all cases.
     pub written_names: WrittenNames,
     pub case_folders: CaseFolders,
@@ -60,9 +60,9 @@ impl Run {
         self.recorder.emit(Event::Notice { message });
     }
 
-    pub fn trouble(&self, message: String) {
-        self.recorder.emit(Event::Trouble { message });
-        self.stop(Stop::Trouble);
+    pub fn internal_error(&self, message: String) {
+        self.recorder.emit(Event::InternalError { message });
+        self.stop(Stop::InternalError);
     }
 
     pub fn stop(&self, stop: Stop) {

@@ -10,7 +10,7 @@ pub fn start(frame: &Frame, mut info: StepInfo, has_logs: bool, can_act: bool) -
     info.key = recorder.next_key();
     info.log = has_logs.then(|| log_stem(info.key, &info.id));
     let mark = frame.attempt.variables.mark();
-    frame.attempt.note_log_lengths(frame.stage.attempt, &mark);
+    frame.attempt.note_log_lengths(frame.context.attempt, &mark);
     frame.attempt.marks.borrow_mut().insert(info.id.clone(), mark);
     recorder.emit(Event::StepStarted(info.clone()));
     if can_act {

@@ -59,7 +59,7 @@ pub fn flow_after(
         (Some(OnFailure::Stop), _) if wrong || outcome.verdict == Verdict::Xfail => Flow::Stop,
         (Some(OnFailure::Continue), _) if wrong => Flow::Next,
         (_, Some(Flow::Return)) => Flow::Return,
-        _ if frame.goes_on => Flow::Next,
+        _ if frame.failures.goes_on => Flow::Next,
         (_, Some(flow)) => flow,
         _ if wrong => Flow::Stop,
         _ if outcome.skip == Some(Skip::Code) => Flow::SkipRest,

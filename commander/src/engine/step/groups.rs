@@ -43,7 +43,7 @@ impl Group<'_> {
         let Some(name) = capture else { return performed };
         let store = |value, origin| match caller.scope.read(name, |_| ()) {
             Some(()) => assign::to_local(caller, name, value, origin),
-            None => assign::to_variable(caller, self.frame.path, name, value, origin),
+            None => assign::to_variable(caller, self.frame.position.path, name, value, origin),
         };
         let stored = match returned {
             Some((value, origin)) => store(value, origin),
@@ -74,7 +74,7 @@ impl Group<'_> {
         let (then, otherwise) = steps.split_at(steps.len() - usize::from(has_else));
         // A branch that could only have failed the case is a check, and not taking it passes that check.
         let untaken = if holds { otherwise } else { then };
-        let as_check = only_fails(untaken).then(|| averted(&self.frame, self.frame.path, condition));
+        let as_check = only_fails(untaken).then(|| averted(&self.frame, self.frame.position.path, condition));
         if let Some(stale) = as_check.as_ref().filter(|outcome| outcome.verdict.went_wrong()) {
             return stale.clone().into();
         }
@@ -100,11 +100,11 @@ impl Group<'_> {
     pub async fn parallel(&self, steps: &[Step]) -> Performed {
         // The branches begin one by one, and a wait that is written before its command must not count from earlier.
         if steps.iter().any(|step| begins_with_command(&self.frame, step)) {
-            self.frame.note_stimulus();
+            self.frame.note_command();
         }
         let branches: Vec<Branch> = steps.iter().map(|_| Branch::within(self.frame.branch())).collect();
         let running = steps.iter().zip(&branches).map(|(step, branch)| async move {
-            (self.run_step)(&Frame { branch_stimulus: Some(branch), ..self.frame }, step).await
+            (self.run_step)(&Frame { parallel_branch: Some(branch), ..self.frame }, step).await
         });
         let flows = join_all(running).await;
         self.frame.branch().join(&branches);
@@ -112,7 +112,7 @@ impl Group<'_> {
     }
 
     pub fn sum_up(&self, flow: Flow) -> Performed {
-        let outcome = self.frame.run.recorder.results.lock().sum_of_children(self.key);
+        let outcome = self.frame.run.recorder.results().sum_of_children(self.key);
         let outcome = match self.frame.halt.cause() {
             // Halted between two steps, none of which went wrong.
             Some(cause) if flow == Flow::Halted && !outcome.verdict.went_wrong() => cause.into(),
@@ -143,7 +143,7 @@ fn begins_with_command(frame: &Frame, step: &Step) -> bool {
             Action::Parallel(branches) => branches.iter().any(|branch| begins_with_command(frame, branch)),
             Action::Call { block, .. } => block
                 .plain()
-                .and_then(|name| frame.stage.schedule.blocks.get(name))
+                .and_then(|name| frame.context.schedule.blocks.get(name))
                 .is_some_and(|block| first_does(&block.steps)),
             Action::Hold { steps, .. }
             | Action::Sequence(steps)

@@ -64,7 +64,7 @@ pub async fn run_guarded(
             ..outcome
         });
         // Every teardown step runs, whatever becomes of the condition.
-        if frame.goes_on {
+        if frame.failures.goes_on {
             std::future::pending::<()>().await;
         }
         Cause::new(Verdict::Aborted, format!("its <{element}> was violated"))

@@ -114,7 +114,7 @@ pub fn apply(run: &Run, key: StepKey, marks: &[KnownProblem], outcome: &mut Step
     let Some(first) = marks.first() else { return };
     match outcome.verdict {
         Verdict::Failed => {
-            let results = run.recorder.results.lock();
+            let results = run.recorder.results();
             let covering = marks.iter().find(|mark| mark.covers(run, &results, key, outcome));
             let has_stale_mark =
                 results.standing(&results[key].children).any(|step| step.verdict() == Verdict::Xpass);
@@ -143,7 +143,9 @@ pub fn apply(run: &Run, key: StepKey, marks: &[KnownProblem], outcome: &mut Step
 
 /// Whether the mark on the case as a whole has taken this failure, as it does only the first of the body.
 pub fn apply_of_case(frame: &Frame, key: StepKey, marks: &[KnownProblem], outcome: &mut StepOutcome) -> bool {
-    let applies = outcome.verdict == Verdict::Failed && frame.phase == Phase::Body && !frame.provisional;
+    let applies = outcome.verdict == Verdict::Failed
+        && frame.position.phase == Phase::Body
+        && !frame.failures.provisional;
     if !applies || frame.attempt.known_problem_seen.get() {
         return false;
     }

@@ -4,7 +4,7 @@ use super::flow::{Flow, Performed};
 use super::groups::Group;
 use super::order::run_in_order;
 use super::prepare::Rounds;
-use crate::engine::state::frame::Frame;
+use crate::engine::state::frame::{Frame, StepPosition};
 use crate::engine::state::readings::Origin;
 use crate::engine::state::scope::NameScope;
 use crate::input::counted;
@@ -41,13 +41,14 @@ pub async fn run_loop(group: Group<'_>, rounds: Rounds<'_>, steps: &[Step]) -> P
         };
         previous.inspect(|previous| previous.close(frame));
         let mut this = PreviousRound::begin(frame);
-        let this_round = Frame { round: Some(round), ..*frame };
+        let this_round = Frame { position: frame.position.in_round(round), ..*frame };
         flow = match value {
             None => run_in_order(&this_round, steps, group.run_step).await,
             Some((name, value)) => {
                 let shown = format!("{name} = {}", frame.shown(&value));
                 let scope = NameScope::of_round(frame.scope, frame.loop_local(name, value, &origin));
-                let this_round = Frame { loop_value: Some(&shown), scope: &scope, ..this_round };
+                let position = StepPosition { loop_value: Some(&shown), ..this_round.position };
+                let this_round = Frame { position, scope: &scope, ..this_round };
                 let flow = run_in_order(&this_round, steps, group.run_step).await;
                 this.used_its_value = scope.was_read.get();
                 flow

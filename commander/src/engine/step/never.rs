@@ -146,7 +146,7 @@ impl<'a> Guard<'a> {
     /// Silence on a name that nobody knows is more likely a slip of the pen than a well-behaved system.
     fn misspelling(&self) -> Option<String> {
         let (frame, names): (&Frame, _) = (self.watcher.frame, &self.watcher.names);
-        let declared = &frame.stage.schedule.variables;
+        let declared = &frame.context.schedule.variables;
         let is_known = |name: &String| {
             declared.iter().any(|variable| variable.name == *name)
                 || frame.attempt.variables.get(name).is_some()

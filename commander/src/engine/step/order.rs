@@ -19,7 +19,8 @@ pub async fn run_in_order(frame: &Frame<'_>, steps: &[Step], run_step: RunStep) 
         } else {
             (run_step(frame, step).await, &steps[position + 1..])
         };
-        let teardown_goes_on = frame.phase == Phase::Teardown && frame.depth == 0 && flow != Flow::Halted;
+        let teardown_goes_on =
+            frame.position.phase == Phase::Teardown && frame.position.depth == 0 && flow != Flow::Halted;
         if flow != Flow::Next && !teardown_goes_on {
             omit_steps(frame, rest, flow);
             return flow;
@@ -42,7 +43,7 @@ pub fn omit_steps(frame: &Frame, steps: &[Step], flow: Flow) {
 /// Also when the journal has failed and the inbox has yet to say so: no step may start unrecorded.
 pub fn is_halted(frame: &Frame) -> bool {
     if !frame.run.recorder.is_sound() {
-        frame.run.stop(Stop::Trouble);
+        frame.run.stop(Stop::InternalError);
     }
     frame.halt.is_triggered()
 }

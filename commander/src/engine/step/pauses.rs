@@ -20,30 +20,30 @@ pub enum Review {
 pub fn reach(frame: &Frame, step: &Step) {
     let Some(operator) = &frame.run.operator else { return };
     operator.show_variables_of(&frame.run.under_way.borrow());
-    if frame.phase != Phase::Teardown {
-        operator.reach(&join_id(frame.path, &step.segment), frame.attempt.owner.path(), frame.case);
+    if frame.position.phase != Phase::Teardown {
+        operator.reach(&join_id(frame.position.path, &step.segment), frame.attempt.owner.path(), frame.case);
     }
 }
 
 /// The operator, if they want a pause before this step.
 pub fn wanted_by<'a>(frame: &Frame<'a>, step: &Step) -> Option<&'a Operator> {
-    let operator = frame.run.operator.as_ref().filter(|_| frame.phase != Phase::Teardown)?;
+    let operator = frame.run.operator.as_ref().filter(|_| frame.position.phase != Phase::Teardown)?;
     let is_its_own_pause = step.confirm.is_some() || matches!(step.action, schedule::Action::Manual { .. });
-    (operator.pauses_at(frame.depth) && !is_its_own_pause).then_some(operator)
+    (operator.pauses_at(frame.position.depth) && !is_its_own_pause).then_some(operator)
 }
 
 /// Returns the step's outcome if it is not to run.
 pub async fn before(frame: &Frame<'_>, operator: &Operator, step: &Step) -> Option<StepOutcome> {
     let holds_steps = step.action.kind().holds_steps();
     let preview = || {
-        let unjudged = frame.objection_to(step).filter(|outcome| outcome.verdict == Verdict::Error);
+        let unjudged = frame.evaluate_if(step).filter(|outcome| outcome.verdict == Verdict::Error);
         let Prepared { info, ready } = prepare(frame, step, unjudged);
         Preview { step: frame.masked(info), obstacle: ready.err().and_then(|outcome| outcome.message) }
     };
     let Some(action) = ask(frame, operator, Question::Before { holds_steps }, preview).await else {
         return Some(StepOutcome::of(Verdict::NotRun));
     };
-    operator.go_on(frame.depth, &action);
+    operator.go_on(frame.position.depth, &action);
     match action {
         Action::Skip(reason) => Some(skipped(reason)),
         _ => None,
@@ -52,17 +52,17 @@ pub async fn before(frame: &Frame<'_>, operator: &Operator, step: &Step) -> Opti
 
 /// `stops` says that the steps after it would not run.
 pub async fn after_fault(frame: &Frame<'_>, key: StepKey, stops: bool) -> Review {
-    let is_shown = |operator: &&Operator| operator.steers() && frame.phase != Phase::Teardown;
+    let is_shown = |operator: &&Operator| operator.steers() && frame.position.phase != Phase::Teardown;
     let Some(operator) = frame.run.operator.as_ref().filter(is_shown) else { return Review::Accept };
     let (step, StepOutcome { verdict, message, expected, actual, .. }) = {
-        let results = frame.run.recorder.results.lock();
+        let results = frame.run.recorder.results();
         (results[key].info.clone(), results[key].outcome.clone())
     };
     // Around a nested step, another may still say that the case goes on.
-    let ends_case = stops && frame.depth == 0 && frame.case.is_some();
+    let ends_case = stops && frame.position.depth == 0 && frame.case.is_some();
     let question = Question::WentWrong { verdict, message, expected, actual, ends_case };
     let action = ask(frame, operator, question, || step.clone().into()).await;
-    action.iter().for_each(|action| operator.go_on(frame.depth, action));
+    action.iter().for_each(|action| operator.go_on(frame.position.depth, action));
     match action {
         Some(Action::Retry) => Review::Retry,
         Some(Action::Waive(_)) => {

@@ -16,8 +16,7 @@ use std::pin::pin;
 
 /// The rarer kinds are boxed, so that they do not make every step's future large.
 pub async fn perform(frame: &Frame<'_>, step: &StepInfo, work: Work<'_>, run_step: RunStep) -> Performed {
-    let inside =
-        Frame { parent: Some(step.key), path: &step.id, round: None, depth: frame.depth + 1, ..*frame };
+    let inside = Frame { position: frame.position.inside(step), ..*frame };
     let group = Group { frame: inside, key: step.key, run_step };
     match work {
         Work::Process(command) => {
@@ -33,7 +32,7 @@ pub async fn perform(frame: &Frame<'_>, step: &StepInfo, work: Work<'_>, run_ste
         Work::RestartService(name) => Box::pin(service::restart(frame, step, &name)).await.into(),
         Work::ServiceWait(request) => Box::pin(service_wait::wait(frame, step, *request)).await.into(),
         Work::Stop(id) => {
-            frame.note_stimulus();
+            frame.note_command();
             Box::pin(service::stop(frame, step, &id)).await.into()
         }
         Work::Set { variable, value, origin } => {
@@ -61,7 +60,7 @@ pub async fn perform(frame: &Frame<'_>, step: &StepInfo, work: Work<'_>, run_ste
             }
         }
         Work::Manual { expected, variable } => {
-            frame.note_stimulus();
+            frame.note_command();
             Box::pin(questions::manual_step(frame, frame.masked(step.clone()), expected, variable))
                 .await
                 .into()

@@ -3,7 +3,7 @@
 use super::flow::{Flow, Performed};
 use super::groups::Group;
 use super::order::run_in_order;
-use crate::engine::state::frame::Frame;
+use crate::engine::state::frame::{FailureHandling, Frame};
 
 use crate::input::counted;
 use crate::record::{Cause, CauseKind, Event, Results, Skip, StepKey, StepOutcome, StepResult, Verdict};
@@ -36,15 +36,19 @@ pub async fn poll(group: Group<'_>, every: Duration, limit: Duration, steps: &[S
         loop {
             rounds += 1;
             let (pause, began) = (tokio::time::sleep(every), frame.attempt.variables.mark());
-            let this_try =
-                Frame { halt: &halt, round: Some(rounds), provisional: true, goes_on: false, ..frame };
+            let this_try = Frame {
+                halt: &halt,
+                position: frame.position.in_round(rounds),
+                failures: FailureHandling { provisional: true, goes_on: false },
+                ..frame
+            };
             let flow = run_in_order(&this_try, steps, run_step).await;
             if flow == Flow::Halted {
                 return None;
             }
             retire(std::mem::take(&mut failed.standing));
             let (verdict, own_steps) = {
-                let results = recorder.results.lock();
+                let results = recorder.results();
                 let children = &results[key].children;
                 let count = children
                     .iter()
@@ -60,7 +64,7 @@ pub async fn poll(group: Group<'_>, every: Duration, limit: Duration, steps: &[S
             failed.standing = own_steps;
             halt.unless_triggered(pause).await.ok()?;
             frame.attempt.stop_services_within(&failed.standing).await;
-            frame.spend_failed_try(frame.path, &began);
+            frame.spend_failed_try(frame.position.path, &began);
             frame.branch().matched.take();
         }
     };

@@ -169,13 +169,13 @@ fn as_written(frame: &Frame, step: &Step) -> String {
 }
 
 fn placed(frame: &Frame, step: &Step) -> StepInfo {
-    let (id, owner) = (join_id(frame.path, &step.segment), frame.attempt.owner.clone());
+    let (id, owner) = (join_id(frame.position.path, &step.segment), frame.attempt.owner.clone());
     StepInfo {
-        parent: frame.parent,
-        phase: frame.phase,
+        parent: frame.position.parent,
+        phase: frame.position.phase,
         name: step.name.as_ref().map(|name| name.fill_known(&|name| frame.value(name))),
-        round: frame.round,
-        loop_value: frame.round.and(frame.loop_value).map(String::from),
+        round: frame.position.round,
+        loop_value: frame.position.round.and(frame.position.loop_value).map(String::from),
         ..StepInfo::new(id, owner, step.action.kind(), step.place.to_string())
     }
 }
@@ -283,7 +283,7 @@ fn work<'a>(frame: &Frame<'a>, step: &'a Step, info: &mut StepInfo) -> Result<Wo
             Work::Check { watch, fresh }
         }
         Action::Wait { observation, timeout, fresh, events } => {
-            let limit = frame.optional(timeout)?.unwrap_or(frame.stage.schedule.wait_timeout);
+            let limit = frame.optional(timeout)?.unwrap_or(frame.context.schedule.wait_timeout);
             info.limit = Some(seconds(limit));
             let watch = watch(frame, observation, info)?;
             let events = events.as_deref().unwrap_or(&NO_EVENT_OPTIONS);
@@ -357,7 +357,7 @@ fn service_wait(
     wait: &ServiceWait,
     info: &mut StepInfo,
 ) -> Result<ServiceWaitRequest, String> {
-    let limit = frame.optional(&wait.timeout)?.unwrap_or(frame.stage.schedule.wait_timeout);
+    let limit = frame.optional(&wait.timeout)?.unwrap_or(frame.context.schedule.wait_timeout);
     let awaited = match &wait.sign {
         ServiceSign::Exits(results) => Awaited::Exit(frame.resolve(results)?),
         ServiceSign::Output(pattern) => Awaited::Line(frame.resolve(pattern)?),
@@ -383,9 +383,9 @@ fn call<'a>(
 ) -> Result<Work<'a>, String> {
     let name = frame.text(name)?;
     let block =
-        frame.stage.schedule.blocks.get(&name).ok_or_else(|| format!("there is no block named {name}"))?;
+        frame.context.schedule.blocks.get(&name).ok_or_else(|| format!("there is no block named {name}"))?;
     // The loader refuses deeper nesting, but cannot follow a block whose name is filled in.
-    if frame.depth >= NESTING {
+    if frame.position.depth >= NESTING {
         return Err(format!("calling {name} would pass the limit of {NESTING} nested steps"));
     }
     let (scope, mut capture) = (Box::new(NameScope::of_block()), None);

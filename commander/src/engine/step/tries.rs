@@ -7,7 +7,7 @@ use super::order::{is_halted, run_in_order};
 use super::pauses::{self, Review};
 use super::perform::perform;
 use super::prepare::{Controls, Prepared, Work, blank_info, prepare};
-use crate::engine::state::frame::Frame;
+use crate::engine::state::frame::{FailureHandling, Frame};
 use crate::engine::work::check::averted;
 use crate::engine::work::questions::{self, Consent};
 use crate::record::{CauseKind, Event, Skip, StepKey, StepKind, StepOutcome, Verdict, join_id};
@@ -37,7 +37,7 @@ fn run_step<'a>(frame: &'a Frame<'a>, step: &'a Step) -> LocalBoxFuture<'a, Flow
         // Steps that start no process never wait, and signals and timeouts must still be heard.
         tokio::task::coop::consume_budget().await;
         let settled = &frame.attempt.settled;
-        if !settled.is_empty() && settled.contains(&join_id(frame.path, &step.segment)) {
+        if !settled.is_empty() && settled.contains(&join_id(frame.position.path, &step.segment)) {
             return Flow::Next;
         }
         if !step.action.kind().keeps_wait_values() {
@@ -58,7 +58,7 @@ async fn try_until_decided(frame: &Frame<'_>, step: &Step) -> Flow {
                 ControlFlow::Break(flow) => return flow,
             },
             _ if condition_held => None,
-            _ => frame.objection_to(step),
+            _ => frame.evaluate_if(step),
         };
         let (holds, began) = (objection.is_none(), frame.attempt.variables.mark());
         let Some(tried) = try_step(frame, step, objection, retry, earlier).await else { continue };
@@ -78,7 +78,7 @@ async fn try_until_decided(frame: &Frame<'_>, step: &Step) -> Flow {
         {
             return Flow::Halted;
         }
-        frame.spend_failed_try(&join_id(frame.path, &step.segment), &began);
+        frame.spend_failed_try(&join_id(frame.position.path, &step.segment), &began);
         frame.branch().matched.take();
         frame.run.recorder.queue(Event::StepsRetried { steps: vec![tried.key] });
         (retry, earlier, condition_held) = (retry + 1, Some(tried.verdict), holds);
@@ -89,19 +89,18 @@ async fn try_until_decided(frame: &Frame<'_>, step: &Step) -> Flow {
 async fn admit(frame: &Frame<'_>, step: &Step) -> ControlFlow<Flow, Option<StepOutcome>> {
     let leaves_out = |outcome: &StepOutcome| outcome.verdict != Verdict::Error;
     pauses::reach(frame, step);
-    let mut objection = frame.objection_to(step);
+    let mut objection = frame.evaluate_if(step);
     if !objection.as_ref().is_some_and(leaves_out)
         && let Some(operator) = pauses::wanted_by(frame, step)
     {
         // The operator may set a variable that the condition reads.
-        objection =
-            Box::pin(pauses::before(frame, operator, step)).await.or_else(|| frame.objection_to(step));
+        objection = Box::pin(pauses::before(frame, operator, step)).await.or_else(|| frame.evaluate_if(step));
     }
     if step.action.kind() == StepKind::Fail
         && let Some(condition) = &step.condition
         && objection.as_ref().is_some_and(|outcome| outcome.skip == Some(Skip::NotApplicable))
     {
-        objection = Some(averted(frame, &join_id(frame.path, &step.segment), condition));
+        objection = Some(averted(frame, &join_id(frame.position.path, &step.segment), condition));
     }
     let Some(outcome) = objection.take_if(|outcome| leaves_out(outcome)) else {
         return ControlFlow::Continue(objection);
@@ -144,7 +143,8 @@ async fn try_step(
             }
         }
     }
-    let provisional = frame.provisional || controls.retries > 0 || !controls.known_problems.is_empty();
+    let provisional =
+        frame.failures.provisional || controls.retries > 0 || !controls.known_problems.is_empty();
     // What goes wrong inside a <poll> is never the last word, so the operator has not been shown it.
     let holds_steps = work.is_ok() && info.kind.holds_steps() && info.kind != StepKind::Poll;
     let is_command = match &work {
@@ -156,12 +156,20 @@ async fn try_step(
     let started = start(frame, info, has_logs, can_act);
     let Performed { mut outcome, flow } = match work {
         Ok(_) if is_halted(frame) => frame.halt.cause().map(StepOutcome::from).unwrap_or_default().into(),
-        Ok(work) => perform(&Frame { provisional, ..*frame }, &started, work, run_step).await,
+        Ok(work) => {
+            perform(
+                &Frame { failures: FailureHandling { provisional, ..frame.failures }, ..*frame },
+                &started,
+                work,
+                run_step,
+            )
+            .await
+        }
         Err(outcome) => (*outcome).into(),
     };
     let key = started.key;
     if outcome.verdict.is_fault() && !provisional {
-        Box::pin(frame.attempt.record_doubtful_endings(frame.run, frame.stage.attempt)).await;
+        Box::pin(frame.attempt.record_doubtful_endings(frame.run, frame.context.attempt)).await;
     }
     let flow = flow.filter(|_| earlier.is_none() || outcome.verdict != Verdict::Skipped);
     outcome = keep_failure(outcome, earlier);
@@ -202,7 +210,7 @@ fn keep_failure(outcome: StepOutcome, earlier: Option<Verdict>) -> StepOutcome {
 }
 
 async fn review(frame: &Frame<'_>, tried: &Tried) -> Review {
-    if tried.verdict.went_wrong() && !tried.reviewed_within && !frame.provisional {
+    if tried.verdict.went_wrong() && !tried.reviewed_within && !frame.failures.provisional {
         Box::pin(pauses::after_fault(frame, tried.key, tried.flow != Flow::Next)).await
     } else {
         Review::Accept

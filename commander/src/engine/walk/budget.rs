@@ -44,7 +44,7 @@ fn max_over_steps<T: Ord>(
     measure: impl Fn(&StepResult) -> Option<T>,
 ) -> Option<T> {
     run.recorder.flush();
-    let results = run.recorder.results.lock();
+    let results = run.recorder.results();
     let (reader, first) = (results.steps.reader(), results.attempts(&attempt.owner).last()?.first_step);
     reader.descend(first, Tries::All).filter_map(|step| measure(&step)).max()
 }

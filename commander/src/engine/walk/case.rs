@@ -5,12 +5,12 @@ use super::needs::{undone_need, unmet_need};
 use super::services::{close_waits, foresee_waits, missing_service};
 use crate::engine::monitors::of_case::run_body;
 use crate::engine::state::attempt::Attempt;
-use crate::engine::state::frame::{Frame, objection_to_case};
+use crate::engine::state::frame::{Frame, evaluate_if_of_case};
 use crate::engine::state::job::Job;
-use crate::engine::state::leftover::started_no_step;
-use crate::engine::state::resources::{self, Held, Refusal};
+use crate::engine::state::resources::{self, Held, ResourceRefusal};
+use crate::engine::state::resume_state::started_no_step;
 use crate::engine::state::run::Run;
-use crate::engine::state::stage::Stage;
+use crate::engine::state::schedule_context::ScheduleContext;
 use crate::engine::step::flow::Flow;
 use crate::engine::step::order::omit_steps;
 use crate::engine::step::tries::run_steps;
@@ -22,59 +22,62 @@ use std::rc::Rc;
 use std::time::Duration;
 
 /// Runs a case with its retries, or records why it cannot begin.
-pub async fn run_case(stage: &Stage<'_>, job: &Job<'_>) {
-    let run = stage.run;
+pub async fn run_case(context: &ScheduleContext<'_>, job: &Job<'_>) {
+    let run = context.run;
     run.operator.iter().for_each(|operator| operator.reach(&job.id, &job.id, Some(job.case)));
-    if let Some((verdict, why)) = obstacle(stage, job) {
+    if let Some((verdict, why)) = obstacle(context, job) {
         return finish_unbegun(run, job, verdict, why);
     }
-    let held = match hold_resources(stage, job).await {
+    let held = match hold_resources(context, job).await {
         Ok(held) => held,
-        Err(Refusal { verdict, message }) => return finish_unbegun(run, job, verdict, message),
+        Err(ResourceRefusal { verdict, message }) => return finish_unbegun(run, job, verdict, message),
     };
     let (retries, delay) = (job.case.written.retries.unwrap_or(run.retries), job.case.written.retry_delay);
     for retry in 0..=retries {
         if let Some(delay) = delay.filter(|_| retry > 0)
-            && stage.halt().unless_triggered(tokio::time::sleep(delay)).await.is_err()
+            && context.halt().unless_triggered(tokio::time::sleep(delay)).await.is_err()
         {
             break;
         }
-        let verdict = run_attempt(stage, job).await;
-        let unsafe_to_go_on = stage.schedule.holds_resources_in(job.case) && owes_teardown(run, job);
+        let verdict = run_attempt(context, job).await;
+        let unsafe_to_go_on = context.schedule.holds_resources_in(job.case) && owes_teardown(run, job);
         if !verdict.is_fault()
             || unsafe_to_go_on
-            || stage.halt().is_triggered()
-            || missing_service(stage, job).is_some()
+            || context.halt().is_triggered()
+            || missing_service(context, job).is_some()
         {
             break;
         }
     }
-    finish(stage, job, held);
+    finish(context, job, held);
 }
 
 /// After `resume`, runs the teardown steps that an interrupted case still owes.
-pub async fn finish_missed_teardown(stage: &Stage<'_>, job: &Job<'_>) {
-    let run = stage.run;
-    let Some(missed) = run.leftover.teardowns.borrow_mut().remove(&job.id) else { return };
-    let held = match hold_resources(stage, job).await {
+pub async fn finish_missed_teardown(context: &ScheduleContext<'_>, job: &Job<'_>) {
+    let run = context.run;
+    let Some(missed) = run.resume_state.teardowns.borrow_mut().remove(&job.id) else { return };
+    let held = match hold_resources(context, job).await {
         Ok(held) => held,
         Err(refusal) => {
             return run.notice(format!("the teardown of {} is still owed: {}", job.id, refusal.message));
         }
     };
     let is_owed = |step: &Step| missed.owed.contains(&join_id(&job.id, &step.segment));
-    let begun: Vec<_> =
-        stage.fixtures(job.case).into_iter().filter(|fixture| fixture.teardown.iter().any(is_owed)).collect();
-    let attempt = Attempt::taken_up(run, job.owner(), missed, stage.is_hazardous(job.case));
-    foresee_waits(stage, &attempt, begun.iter().map(|fixture| &fixture.teardown[..]));
-    tear_down(stage, job, &attempt, &begun).await;
+    let begun: Vec<_> = context
+        .fixtures(job.case)
+        .into_iter()
+        .filter(|fixture| fixture.teardown.iter().any(is_owed))
+        .collect();
+    let attempt = Attempt::taken_up(run, job.owner(), missed, context.is_hazardous(job.case));
+    foresee_waits(context, &attempt, begun.iter().map(|fixture| &fixture.teardown[..]));
+    tear_down(context, job, &attempt, &begun).await;
     attempt.finish(run).await;
-    finish(stage, job, held);
+    finish(context, job, held);
 }
 
 /// Records the verdict of a case that does not begin, such as `blocked` or `not-run`.
 pub fn finish_unbegun(run: &Run, job: &Job, verdict: Verdict, why: String) {
-    let results = run.recorder.results.lock();
+    let results = run.recorder.results();
     let was_only_paused = |case: &CaseResult| {
         case.attempts.last().is_some_and(|last| last.verdict == Verdict::Aborted)
             && started_no_step(&results, case)
@@ -91,56 +94,57 @@ pub fn finish_unbegun(run: &Run, job: &Job, verdict: Verdict, why: String) {
 }
 
 /// Returns the verdict and the reason if the case must not begin.
-fn obstacle(stage: &Stage, job: &Job) -> Option<(Verdict, String)> {
-    let run = stage.run;
+fn obstacle(context: &ScheduleContext, job: &Job) -> Option<(Verdict, String)> {
+    let run = context.run;
     if let Some(reason) = run.reason_to_begin_nothing() {
         return Some((Verdict::NotRun, reason));
     }
     if let Some(reason) = &job.case.expected.skip {
         return Some((Verdict::Skipped, reason.clone()));
     }
-    if let Some(cause) = stage.halt().cause() {
+    if let Some(cause) = context.halt().cause() {
         return Some((Verdict::Blocked, cause.message.clone()));
     }
-    if let Some(id) = stage.left_unsafe_by.get() {
-        let names = stage.schedule.uses.join(" and ");
+    if let Some(id) = context.left_unsafe_by.get() {
+        let names = context.schedule.uses.join(" and ");
         return Some((Verdict::Blocked, format!("{names} is unsafe: the teardown of {id} did not complete")));
     }
     let blocked = |why| (Verdict::Blocked, why);
     // The `if` may be false only because a needed case went wrong and wrote nothing. The case is then blocked,
     // not skipped.
-    match objection_to_case(stage, job.case) {
+    match evaluate_if_of_case(context, job.case) {
         skipped @ Some((Verdict::Skipped, _)) => {
             unmet_need(run, job, |needed| !needed.fails_run()).map(blocked).or(skipped)
         }
         other => {
             let need = unmet_need(run, job, Verdict::satisfies_needs).or_else(|| undone_need(run, job));
-            need.map(blocked).or(other).or_else(|| missing_service(stage, job).map(blocked))
+            need.map(blocked).or(other).or_else(|| missing_service(context, job).map(blocked))
         }
     }
 }
 
-async fn hold_resources(stage: &Stage<'_>, job: &Job<'_>) -> Result<Held, Refusal> {
+async fn hold_resources(context: &ScheduleContext<'_>, job: &Job<'_>) -> Result<Held, ResourceRefusal> {
     let uses = &job.case.written.uses;
     if uses.is_empty() {
         return Ok(Held::default());
     }
-    let own: Vec<String> = uses.iter().filter(|name| !stage.schedule.uses.contains(name)).cloned().collect();
-    let has_teardown = stage.fixtures(job.case).iter().any(|fixture| !fixture.teardown.is_empty());
-    let claim = resources::claim(stage.run, job.owner(), has_teardown);
-    resources::acquire(stage.run, &own, claim, stage.held, stage.halt()).await
+    let own: Vec<String> =
+        uses.iter().filter(|name| !context.schedule.uses.contains(name)).cloned().collect();
+    let has_teardown = context.fixtures(job.case).iter().any(|fixture| !fixture.teardown.is_empty());
+    let claim = resources::claim(context.run, job.owner(), has_teardown);
+    resources::acquire(context.run, &own, claim, context.held, context.halt()).await
 }
 
-async fn run_attempt(stage: &Stage<'_>, job: &Job<'_>) -> Verdict {
-    let run = stage.run;
-    let attempt = Attempt::of_case(run, &job.id, stage.halt(), stage.is_hazardous(job.case));
-    note_service_logs(run, &attempt, stage.attempt);
+async fn run_attempt(context: &ScheduleContext<'_>, job: &Job<'_>) -> Verdict {
+    let run = context.run;
+    let attempt = Attempt::of_case(run, &job.id, context.halt(), context.is_hazardous(job.case));
+    note_service_logs(run, &attempt, context.attempt);
     foresee_waits(
-        stage,
+        context,
         &attempt,
-        stage.schedule.each_case.parts().into_iter().chain(job.case.written.parts()),
+        context.schedule.each_case.parts().into_iter().chain(job.case.written.parts()),
     );
-    let frame = |phase| Frame::outermost(stage, &attempt, Some(job.case), phase, &attempt.halt);
+    let frame = |phase| Frame::outermost(context, &attempt, Some(job.case), phase, &attempt.halt);
     let (setup, body) = (frame(Phase::Setup), frame(Phase::Body));
     let limit = job.case.written.timeout.as_ref().and_then(|timeout| {
         body.resolve(timeout).inspect_err(|why| attempt.halt.trigger(Cause::new(Verdict::Error, why))).ok()
@@ -148,7 +152,7 @@ async fn run_attempt(stage: &Stage<'_>, job: &Job<'_>) -> Verdict {
     let mut begun = Vec::new();
     let work = async {
         let mut flow = if attempt.halt.is_triggered() { Flow::Halted } else { Flow::Next };
-        for fixture in stage.fixtures(job.case) {
+        for fixture in context.fixtures(job.case) {
             if flow == Flow::Next && !attempt.halt.is_triggered() {
                 begun.push(fixture);
                 attempt.owe_teardown(run, &fixture.teardown);
@@ -167,8 +171,8 @@ async fn run_attempt(stage: &Stage<'_>, job: &Job<'_>) -> Verdict {
     if attempt.halt.trigger_on(out_of_time(&attempt, limit), work).await == Flow::Halted {
         attempt.record_halt(run);
     }
-    tear_down(stage, job, &attempt, &begun).await;
-    attempt.note_death_of(run, stage.attempt);
+    tear_down(context, job, &attempt, &begun).await;
+    attempt.note_death_of(run, context.attempt);
     let took = attempt.stopwatch.elapsed();
     // The memory of a service is known only once it has ended.
     attempt.stop_drivers_and_services(run).await;
@@ -186,26 +190,26 @@ async fn out_of_time(attempt: &Attempt, limit: Option<Duration>) -> Cause {
 }
 
 /// Runs the teardowns whose set-ups have begun: the case's own first, and then the schedule's `each="case"`.
-async fn tear_down(stage: &Stage<'_>, job: &Job<'_>, attempt: &Rc<Attempt>, begun: &[&Fixture]) {
-    let frame = Frame::outermost(stage, attempt, Some(job.case), Phase::Teardown, &stage.run.abandoning);
+async fn tear_down(context: &ScheduleContext<'_>, job: &Job<'_>, attempt: &Rc<Attempt>, begun: &[&Fixture]) {
+    let frame = Frame::outermost(context, attempt, Some(job.case), Phase::Teardown, &context.run.abandoning);
     let mut cut_short = false;
     for fixture in begun.iter().rev() {
         cut_short |= run_steps(&frame, &fixture.teardown).await == Flow::Halted;
     }
     if cut_short {
-        attempt.record_abandonment(stage.run);
+        attempt.record_abandonment(context.run);
     }
-    close_waits(stage, attempt).await;
+    close_waits(context, attempt).await;
 }
 
-fn finish(stage: &Stage, job: &Job, held: Held) {
-    let run = stage.run;
-    let results = run.recorder.results.lock();
+fn finish(context: &ScheduleContext, job: &Job, held: Held) {
+    let run = context.run;
+    let results = run.recorder.results();
     let verdict = results.case(&job.id).map(|case| results.conclude_case(case).verdict).unwrap_or_default();
     drop(results);
     decide(run, job, verdict, None);
-    if !stage.schedule.uses.is_empty() && owes_teardown(run, job) {
-        stage.left_unsafe_by.get_or_init(|| job.id.clone());
+    if !context.schedule.uses.is_empty() && owes_teardown(run, job) {
+        context.left_unsafe_by.get_or_init(|| job.id.clone());
     }
     held.release(run, &job.owner());
 }
@@ -216,5 +220,5 @@ fn decide(run: &Run, job: &Job, verdict: Verdict, message: Option<String>) {
 }
 
 fn owes_teardown(run: &Run, job: &Job) -> bool {
-    run.recorder.results.lock().owes_teardown(&job.owner())
+    run.recorder.results().owes_teardown(&job.owner())
 }

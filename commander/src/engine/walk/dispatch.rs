@@ -2,7 +2,7 @@
 
 use super::case::run_case;
 use crate::engine::state::job::Job;
-use crate::engine::state::stage::Stage;
+use crate::engine::state::schedule_context::ScheduleContext;
 use foldhash::HashMap;
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
@@ -13,21 +13,21 @@ use std::collections::BinaryHeap;
 type Earliest = BinaryHeap<Reverse<usize>>;
 
 /// Runs the jobs, several at once under `-j`, and returns when all are decided.
-pub async fn run_cases(stage: &Stage<'_>, jobs: &[Job<'_>]) {
-    stage.cases_began.get_or_init(|| stage.run.variables.mark().sequence());
-    let mut queue = Queue::new(stage, jobs);
+pub async fn run_cases(context: &ScheduleContext<'_>, jobs: &[Job<'_>]) {
+    context.cases_began.get_or_init(|| context.run.variables.mark().sequence());
+    let mut queue = Queue::new(context, jobs);
     let mut running = FuturesUnordered::new();
-    let most_at_once = if stage.schedule.is_serial { 1 } else { stage.run.jobs };
+    let most_at_once = if context.schedule.is_serial { 1 } else { context.run.jobs };
     loop {
         while running.len() < most_at_once
             && let Some(position) = queue.take()
         {
             running.push(async move {
-                run_case(stage, &jobs[position]).await;
+                run_case(context, &jobs[position]).await;
                 position
             });
         }
-        stage.run.case_folders.foresee(queue.ready.peek().map(|&Reverse(next)| jobs[next].id.clone()));
+        context.run.case_folders.foresee(queue.ready.peek().map(|&Reverse(next)| jobs[next].id.clone()));
         let Some(position) = running.next().await else { return };
         queue.finish(position);
         // Cases that start no process never wait, so the loop yields here to let signals be handled.
@@ -52,13 +52,13 @@ struct Resource {
 }
 
 impl<'a> Queue<'a> {
-    fn new(stage: &Stage, jobs: &'a [Job<'a>]) -> Self {
+    fn new(context: &ScheduleContext, jobs: &'a [Job<'a>]) -> Self {
         let positions: HashMap<&str, usize> =
             jobs.iter().enumerate().map(|(at, job)| (&*job.id, at)).collect();
         let mut dependants: HashMap<usize, Vec<usize>> = HashMap::default();
         let mut unfinished_needs = vec![0; jobs.len()];
         for (position, job) in jobs.iter().enumerate() {
-            for needed in job.needs(&stage.run.plan).filter_map(|id| positions.get(id.as_str())) {
+            for needed in job.needs(&context.run.plan).filter_map(|id| positions.get(id.as_str())) {
                 dependants.entry(*needed).or_default().push(position);
                 unfinished_needs[position] += 1;
             }

@@ -7,17 +7,17 @@ use crate::record::{CaseResult, Phase, Results, Verdict};
 /// Returns why the case is blocked, if a case that it needs has a verdict that `is_enough` rejects.
 pub fn unmet_need(run: &Run, job: &Job, is_enough: fn(Verdict) -> bool) -> Option<String> {
     job.needs(&run.plan).find_map(|id| {
-        let verdict = run.recorder.results.lock().case(&id).map_or(Verdict::NotRun, |case| case.verdict);
+        let verdict = run.recorder.results().case(&id).map_or(Verdict::NotRun, |case| case.verdict);
         (!is_enough(verdict)).then(|| format!("it needs {id}, whose verdict is {verdict}"))
     })
 }
 
 /// Returns why the case is blocked, if its schedule's set-up or teardown may have undone the work of a case that it needs.
 pub fn undone_need(run: &Run, job: &Job) -> Option<String> {
-    if !run.leftover.is_resumed {
+    if !run.resume_state.is_resumed {
         return None;
     }
-    let results = run.recorder.results.lock();
+    let results = run.recorder.results();
     job.needs(&run.plan).find_map(|id| {
         let part = fixture_run_since(&results, results.case(&id)?, job.case.schedule)?;
         Some(format!(

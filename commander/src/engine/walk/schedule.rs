@@ -8,9 +8,9 @@ use crate::engine::state::attempt::Attempt;
 use crate::engine::state::frame::Frame;
 use crate::engine::state::job::Job;
 use crate::engine::state::recorder::seconds;
-use crate::engine::state::resources::{self, Held, Refusal};
+use crate::engine::state::resources::{self, Held, ResourceRefusal};
 use crate::engine::state::run::{Run, STARTING_WRITER};
-use crate::engine::state::stage::Stage;
+use crate::engine::state::schedule_context::ScheduleContext;
 use crate::engine::step::flow::Flow;
 use crate::engine::step::tries::run_steps;
 use crate::plan::Schedule;
@@ -38,35 +38,35 @@ pub async fn run_schedule(run: &Rc<Run>, position: usize) {
     let claim = resources::claim(run, owner.clone(), has_any_teardown(run, position));
     let held = match resources::acquire(run, &schedule.uses, claim, &Held::default(), &run.stopping).await {
         Ok(held) => held,
-        Err(Refusal { verdict, message }) => return give_up(verdict, message),
+        Err(ResourceRefusal { verdict, message }) => return give_up(verdict, message),
     };
     set_starting_values(run, schedule, &owner);
     forget_earlier_set_ups(run, &owner);
     let attempt = Attempt::of_schedule(run, position);
-    let stage = Stage::new(run, schedule, &attempt, &held);
-    let frame = |phase, halt| Frame::outermost(&stage, &attempt, None, phase, halt);
+    let context = ScheduleContext::new(run, schedule, &attempt, &held);
+    let frame = |phase, halt| Frame::outermost(&context, &attempt, None, phase, halt);
     let (setup, teardown) = (frame(Phase::Setup, &attempt.halt), frame(Phase::Teardown, &run.abandoning));
 
     attempt.owe_teardown(run, &schedule.fixture.teardown);
-    foresee_waits(&stage, &attempt, [&schedule.fixture.setup[..]]);
+    foresee_waits(&context, &attempt, [&schedule.fixture.setup[..]]);
     let flow = run_steps(&setup, &schedule.fixture.setup).await;
-    close_waits(&stage, &attempt).await;
+    close_waits(&context, &attempt).await;
     if flow == Flow::Halted {
         attempt.record_halt(run);
     }
     // Each case opens its own, and may need the port that the set-up's has open.
     attempt.close_drivers(run, |driver| driver.lifetime == Lifetime::Case).await;
     for job in &owing {
-        finish_missed_teardown(&stage, job).await;
+        finish_missed_teardown(&context, job).await;
     }
     match obstacle(run, &attempt, flow) {
         Some((verdict, why)) => give_up(verdict, why),
-        None => run_cases(&stage, &due).await,
+        None => run_cases(&context, &due).await,
     }
     if position + 1 == run.plan.schedules.len() {
         run.monitors.await_monitors().await;
     }
-    foresee_waits(&stage, &attempt, [&schedule.fixture.teardown[..]]);
+    foresee_waits(&context, &attempt, [&schedule.fixture.teardown[..]]);
     if run_steps(&teardown, &schedule.fixture.teardown).await == Flow::Halted {
         attempt.record_abandonment(run);
     }
@@ -78,7 +78,7 @@ pub async fn run_schedule(run: &Rc<Run>, position: usize) {
 fn work_left(run: &Run, position: usize) -> (Vec<Job<'_>>, Vec<Job<'_>>) {
     let written = run.plan.cases.iter().filter(|case| case.schedule == position);
     let written: HashMap<&str, _> = written.map(|case| (case.id.as_str(), case)).collect();
-    let results = run.recorder.results.lock();
+    let results = run.recorder.results();
     let jobs = |wanted: &dyn Fn(&CaseResult) -> bool| {
         let cases = results.cases.iter().filter(|case| case.info.schedule == position && wanted(case));
         cases
@@ -87,8 +87,8 @@ fn work_left(run: &Run, position: usize) -> (Vec<Job<'_>>, Vec<Job<'_>>) {
             })
             .collect()
     };
-    let teardowns = run.leftover.teardowns.borrow();
-    let mut due: Vec<Job> = jobs(&|case| !case.info.is_monitor && run.leftover.is_due(&results, case));
+    let teardowns = run.resume_state.teardowns.borrow();
+    let mut due: Vec<Job> = jobs(&|case| !case.info.is_monitor && run.resume_state.is_due(&results, case));
     if let Some(seed) = results.header.invocation.shuffle {
         shuffle(&mut due, seed);
     }
@@ -98,7 +98,7 @@ fn work_left(run: &Run, position: usize) -> (Vec<Job<'_>>, Vec<Job<'_>>) {
 /// Whether the schedule's set-up or teardown was interrupted and has to run again. That is so even if the run was
 /// killed after the last step, because only a new attempt can replace an aborted one.
 fn was_cut_short(run: &Run, owner: &Owner) -> bool {
-    let results = run.recorder.results.lock();
+    let results = run.recorder.results();
     results.owes_teardown(owner)
         || results.attempts(owner).last().is_some_and(|last| last.verdict == Verdict::Aborted)
 }
@@ -106,7 +106,7 @@ fn was_cut_short(run: &Run, owner: &Owner) -> bool {
 /// Whether a schedule with no case to run has monitors. Its set-up then still runs, because they may watch a service
 /// that it starts.
 fn holds_monitors_alone(run: &Run, position: usize) -> bool {
-    let results = run.recorder.results.lock();
+    let results = run.recorder.results();
     let share = results.header.invocation.share.as_ref();
     results.attempts(&Owner::Schedule(position)).is_empty()
         && share.is_none_or(|share| !share.idle_schedules.contains(&position))
@@ -114,7 +114,7 @@ fn holds_monitors_alone(run: &Run, position: usize) -> bool {
 }
 
 fn set_starting_values(run: &Run, schedule: &Schedule, owner: &Owner) {
-    let resumed = !run.recorder.results.lock().attempts(owner).is_empty();
+    let resumed = !run.recorder.results().attempts(owner).is_empty();
     let root = run.variables.root();
     run.variables.share_nothing();
     for variable in &schedule.variables {
@@ -126,7 +126,7 @@ fn set_starting_values(run: &Run, schedule: &Schedule, owner: &Owner) {
         if let Some(value) = variable.value.as_ref().filter(|_| !restored)
             && let Err(refusal) = root.set(&variable.name, value.clone().into(), STARTING_WRITER)
         {
-            run.trouble(format!("cannot set {}: {refusal}", variable.name));
+            run.internal_error(format!("cannot set {}: {refusal}", variable.name));
         }
     }
 }
@@ -134,7 +134,7 @@ fn set_starting_values(run: &Run, schedule: &Schedule, owner: &Owner) {
 /// Forgets the restored values that an earlier set-up wrote. After `resume` the set-up runs again, and its checks must
 /// not be satisfied by those old values.
 fn forget_earlier_set_ups(run: &Run, owner: &Owner) {
-    let results = run.recorder.results.lock();
+    let results = run.recorder.results();
     if !results.attempts(owner).is_empty() {
         let is_outdated =
             |written| results.schedule_at(seconds(written)).map(Owner::Schedule).as_ref() == Some(owner);
@@ -147,7 +147,7 @@ fn obstacle(run: &Run, attempt: &Attempt, flow: Flow) -> Option<(Verdict, String
     if let Some(reason) = run.reason_to_begin_nothing() {
         return Some((Verdict::NotRun, reason));
     }
-    let results = run.recorder.results.lock();
+    let results = run.recorder.results();
     let recorded = results.attempts(&attempt.owner).last()?;
     let conclusion = results.conclude(recorded);
     let place = conclusion.step.map(|step| format!(" at {}", step.info.id)).unwrap_or_default();

@@ -2,47 +2,51 @@
 
 use crate::engine::state::attempt::Attempt;
 use crate::engine::state::job::Job;
-use crate::engine::state::stage::Stage;
+use crate::engine::state::schedule_context::ScheduleContext;
 use crate::record::{Cause, Verdict};
 use crate::schedule::{Action, ServiceSign, Step, all_steps};
 use foldhash::HashSet;
 
 /// Prepares for each `<wait service>` in these parts, since what it waits for may come before it begins.
-pub fn foresee_waits<'a>(stage: &Stage<'a>, attempt: &Attempt, parts: impl IntoIterator<Item = &'a [Step]>) {
-    for step in in_order(stage, parts) {
+pub fn foresee_waits<'a>(
+    context: &ScheduleContext<'a>,
+    attempt: &Attempt,
+    parts: impl IntoIterator<Item = &'a [Step]>,
+) {
+    for step in in_order(context, parts) {
         let Action::ServiceWait(wait) = &step.action else { continue };
         match wait.sign {
             ServiceSign::Output(_) => attempt.waits_for_output.set(true),
             ServiceSign::Exits(_) => {
-                for owner in [attempt, stage.attempt] {
+                for owner in [attempt, context.attempt] {
                     owner.services.await_ending(&attempt.owner, wait.service.plain().map(String::from));
                 }
             }
         }
     }
-    attempt.note_log_lengths(stage.attempt, &attempt.began);
+    attempt.note_log_lengths(context.attempt, &attempt.began);
 }
 
 /// Call it when the steps given to [`foresee_waits`] are over. An ending that no wait accounted for is an error.
-pub async fn close_waits(stage: &Stage<'_>, attempt: &Attempt) {
-    for owner in [attempt, stage.attempt] {
+pub async fn close_waits(context: &ScheduleContext<'_>, attempt: &Attempt) {
+    for owner in [attempt, context.attempt] {
         owner.services.give_up_endings(&attempt.owner).await;
     }
-    for process in stage.attempt.services.in_doubt() {
+    for process in context.attempt.services.in_doubt() {
         let message =
             format!("the service {} ended while this case ran beside one that waits for that", process.name);
-        attempt.record_cause(stage.run, Some(&Cause::new(Verdict::Error, message)));
+        attempt.record_cause(context.run, Some(&Cause::new(Verdict::Error, message)));
     }
 }
 
 /// Returns why the case is blocked, if an earlier case has left a service of the schedule down.
-pub fn missing_service<'a>(stage: &Stage<'a>, job: &Job<'a>) -> Option<String> {
-    stage.attempt.services.all().iter().find_map(|process| {
+pub fn missing_service<'a>(context: &ScheduleContext<'a>, job: &Job<'a>) -> Option<String> {
+    context.attempt.services.all().iter().find_map(|process| {
         let name = &process.name;
         let (case, step) = process.life.taken_down_by.borrow().clone()?;
         // A case that needs the one which stopped the service is written for the state that it left.
-        let is_meant =
-            job.needs(&stage.run.plan).any(|needed| needed == case) || begins_by_starting(stage, job, name);
+        let is_meant = job.needs(&context.run.plan).any(|needed| needed == case)
+            || begins_by_starting(context, job, name);
         (!is_meant).then(|| {
             format!(
                 "the service {name} has not been running since {step}; put <restart service=\"{name}\"/> \
@@ -53,9 +57,9 @@ pub fn missing_service<'a>(stage: &Stage<'a>, job: &Job<'a>) -> Option<String> {
 }
 
 /// Whether the case starts the service in a set-up, or before any step that judges the system.
-fn begins_by_starting<'a>(stage: &Stage<'a>, job: &Job<'a>, name: &str) -> bool {
-    let set_up = in_order(stage, stage.fixtures(job.case).map(|fixture| &fixture.setup[..]));
-    let body = in_order(stage, [&job.case.written.steps[..]]);
+fn begins_by_starting<'a>(context: &ScheduleContext<'a>, job: &Job<'a>, name: &str) -> bool {
+    let set_up = in_order(context, context.fixtures(job.case).map(|fixture| &fixture.setup[..]));
+    let body = in_order(context, [&job.case.written.steps[..]]);
     let judges =
         |step: &Step| step.action.kind().judges() == Some(true) && !matches!(step.action, Action::Monitor(_));
     set_up.into_iter().chain(body.into_iter().take_while(|step| !judges(step))).any(|step| {
@@ -68,14 +72,14 @@ fn begins_by_starting<'a>(stage: &Stage<'a>, job: &Job<'a>, name: &str) -> bool 
 
 /// These steps and those inside them, with the steps of each block after its first call. A call whose block is yet
 /// to be filled in may be of any.
-fn in_order<'a>(stage: &Stage<'a>, parts: impl IntoIterator<Item = &'a [Step]>) -> Vec<&'a Step> {
+fn in_order<'a>(context: &ScheduleContext<'a>, parts: impl IntoIterator<Item = &'a [Step]>) -> Vec<&'a Step> {
     let (mut found, mut opened) = (Vec::new(), HashSet::default());
     let mut pending: Vec<&Step> = parts.into_iter().flat_map(all_steps).collect();
     pending.reverse();
     while let Some(step) = pending.pop() {
         found.push(step);
         let Some(called) = step.action.parts().block else { continue };
-        let blocks = &stage.schedule.blocks;
+        let blocks = &context.schedule.blocks;
         let candidates: Vec<_> = match called.plain() {
             Some(name) => blocks.get(name).into_iter().collect(),
             None => blocks.values().collect(),

@@ -9,7 +9,7 @@ use variable_service::MAX_VALUE;
 /// `writer` is the full id of the step.
 pub fn to_variable(frame: &Frame, writer: &str, name: &str, value: Bytes, origin: Origin) -> StepOutcome {
     if frame.is_command_variable(name) {
-        frame.note_stimulus();
+        frame.note_command();
     }
     if let Err(refusal) = frame.attempt.variables.set(name, value.clone(), writer) {
         return StepOutcome::because(Verdict::Error, refusal.to_string());

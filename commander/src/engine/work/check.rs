@@ -72,7 +72,7 @@ pub fn why_spent(watcher: &Watcher, remedy: &str) -> Option<String> {
 /// Variables that all have starting values, as in `seen == expected`, are running counts. That neither has moved
 /// since the last check is what such a comparison is meant to show.
 fn compares_tallies(watcher: &Watcher) -> bool {
-    let declared = &watcher.frame.stage.schedule.variables;
+    let declared = &watcher.frame.context.schedule.variables;
     let has_starting_value =
         |name: &str| declared.iter().any(|variable| variable.name == name && variable.value.is_some());
     watcher.set_values().count() > 1 && watcher.set_values().all(|(name, _)| has_starting_value(name))
@@ -86,14 +86,14 @@ fn why_not_fresh(watcher: &Watcher, holds: bool) -> Option<String> {
         Some(_) => Age::Spent,
         None => Age::Old,
     };
-    let complaint = |name: &str, writer: &str| {
+    let diagnostic = |name: &str, writer: &str| {
         format!(
             "fresh=\"true\" needs a new reading, but {name} was last written by {writer}; use <wait> if it comes later"
         )
     };
     if watcher.set_values().next().is_none() {
         let (name, newest) = watcher.readings().into_iter().max_by_key(|(_, reading)| reading.measured)?;
-        return (newest.measured <= since).then(|| complaint(name, &newest.writer));
+        return (newest.measured <= since).then(|| diagnostic(name, &newest.writer));
     }
     let mut stale = watcher.set_values().filter(|(name, value)| age_of(name, value) != Age::Fresh);
     let is_stale = if holds {
@@ -106,5 +106,5 @@ fn why_not_fresh(watcher: &Watcher, holds: bool) -> Option<String> {
         .find(|(name, value)| age_of(name, value) == Age::Spent)
         .or(stale.next())
         .filter(|_| is_stale)?;
-    Some(complaint(name, &value.writer))
+    Some(diagnostic(name, &value.writer))
 }

@@ -38,7 +38,7 @@ impl<'a> Command<'a> {
             limit = limit.or(at_driver(frame, driver).optional(&driver.timeout)?);
         }
         add_environment(frame, &process.env, &mut env)?;
-        let limit = limit.unwrap_or(frame.stage.schedule.step_timeout);
+        let limit = limit.unwrap_or(frame.context.schedule.step_timeout);
         let dir = match &process.dir {
             Some(dir) => base.join(frame.word(dir)?),
             None => base.to_owned(),
@@ -98,7 +98,7 @@ fn at_driver<'a>(frame: &Frame<'a>, driver: &'a Driver) -> Frame<'a> {
 fn driver<'a>(frame: &Frame<'a>, written: &Program) -> Result<Option<&'a Driver>, String> {
     let Program::Driver { name, .. } = written else { return Ok(None) };
     let name = frame.text(name)?;
-    match frame.stage.schedule.drivers.get(&name) {
+    match frame.context.schedule.drivers.get(&name) {
         None => Err(format!("there is no driver named {name}")),
         Some(driver) if driver.resident.is_some() => {
             Err(format!("the driver {name} is resident, so it needs `call`"))

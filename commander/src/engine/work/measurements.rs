@@ -79,7 +79,7 @@ fn record(frame: &Frame, step: &StepInfo, readings: &Readings, time: Duration) -
         Ok(file) => outcome.attachments.extend(file),
         Err(cause) => {
             let message = format!("cannot keep the points of {}: {cause}", info.id);
-            frame.run.trouble(message.clone());
+            frame.run.internal_error(message.clone());
             (outcome.verdict, outcome.message) = (Verdict::Error, Some(message));
         }
     }

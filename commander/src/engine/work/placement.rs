@@ -20,7 +20,7 @@ pub fn destination(
         (None, None, Some(name)) => outside.text(name)?,
         (None, None, None) => return Ok(None),
     };
-    let host = match frame.stage.schedule.hosts.get(&name) {
+    let host = match frame.context.schedule.hosts.get(&name) {
         Some(host) => host,
         None if name == Host::LOCAL => return Ok(None),
         None => return Err(format!("there is no host named {name}")),

@@ -59,7 +59,7 @@ async fn try_run(
         let files = frame.halt.unless_triggered(executor.result_files(&path)).await?.map_err(error)?;
         expected_results = Some(ExpectedResults::before_step(files).await);
     }
-    frame.note_stimulus();
+    frame.note_command();
     let reads_output = capture.is_some() || !criteria.outputs.is_empty();
     let options = StartOptions { reads_output, detach, expect: criteria.expect.clone() };
     let mut running = start(frame, step, invocation, &mut executor, &logs, options).map_err(error)?;
@@ -117,7 +117,7 @@ pub fn start(
     let folder = case_folder(frame, executor.has_own_case_folder())?;
     invocation.source_files().iter().for_each(|file| run.driver_hashes.record_file(&run.recorder, file));
     // A step that runs beside others gets a token of its own, so that its writes are known to be its own.
-    let runs_beside_others = step.kind == StepKind::Service || frame.branch_stimulus.is_some();
+    let runs_beside_others = step.kind == StepKind::Service || frame.parallel_branch.is_some();
     let own_token = runs_beside_others.then(|| attempt.variables.with_writer(&step.id));
     let variables = own_token.as_ref().unwrap_or(&attempt.variables);
     variables.attribute_to(&step.id);
@@ -140,9 +140,9 @@ pub fn case_folder<'a>(frame: &Frame<'a>, has_own_copy: bool) -> Result<&'a Path
     let (run, folder) = (frame.run, &frame.attempt.folder);
     run.case_folders.make(folder).or_else(|cause| {
         let message = format!("cannot make the folder {}: {cause}", folder.relative());
-        run.trouble(message.clone());
+        run.internal_error(message.clone());
         // Teardown has to run even where evidence can no longer be kept.
-        match frame.phase {
+        match frame.position.phase {
             Phase::Teardown if has_own_copy => Ok(folder.path()),
             Phase::Teardown => Ok(run.folder.path()),
             Phase::Setup | Phase::Body => Err(message),
@@ -169,7 +169,7 @@ pub fn case_environment(
 /// Adds what the step used. A step whose output was lost cannot pass, and the run stops.
 pub fn conclude(run: &Run, mut outcome: StepOutcome, completion: &Completion) -> StepOutcome {
     if let Some(cause) = &completion.log_error {
-        run.trouble(cause.clone());
+        run.internal_error(cause.clone());
         if !outcome.verdict.went_wrong() {
             outcome = StepOutcome::because(Verdict::Error, cause);
         }

@@ -159,7 +159,9 @@ fn store_reading(frame: &Frame, question: &Question, action: &Action) {
     {
         frame.run.readings.borrow_mut().typed_over.remove(name);
         if let Err(refusal) = frame.attempt.variables.set(name, value.clone().into(), WRITER) {
-            frame.run.trouble(format!("the operator's reading could not be kept in {name}: {refusal}"));
+            frame
+                .run
+                .internal_error(format!("the operator's reading could not be kept in {name}: {refusal}"));
         }
     }
 }

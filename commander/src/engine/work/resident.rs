@@ -40,7 +40,7 @@ impl<'a> Target<'a> {
     ) -> Result<Self, String> {
         let name = frame.text(&written.driver)?;
         let driver = frame
-            .stage
+            .context
             .schedule
             .drivers
             .get(&name)
@@ -49,7 +49,7 @@ impl<'a> Target<'a> {
             driver.resident.as_ref().ok_or_else(|| format!("the driver {name} is not resident"))?;
         let host = placement::destination(frame, written.host.as_ref(), Some(driver))?;
         let limit =
-            own_limit.or(frame.optional(&driver.timeout)?).unwrap_or(frame.stage.schedule.step_timeout);
+            own_limit.or(frame.optional(&driver.timeout)?).unwrap_or(frame.context.schedule.step_timeout);
         (info.host, info.limit) = (host.as_ref().map(|host| host.name.clone()), Some(seconds(limit)));
         (info.action, info.driver) = (name.clone(), Some(name));
         Ok(Self { driver, resident, host, limit })
@@ -57,7 +57,7 @@ impl<'a> Target<'a> {
 
     pub fn slot(&self, frame: &Frame) -> Rc<DriverSlot> {
         let owner = match self.resident.lifetime {
-            Lifetime::Schedule => frame.stage.attempt,
+            Lifetime::Schedule => frame.context.attempt,
             Lifetime::Case => frame.attempt,
         };
         owner.drivers.slot(
@@ -74,7 +74,13 @@ impl<'a> Target<'a> {
         match self.resident.lifetime {
             Lifetime::Schedule => Frame {
                 here,
-                ..Frame::outermost(frame.stage, frame.stage.attempt, None, frame.phase, frame.halt)
+                ..Frame::outermost(
+                    frame.context,
+                    frame.context.attempt,
+                    None,
+                    frame.position.phase,
+                    frame.halt,
+                )
             },
             Lifetime::Case => Frame { here, ..frame.outside_blocks() },
         }
@@ -104,7 +110,7 @@ impl<'a> Turn<'a> {
             Ok(process) => process,
             Err(_) => {
                 // In `<parallel>` another branch may have the turn, and its timeout needs the same stopwatch.
-                let _paused = frame.branch_stimulus.is_none().then(|| frame.attempt.stopwatch.pause());
+                let _paused = frame.parallel_branch.is_none().then(|| frame.attempt.stopwatch.pause());
                 frame.halt.unless_triggered(slot.process.lock()).await?
             }
         };
@@ -114,7 +120,7 @@ impl<'a> Turn<'a> {
 
     /// Makes sure that a process is running which this step may call.
     pub async fn ensure_running(&mut self) -> Result<(), StepOutcome> {
-        let (frame, is_teardown) = (self.frame, self.frame.phase == Phase::Teardown);
+        let (frame, is_teardown) = (self.frame, self.frame.position.phase == Phase::Teardown);
         if let Some(dead) = self.process.take_if(|process| !process.driver.health().is_running()) {
             let death = Box::pin(self.record_death(dead)).await;
             if !is_teardown {
@@ -157,7 +163,7 @@ impl<'a> Turn<'a> {
         attempt.record_losses(run, losses);
         // Beside other steps, a call needs a token of its own for its writes to be known as its own.
         let own_token =
-            frame.branch_stimulus.map(|_| attempt.drivers.token_for(self.slot, &attempt.variables));
+            frame.parallel_branch.map(|_| attempt.drivers.token_for(self.slot, &attempt.variables));
         let variables = own_token.as_ref().unwrap_or(&attempt.variables);
         variables.attribute_to(&step.id);
         let (case, vars) = (frame.case.map_or("", |case| &case.id), run.server.url(variables));
@@ -188,7 +194,7 @@ impl<'a> Turn<'a> {
             Box::pin(self.record_death(dead)).await;
         }
         if let Some(cause) = self.log_error.take() {
-            run.trouble(cause.clone());
+            run.internal_error(cause.clone());
             if !outcome.verdict.went_wrong() {
                 outcome = error(cause);
             }
@@ -208,7 +214,7 @@ impl<'a> Turn<'a> {
 
     /// Clears up after a process that has died, and returns a message that says how it ended.
     async fn record_death(&self, dead: DriverProcess) -> String {
-        let (slot, schedule) = (self.slot, self.frame.stage.attempt);
+        let (slot, schedule) = (self.slot, self.frame.context.attempt);
         let death = slot.close(self.frame.run, dead).await.err().unwrap_or_default();
         slot.deaths.update(|count| count + 1);
         slot.is_dead.set(true);
@@ -300,7 +306,7 @@ pub async fn restart(frame: &Frame<'_>, step: &StepInfo, target: &Target<'_>) ->
         Ok(turn) => turn,
         Err(halted) => return halted,
     };
-    frame.note_stimulus();
+    frame.note_command();
     let closed = match turn.process.take() {
         Some(process) if process.driver.health().is_running() => slot.close(frame.run, process).await,
         Some(dead) => Err(turn.record_death(dead).await),

@@ -74,7 +74,7 @@ async fn launch(
         let why = format!("port {port} is open before the service has started, so another program has it");
         return StepOutcome::because(Verdict::Error, why);
     }
-    let began = if earlier.is_some() { frame.attempt.variables.mark() } else { frame.note_stimulus() };
+    let began = if earlier.is_some() { frame.attempt.variables.mark() } else { frame.note_command() };
     let logs = Logs::of(frame.run, step);
     let options = StartOptions { expect: criteria.expect.clone(), ..StartOptions::default() };
     let mut running = match process::start(frame, step, invocation.clone(), &mut executor, &logs, options) {
@@ -87,7 +87,7 @@ async fn launch(
         completion = running.wait() => Err((ended_before_ready(criteria, &completion), Some(completion))),
         cause = frame.halt.triggered() => Err((cause.into(), None)),
     };
-    let own_lineage = || frame.run.recorder.results.lock().lineage(step.key).collect::<Vec<StepKey>>();
+    let own_lineage = || frame.run.recorder.results().lineage(step.key).collect::<Vec<StepKey>>();
     let process = Rc::new(ServiceProcess {
         name: step.id.rsplit('/').next().unwrap_or_default().to_owned(),
         info: step.clone(),
@@ -124,7 +124,7 @@ async fn launch(
 /// The service of that name, with the attempt that it belongs to. The case's own comes before the schedule's,
 /// unless only the schedule's has not been stopped.
 pub fn find<'a>(frame: &Frame<'a>, name: &str) -> Option<(&'a Rc<Attempt>, Rc<ServiceProcess>)> {
-    let owners = [frame.stage.attempt, frame.attempt].into_iter();
+    let owners = [frame.context.attempt, frame.attempt].into_iter();
     let found = owners.filter_map(|owner| Some((owner, owner.services.find(name)?)));
     found.max_by_key(|(_, process)| !process.life.was_stopped.get())
 }
@@ -149,7 +149,9 @@ pub async fn stop(frame: &Frame<'_>, step: &StepInfo, name: &str) -> StepOutcome
             StepOutcome::of(Verdict::Passed)
         }
         // A teardown runs however far its set-up got.
-        None if frame.phase == Phase::Teardown => StepOutcome::because(Verdict::Passed, "it was not running"),
+        None if frame.position.phase == Phase::Teardown => {
+            StepOutcome::because(Verdict::Passed, "it was not running")
+        }
         None => StepOutcome::because(Verdict::Error, format!("the service {name} is not running")),
     }
 }
@@ -164,7 +166,7 @@ pub async fn restart(frame: &Frame<'_>, step: &StepInfo, name: &str) -> StepOutc
         Err(cause) => return cause.into(),
     };
     let Some(earlier) = owner.services.find(name) else { return never_started(name) };
-    frame.note_stimulus();
+    frame.note_command();
     earlier.life.was_stopped.set(true);
     note_taken_down(frame, step, &earlier);
     earlier.end().await;
@@ -181,7 +183,7 @@ pub async fn restart(frame: &Frame<'_>, step: &StepInfo, name: &str) -> StepOutc
     let info = StepInfo {
         key,
         parent: None,
-        phase: if is_own { frame.phase } else { Phase::Setup },
+        phase: if is_own { frame.position.phase } else { Phase::Setup },
         name: Some(format!("Started again by {}", step.id)),
         round: Some(earlier.info.round.filter(|_| !is_first).unwrap_or(1) + 1),
         retry: 0,
@@ -195,7 +197,7 @@ pub async fn restart(frame: &Frame<'_>, step: &StepInfo, name: &str) -> StepOutc
         scope.set(Local { is_parameter: true, ..Local::new(name, value.clone(), since) });
     }
     let case = frame.case.filter(|_| is_own);
-    let at_owner = Frame { attempt: owner, case, scope: &scope, branch_stimulus: None, ..*frame };
+    let at_owner = Frame { attempt: owner, case, scope: &scope, parallel_branch: None, ..*frame };
     let outcome = launch(&at_owner, &info, recipe, Some(&earlier)).await;
     recorder.queue(Event::StepFinished { step: key, outcome: outcome.clone() });
     if let Some(latest) = owner.services.find(name).filter(|_| outcome.verdict.went_wrong()) {
@@ -249,7 +251,7 @@ impl Service {
             fault = fault.filter(|_| life.awaited_by.get().is_none());
         }
         self.release(&completion);
-        let at_start = run.recorder.results.lock()[key].outcome.clone();
+        let at_start = run.recorder.results()[key].outcome.clone();
         let outcome = conclude(&run, fault.unwrap_or(at_start), &completion);
         if outcome.verdict.went_wrong() {
             let message = format!("the service {name} {}", outcome.message.as_deref().unwrap_or_default());

@@ -143,7 +143,7 @@ async fn until_line(
         }
         let left = deadline.saturating_sub(stopwatch.elapsed());
         // No wait can account for an ending while this one runs alone, and no more lines will come.
-        if left.is_zero() || (search.is_complete && frame.branch_stimulus.is_none()) {
+        if left.is_zero() || (search.is_complete && frame.parallel_branch.is_none()) {
             break;
         }
         tokio::time::sleep(POLL_INTERVAL.min(left)).await;

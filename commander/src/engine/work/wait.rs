@@ -225,8 +225,8 @@ impl fmt::Display for Increase {
 /// The nearest step of that id: beside the wait, then further out, then the latest anywhere in the case.
 fn mark_of_step(frame: &Frame, id: &str) -> Option<Mark> {
     let marks = frame.attempt.marks.borrow();
-    let outer_paths = frame.path.rmatch_indices('/').map(|(end, _)| &frame.path[..end]);
-    let mut paths = [frame.path].into_iter().chain(outer_paths).chain([""]);
+    let outer_paths = frame.position.path.rmatch_indices('/').map(|(end, _)| &frame.position.path[..end]);
+    let mut paths = [frame.position.path].into_iter().chain(outer_paths).chain([""]);
     let ending = format!("/{id}");
     let anywhere = || marks.iter().filter(|(full, _)| full.ends_with(&ending)).map(|(_, mark)| mark);
     let nearest = paths.find_map(|path| marks.get(&join_id(path, id)));

@@ -61,7 +61,7 @@ fn step_at(frame: &Frame, results: &Results, mark: &Mark) -> Option<String> {
 
 fn service_logs(frame: &Frame) -> Vec<ServiceLog> {
     let (folder, began) = (&frame.run.folder, frame.attempt.service_logs_began.borrow());
-    let owners = [frame.stage.attempt].into_iter().chain(frame.case.map(|_| frame.attempt));
+    let owners = [frame.context.attempt].into_iter().chain(frame.case.map(|_| frame.attempt));
     let services: Vec<_> = owners.flat_map(|owner| owner.services.all()).collect();
     let logs = services.iter().flat_map(|service| Stream::BOTH.map(|stream| (&service.info, stream)));
     let quote = |(service, stream): (&StepInfo, Stream)| {

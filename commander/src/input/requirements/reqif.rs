@@ -3,7 +3,7 @@
 use super::Requirements;
 use super::export::{Export, LONG_NAME, Object, name};
 use super::headings::{ID_HEADINGS, no_ids, plain};
-use crate::input::{Complaint, Input, Place, quoted, xml};
+use crate::input::{Diagnostic, Input, Place, quoted, xml};
 use foldhash::{HashMap, HashSet};
 use std::collections::BTreeSet;
 
@@ -27,7 +27,7 @@ fn read_document(
     found: &mut Requirements,
 ) -> Result<(), String> {
     let explain =
-        |(place, complaint): (Place, Complaint)| format!("line {}: {}", place.line, complaint.message);
+        |(place, diagnostic): (Place, Diagnostic)| format!("line {}: {}", place.line, diagnostic.message);
     let source = xml::decode(input).map_err(|(_, fault)| explain(fault))?;
     let document = xml::parse(&source).map_err(explain)?;
     let root = document.root_element();

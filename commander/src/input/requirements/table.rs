@@ -10,12 +10,12 @@ const DOUBTFUL_ID_HEADINGS: &[&str] = &["requirement", "requirements", "req", "r
 /// A row of group headings, or a few of notes, may stand above the true header.
 const MOST_ROWS_ABOVE_HEADER: usize = 5;
 
-enum Trouble {
+enum SheetError {
     NoIds(String),
     Other(String),
 }
 
-impl<T: ToString> From<T> for Trouble {
+impl<T: ToString> From<T> for SheetError {
     fn from(cause: T) -> Self {
         Self::Other(cause.to_string())
     }
@@ -24,7 +24,7 @@ impl<T: ToString> From<T> for Trouble {
 pub fn read(bytes: &[u8], id_column: Option<&str>, found: &mut Requirements) -> Result<(), String> {
     if !bytes.starts_with(WORKBOOK_SIGNATURE) {
         return read_table(Table::read(bytes), 0, id_column, found)
-            .map_err(|(Trouble::NoIds(cause) | Trouble::Other(cause))| cause);
+            .map_err(|(SheetError::NoIds(cause) | SheetError::Other(cause))| cause);
     }
     let mut without_ids = Vec::new();
     let sheets = Table::sheets(bytes.to_vec()).map_err(|cause| cause.to_string())?;
@@ -32,8 +32,8 @@ pub fn read(bytes: &[u8], id_column: Option<&str>, found: &mut Requirements) -> 
         let in_sheet = |cause| format!("sheet {}: {cause}", quoted(&name));
         match read_table(table, number, id_column, found) {
             Ok(()) => {}
-            Err(Trouble::NoIds(cause)) => without_ids.push(in_sheet(cause)),
-            Err(Trouble::Other(cause)) => return Err(in_sheet(cause)),
+            Err(SheetError::NoIds(cause)) => without_ids.push(in_sheet(cause)),
+            Err(SheetError::Other(cause)) => return Err(in_sheet(cause)),
         }
     }
     if found.list.is_empty() && !without_ids.is_empty() { Err(without_ids.join("; ")) } else { Ok(()) }
@@ -44,7 +44,7 @@ fn read_table(
     sheet: usize,
     id_column: Option<&str>,
     found: &mut Requirements,
-) -> Result<(), Trouble> {
+) -> Result<(), SheetError> {
     let mut table = table?;
     let mut rows: Vec<Row> = table.by_ref().collect::<Result<_, _>>()?;
     let is_header = |cells: &[String]| names_ids_and_texts(cells, id_column);
@@ -62,7 +62,7 @@ fn read_table(
         None => ID_HEADINGS.iter().chain(DOUBTFUL_ID_HEADINGS).filter_map(column).find(holds_ids),
     };
     let names = table.columns.iter().map(String::as_str);
-    let ids = ids.ok_or_else(|| Trouble::NoIds(no_ids("column", id_column, names)))?;
+    let ids = ids.ok_or_else(|| SheetError::NoIds(no_ids("column", id_column, names)))?;
     if table.columns.iter().filter(|name| name.eq_ignore_ascii_case(&table.columns[ids])).count() > 1 {
         let message = format!("two columns are called {}", quoted(&table.columns[ids]));
         return Err(TableError::at(table.header_line, message).into());

@@ -34,7 +34,7 @@ impl OutsideCases {
                 parts.entry(id(part, position)).or_insert((Verdict::Passed, None));
             }
         }
-        let trouble = results.troubles.first().map(|trouble| trouble.what.clone());
+        let trouble = results.internal_errors.first().map(|trouble| trouble.what.clone());
         let verdict = if trouble.is_some() { Verdict::Error } else { Verdict::Passed };
         parts.insert(EVIDENCE.into(), (verdict, trouble));
         Self(parts)

@@ -52,12 +52,12 @@ struct Page<'a> {
     /// The number of known problems that still show.
     known_problems: usize,
     of_run: Account,
-    told: Vec<Told<'a>>,
+    told: Vec<ReportedFailure<'a>>,
     untold: usize,
     remarks: Account,
 }
 
-struct Told<'a> {
+struct ReportedFailure<'a> {
     failure: &'a Failure<'a>,
     account: Account,
 }
@@ -81,7 +81,7 @@ pub fn write(mut output: impl Write, logs: &Logs, results: &Results) -> io::Resu
             .filter(|sightings| sightings.iter().any(is_seen))
             .count(),
         of_run: Account::of_run(results),
-        told: told.iter().map(|failure| Told::new(logs.folder, results, failure)).collect(),
+        told: told.iter().map(|failure| ReportedFailure::new(logs.folder, results, failure)).collect(),
         untold,
         remarks: Account::of_remarks(results),
     };
@@ -93,7 +93,7 @@ pub fn write(mut output: impl Write, logs: &Logs, results: &Results) -> io::Resu
     output.write_all(after)
 }
 
-impl<'a> Told<'a> {
+impl<'a> ReportedFailure<'a> {
     fn new(folder: &RunFolder, results: &Results, failure: &'a Failure<'a>) -> Self {
         let mut account = Account::of_failure(folder, results, failure);
         account.code("again", &Commands::installed(results).run_again(failure).unwrap_or_default());

@@ -112,7 +112,8 @@ fn counter(step: &StepResult) -> Option<Value> {
 }
 
 fn instants(results: &Results) -> impl Iterator<Item = Value> {
-    let notes = results.notices.iter().chain(&results.troubles).map(|note| (note.time, note.what.clone()));
+    let notes =
+        results.notices.iter().chain(&results.internal_errors).map(|note| (note.time, note.what.clone()));
     let actions = results
         .actions
         .iter()

@@ -69,8 +69,9 @@ impl Qualification {
         let mut obstacles: Vec<String> = levels.iter().flat_map(LevelResult::obstacles).collect();
         obstacles
             .extend(Failure::of_fixtures(results).map(|failure| format!("{} went wrong", failure.subject())));
-        obstacles
-            .extend(results.troubles.iter().map(|trouble| format!("the run had trouble: {}", trouble.what)));
+        obstacles.extend(
+            results.internal_errors.iter().map(|trouble| format!("the run had trouble: {}", trouble.what)),
+        );
         Ok(Self {
             qualified: obstacles.is_empty(),
             level,

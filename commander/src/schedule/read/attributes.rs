@@ -1,7 +1,7 @@
 //! The kinds of attribute that several elements share.
 
 use crate::expression::{Expression, SyntaxError};
-use crate::input::{Complaint, Element, distinct_items, quoted};
+use crate::input::{Diagnostic, Element, distinct_items, quoted};
 use crate::schedule::{FromAttribute, Late, Observation, Pattern, Template, ValuePattern, Xfail};
 use lean_string::LeanString;
 use std::collections::HashMap;
@@ -40,11 +40,11 @@ impl Patterns {
         observation
     }
 
-    pub fn for_output(&mut self, text: &str) -> Result<Late<Pattern>, Complaint> {
+    pub fn for_output(&mut self, text: &str) -> Result<Late<Pattern>, Diagnostic> {
         compile(&mut self.for_output, text)
     }
 
-    pub fn for_value(&mut self, text: &str) -> Result<Late<ValuePattern>, Complaint> {
+    pub fn for_value(&mut self, text: &str) -> Result<Late<ValuePattern>, Diagnostic> {
         compile(&mut self.for_values, text)
     }
 }
@@ -52,7 +52,7 @@ impl Patterns {
 fn compile<T: FromAttribute + Clone>(
     seen: &mut HashMap<String, Late<T>>,
     text: &str,
-) -> Result<Late<T>, Complaint> {
+) -> Result<Late<T>, Diagnostic> {
     if let Some(pattern) = seen.get(text) {
         return Ok(pattern.clone());
     }
@@ -70,10 +70,10 @@ fn compile<T: FromAttribute + Clone>(
 pub fn expression(
     text: &str,
     parse: fn(&str) -> Result<Expression, SyntaxError>,
-) -> Result<Expression, Complaint> {
+) -> Result<Expression, Diagnostic> {
     if let Some(offset) = text.find("${") {
         let help = "an expression uses bare names: write `volts`, not `${volts}`";
-        return Err(Complaint::new("`${…}` is not filled in inside an expression", help).at(offset));
+        return Err(Diagnostic::new("`${…}` is not filled in inside an expression", help).at(offset));
     }
     Ok(parse(text)?)
 }
@@ -83,32 +83,32 @@ pub fn only_if(element: Element) -> Option<Expression> {
 }
 
 /// Text that is needed before any variable has a value.
-pub fn fixed(text: &str) -> Result<&str, Complaint> {
+pub fn fixed(text: &str) -> Result<&str, Diagnostic> {
     match text.find("${") {
         Some(offset) => {
-            Err(Complaint::new("`${…}` is not filled in here", "write the text itself").at(offset))
+            Err(Diagnostic::new("`${…}` is not filled in here", "write the text itself").at(offset))
         }
         None => Ok(text.trim()),
     }
 }
 
 /// The id of a case or a step.
-pub fn identifier(text: &str) -> Result<LeanString, Complaint> {
+pub fn identifier(text: &str) -> Result<LeanString, Diagnostic> {
     let id = fixed(text)?;
     if id.contains(|character: char| character == '/' || character.is_control()) {
         let message = format!("the id {} holds a `/` or a control character", quoted(id));
-        return Err(Complaint::new(message, "`/` joins ids into paths; use `-`, `_` or `.`"));
+        return Err(Diagnostic::new(message, "`/` joins ids into paths; use `-`, `_` or `.`"));
     }
     Ok(id.into())
 }
 
 /// A list of names, without repeats.
-pub fn names(text: &str) -> Result<Vec<String>, Complaint> {
+pub fn names(text: &str) -> Result<Vec<String>, Diagnostic> {
     fixed(text).map(distinct_items)
 }
 
 /// The name of a variable, driver, block, host or step, where a step refers to one.
-pub fn reference(text: &str) -> Result<Template, Complaint> {
+pub fn reference(text: &str) -> Result<Template, Diagnostic> {
     Template::parse(text.trim())
 }
 
@@ -117,28 +117,28 @@ pub fn is_built_in(name: &str) -> bool {
     ["here", "case.id", "case.dir", "case.verdict", "run.dir"].contains(&name) || name.starts_with("env.")
 }
 
-pub fn variable_to_write(text: &str) -> Result<Template, Complaint> {
+pub fn variable_to_write(text: &str) -> Result<Template, Diagnostic> {
     if is_built_in(text.trim()) {
-        return Err(Complaint::new(format!("{} is built in", quoted(text)), "choose another name"));
+        return Err(Diagnostic::new(format!("{} is built in", quoted(text)), "choose another name"));
     }
     reference(text)
 }
 
 /// A file that is read at load.
-pub fn path(element: Element, text: &str) -> Result<PathBuf, Complaint> {
+pub fn path(element: Element, text: &str) -> Result<PathBuf, Diagnostic> {
     Ok(element.place().source.folder.join(fixed(text)?))
 }
 
 /// A limit that something must finish within.
-pub fn time_limit(text: &str) -> Result<Late<Duration>, Complaint> {
+pub fn time_limit(text: &str) -> Result<Late<Duration>, Diagnostic> {
     match Late::parse(text)? {
         Late::Known(Duration::ZERO) => Err(no_time()),
         limit => Ok(limit),
     }
 }
 
-pub fn no_time() -> Complaint {
-    Complaint::new("nothing can finish in no time", "for no practical limit, give a long one such as 24h")
+pub fn no_time() -> Diagnostic {
+    Diagnostic::new("nothing can finish in no time", "for no practical limit, give a long one such as 24h")
 }
 
 pub fn xfail(element: Element, patterns: &mut Patterns) -> Option<Box<Xfail>> {
@@ -147,7 +147,7 @@ pub fn xfail(element: Element, patterns: &mut Patterns) -> Option<Box<Xfail>> {
     let matches = element.optional("xfail-matches", |text| patterns.for_output(text));
     let reason = element.filled("xfail", |text| {
         Xfail::check_reason(text)
-            .map_err(|why| Complaint::new(why, "remove `xfail` if the problem is fixed"))?;
+            .map_err(|why| Diagnostic::new(why, "remove `xfail` if the problem is fixed"))?;
         Template::parse(text)
     })?;
     Some(Box::new(Xfail { reason, codes, matches }))

@@ -2,7 +2,7 @@
 
 use super::attributes::{Patterns, reference, time_limit, variable_to_write};
 use super::conditions::{VALUE_ATTRIBUTES, value_observation};
-use crate::input::{Complaint, Element};
+use crate::input::{Diagnostic, Element};
 use crate::schedule::{Action, Argument, DriverCall, DriverTarget, Late, Template, words};
 
 /// The attributes of a `<step>` that are about a process of its own, each with what a call can do in its place.
@@ -19,11 +19,11 @@ const PROCESS_ONLY: [(&str, &str); 7] = [
 /// The caller has checked the names of the attributes.
 pub fn call(element: Element, patterns: &mut Patterns) -> Option<Action> {
     for (name, help) in PROCESS_ONLY.into_iter().filter(|(name, _)| element.has(name)) {
-        element.complain_of(name, Complaint::new(format!("a <step> with `call` cannot have `{name}`"), help));
+        element.error_at(name, Diagnostic::new(format!("a <step> with `call` cannot have `{name}`"), help));
     }
     for output in element.children_named(&["output"]) {
         let help = "return a value from the function, and test it with `equals` or `matches`";
-        output.complain(Complaint::new("a <step> with `call` cannot have an <output>", help));
+        output.error(Diagnostic::new("a <step> with `call` cannot have an <output>", help));
     }
     let has_condition = VALUE_ATTRIBUTES.iter().any(|name| element.has(name));
     let observation = has_condition.then(|| value_observation(element, patterns)).flatten();
@@ -48,13 +48,13 @@ pub fn target(element: Element) -> Option<DriverTarget> {
     Some(DriverTarget { driver: element.required("driver", reference)?, host })
 }
 
-fn function_and_arguments(text: &str) -> Result<(Template, Box<[Argument]>), Complaint> {
+fn function_and_arguments(text: &str) -> Result<(Template, Box<[Argument]>), Diagnostic> {
     let mut words = words::arguments(text)?.into_iter();
     match words.next() {
         Some(Argument { name: None, value }) if !value.as_written().is_empty() => {
             Ok((value, words.collect()))
         }
-        _ => Err(Complaint::new(
+        _ => Err(Diagnostic::new(
             "the call names no function",
             "start it with the function, as in call=\"set_volts 28\"",
         )),

@@ -3,7 +3,7 @@
 use super::attributes::{self, Patterns, fixed, identifier, names, only_if, reference, time_limit};
 use super::steps::{assign_segments, body};
 use super::tables::tables;
-use crate::input::{self, Complaint, Element};
+use crate::input::{self, Diagnostic, Element};
 use crate::schedule::{Case, CaseOptions, Fixture, Step, Template, options};
 use std::collections::BTreeSet;
 
@@ -31,13 +31,13 @@ pub fn case(element: Element, patterns: &mut Patterns) -> Case {
     element.allow(&[ATTRIBUTES]);
     let id = element.required("id", identifier).unwrap_or_default();
     let (mut steps, others) = body(element, &["description", "data", "setup", "teardown"], patterns);
-    assign_segments(&mut steps, "", element.mistakes());
+    assign_segments(&mut steps, "", element.diagnostics());
     let [setup, teardown] = ["setup", "teardown"].map(|name| {
         let Some(part) = single(&others, name) else { return Vec::new() };
         part.allow(&[]);
         refuse_fixture_id(&steps, part);
         let (mut steps, _) = body(part, &[], patterns);
-        assign_segments(&mut steps, &format!("{name}/"), element.mistakes());
+        assign_segments(&mut steps, &format!("{name}/"), element.diagnostics());
         steps
     });
     let (name, verifies) =
@@ -53,7 +53,7 @@ pub fn case(element: Element, patterns: &mut Patterns) -> Case {
         timeout: element.optional("timeout", time_limit),
         retries: element.optional("retries", input::count),
         retry_delay: element
-            .optional("retry-delay", |text| input::duration(fixed(text)?).map_err(Complaint::from)),
+            .optional("retry-delay", |text| input::duration(fixed(text)?).map_err(Diagnostic::from)),
         xfail: attributes::xfail(element, patterns),
         mentioned: if tables.is_empty() { Vec::new() } else { mentioned(element) },
         tables,
@@ -78,7 +78,7 @@ fn single<'a>(elements: &[Element<'a>], name: &str) -> Option<Element<'a>> {
     let mut named = elements.iter().copied().filter(|element| element.name() == name);
     let first = named.next();
     for again in named {
-        again.complain(Complaint::new(format!("this case already has a <{name}>"), "join the two"));
+        again.error(Diagnostic::new(format!("this case already has a <{name}>"), "join the two"));
     }
     first
 }
@@ -88,6 +88,6 @@ fn refuse_fixture_id(steps: &[Step], part: Element) {
     let has_steps = |step: &&Step| step.action.kind().holds_steps();
     for step in steps.iter().filter(has_steps).filter(|step| step.segment == part.name()) {
         let message = format!("the id `{0}` belongs to this case's <{0}>", part.name());
-        part.mistakes().add(&step.place.attribute("id"), Complaint::new(message, "choose another id"));
+        part.diagnostics().add(&step.place.attribute("id"), Diagnostic::new(message, "choose another id"));
     }
 }

@@ -2,7 +2,7 @@
 
 use super::attributes::{Patterns, expression, reference};
 use crate::expression::{Expression, Number};
-use crate::input::{Complaint, Element};
+use crate::input::{Diagnostic, Element};
 use crate::schedule::condition::{Tolerance, check_limits};
 use crate::schedule::{Late, Limit, Observation, RETURNED_VALUE, Template, WrittenCondition};
 use std::sync::Arc;
@@ -25,11 +25,11 @@ pub fn value_observation(element: Element, patterns: &mut Patterns) -> Option<Ar
     Some(patterns.share(Observation { condition, unit }))
 }
 
-fn expression_about_value(text: &str) -> Result<Expression, Complaint> {
+fn expression_about_value(text: &str) -> Result<Expression, Diagnostic> {
     let condition = expression(text, Expression::parse_condition)?;
     if !condition.candidates().any(|name| name == RETURNED_VALUE) {
         let help = "write `value` for what the call returns, or use a <check> after the step";
-        return Err(Complaint::new("this condition does not judge the value of the call", help));
+        return Err(Diagnostic::new("this condition does not judge the value of the call", help));
     }
     Ok(condition)
 }
@@ -65,7 +65,7 @@ fn tests(element: Element, patterns: &mut Patterns, name: Option<Template>) -> O
     let [(min, lowest), (max, highest)] =
         ["min", "max"].map(|name| element.optional(name, Limit::parse).unzip());
     if let Err(message) = check_limits(lowest.flatten(), highest.flatten()) {
-        element.complain_of("min", Complaint::new(message, "swap the two limits"));
+        element.error_at("min", Diagnostic::new(message, "swap the two limits"));
     }
     Some(WrittenCondition::Variable { name: name?, equals, matches, min, max })
 }

@@ -3,7 +3,7 @@
 use super::attributes::{EVERY_STEP, Patterns, expression, is_built_in, reference};
 use super::conditions::{CONDITION_ATTRIBUTES, condition};
 use crate::expression::{Expression, Kind, Number};
-use crate::input::{Complaint, Element, quoted};
+use crate::input::{Diagnostic, Element, quoted};
 use crate::record::StepKind;
 use crate::schedule::{
     Action, Assigned, EventOptions, Filter, ForLoop, Late, LoopValues, MOST_ROUNDS, Never, NumberRange, Step,
@@ -23,14 +23,14 @@ pub fn for_loop(element: Element, steps: Box<[Step]>) -> Option<Action> {
     Some(Action::For(Box::new(ForLoop { each: each?, values, steps })))
 }
 
-fn list(text: &str) -> Result<Expression, Complaint> {
+fn list(text: &str) -> Result<Expression, Diagnostic> {
     let help = "write a list as in=\"[1, 2]\" or in=\"['a', 'b']\", and a range as from=\"1\" to=\"5\"";
     let is_meant_as_list = !text.contains(['[', '(', '$']) || text.trim_start().starts_with("range(");
     match expression(text, Expression::parse) {
         Ok(list) if matches!(list.root().kind, Kind::Literal(_)) => {
-            Err(Complaint::new(format!("{} is not a list", quoted(text)), help))
+            Err(Diagnostic::new(format!("{} is not a list", quoted(text)), help))
         }
-        Err(complaint) if is_meant_as_list => Err(Complaint { help: Some(help.into()), ..complaint }),
+        Err(diagnostic) if is_meant_as_list => Err(Diagnostic { help: Some(help.into()), ..diagnostic }),
         parsed => parsed,
     }
 }
@@ -40,8 +40,8 @@ pub fn parallel(element: Element, steps: Box<[Step]>) -> Action {
     if let Some(step) = all_steps(&steps).find(|step| step.action.kind() == StepKind::Return) {
         let help = "keep the value with <let>, and return it after the <parallel>";
         element
-            .mistakes()
-            .add(&step.place, Complaint::new("<return> cannot end a block from within a <parallel>", help));
+            .diagnostics()
+            .add(&step.place, Diagnostic::new("<return> cannot end a block from within a <parallel>", help));
     }
     Action::Parallel(steps)
 }
@@ -53,10 +53,10 @@ fn range(element: Element) -> Option<LoopValues> {
         (&from, &to, by.as_ref().unwrap_or(&Late::Known(Number::whole(1))))
     {
         match NumberRange::new(*from, *to, *by) {
-            Err(why) => element.complain_of("to", Complaint::new(why, "give a larger `by`")),
+            Err(why) => element.error_at("to", Diagnostic::new(why, "give a larger `by`")),
             Ok(range) if range.count == 0 => {
                 let help = "swap the two ends, or turn the sign of `by`, which is 1 unless set";
-                element.complain_of("to", Complaint::new("these steps would never run", help));
+                element.error_at("to", Diagnostic::new("these steps would never run", help));
             }
             Ok(_) => {}
         }
@@ -68,7 +68,7 @@ pub fn while_loop(element: Element, steps: Box<[Step]>) -> Option<Action> {
     element.allow(&[&["that", "max"], EVERY_STEP]);
     let max = element.optional("max", |text| match Late::parse(text)? {
         Late::Known(max) if !(1..=MOST_ROUNDS).contains(&max) => {
-            Err(Complaint::new("`max` is a number of rounds", "give one from 1 to 100 million"))
+            Err(Diagnostic::new("`max` is a number of rounds", "give one from 1 to 100 million"))
         }
         max => Ok(max),
     });
@@ -81,8 +81,8 @@ pub fn branch(element: Element, steps: Box<[Step]>) -> Option<Action> {
     if let Some(early) = steps.iter().rev().skip(1).find(is_else) {
         let help = "put the steps for the other case inside it: <if that=\"…\">…<else>…</else></if>";
         element
-            .mistakes()
-            .add(&early.place, Complaint::new("<else> must be the last child of its <if>", help));
+            .diagnostics()
+            .add(&early.place, Diagnostic::new("<else> must be the last child of its <if>", help));
     }
     Some(Action::If { condition: that(element)?, steps })
 }
@@ -103,9 +103,9 @@ pub fn text(element: Element, noun: &str, what: &str) -> Option<Template> {
     let ((text, _), name) = (element.text(&[]), element.name());
     if text.is_empty() {
         let help = format!("write {what} between <{name}> and </{name}>");
-        element.complain(Complaint::new(format!("<{name}> holds no {noun}"), help));
+        element.error(Diagnostic::new(format!("<{name}> holds no {noun}"), help));
     }
-    Template::parse(&text).map_err(|complaint| element.complain(complaint)).ok()
+    Template::parse(&text).map_err(|diagnostic| element.error(diagnostic)).ok()
 }
 
 pub fn event_options(element: Element) -> Option<Box<EventOptions>> {
@@ -119,13 +119,13 @@ pub fn event_options(element: Element) -> Option<Box<EventOptions>> {
         label: element.filled("as", local_name),
         count: element.optional("count", |text| match Late::parse(text)? {
             Late::Known(0) => {
-                Err(Complaint::new("a wait for no writes judges nothing", "to forbid a write, use <never>"))
+                Err(Diagnostic::new("a wait for no writes judges nothing", "to forbid a write, use <never>"))
             }
             count => Ok(count),
         }),
         increases_by: element.optional("increases-by", Late::parse),
         modulo: element.optional("modulo", |text| match Late::<Number>::parse(text)? {
-            Late::Known(modulo) if modulo <= Number::whole(0) => Err(Complaint::new(
+            Late::Known(modulo) if modulo <= Number::whole(0) => Err(Diagnostic::new(
                 "`modulo` must be above 0",
                 "give the value at which the counter wraps, such as 256",
             )),
@@ -138,11 +138,11 @@ pub fn never(element: Element, steps: Box<[Step]>, patterns: &mut Patterns) -> O
     element.allow(&[CONDITION_ATTRIBUTES, &["for"], EVERY_STEP]);
     if element.has("for") != steps.is_empty() {
         let help = "give it either `for`, or steps to watch over";
-        element.complain(Complaint::new("<never> needs one thing that says how long it lasts", help));
+        element.error(Diagnostic::new("<never> needs one thing that says how long it lasts", help));
     }
     let span = element.optional("for", |text| match Late::parse(text)? {
         Late::Known(std::time::Duration::ZERO) => {
-            Err(Complaint::new("no write can come in no time", "give a longer time"))
+            Err(Diagnostic::new("no write can come in no time", "give a longer time"))
         }
         span => Ok(span),
     });
@@ -153,13 +153,13 @@ pub fn never(element: Element, steps: Box<[Step]>, patterns: &mut Patterns) -> O
 }
 
 /// A name that the schedule gives to a value, and that expressions can then read.
-pub fn local_name(text: &str) -> Result<String, Complaint> {
+pub fn local_name(text: &str) -> Result<String, Diagnostic> {
     let name = text.trim();
     let is_a_name = Expression::parse(name).is_ok_and(|parsed| parsed.root().name() == Some(name));
     if is_a_name && !name.contains('.') && !is_built_in(name) {
         Ok(name.into())
     } else {
         let help = "use letters, digits and `_`, and no word of the language";
-        Err(Complaint::new(format!("{} cannot be used as a name", quoted(text)), help))
+        Err(Diagnostic::new(format!("{} cannot be used as a name", quoted(text)), help))
     }
 }

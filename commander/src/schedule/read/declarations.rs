@@ -6,7 +6,7 @@ use super::attributes::{
 use super::cases::{case, description};
 use super::monitors;
 use super::steps::{assign_segments, body};
-use crate::input::{self, Complaint, Element, Input, Mistakes, quoted};
+use crate::input::{self, Diagnostic, Diagnostics, Element, Input, quoted};
 use crate::schedule::{
     Block, Code, CodeVerdict, Declaration, Driver, DriverProgram, Expect, File, FromAttribute, Host, Late,
     Lifetime, ModelRule, Parameter, Phase, Resident, Template, Unset, Variable, check_words, words,
@@ -29,8 +29,8 @@ const DECLARATIONS: &[&str] = &[
 ];
 
 /// `None` if the file is not a schedule at all.
-pub fn file(input: &Input, patterns: &mut Patterns, mistakes: &Mistakes) -> Option<File> {
-    let parts = input::read_xml_in_parts(input, "schedule", "<case", mistakes, |root| {
+pub fn file(input: &Input, patterns: &mut Patterns, diagnostics: &Diagnostics) -> Option<File> {
+    let parts = input::read_xml_in_parts(input, "schedule", "<case", diagnostics, |root| {
         root.allow(&[&["name", "step-timeout", "wait-timeout", "tags", "serial", "uses"]]);
         let children = root.children_named(DECLARATIONS);
         File {
@@ -50,7 +50,7 @@ pub fn file(input: &Input, patterns: &mut Patterns, mistakes: &Mistakes) -> Opti
     })
 }
 
-fn default_limit(text: &str) -> Result<Duration, Complaint> {
+fn default_limit(text: &str) -> Result<Duration, Diagnostic> {
     match input::duration(fixed(text)?)? {
         Duration::ZERO => Err(no_time()),
         limit => Ok(limit),
@@ -90,9 +90,9 @@ fn name(element: Element) -> Option<String> {
 fn name_of_value(element: Element) -> Option<String> {
     let name = name(element)?;
     if is_built_in(&name) {
-        element.complain_of(
+        element.error_at(
             "name",
-            Complaint::new(format!("{} is built in", quoted(&name)), "choose another name"),
+            Diagnostic::new(format!("{} is built in", quoted(&name)), "choose another name"),
         );
     }
     Some(name)
@@ -106,7 +106,7 @@ fn variable(element: Element) -> Option<Variable> {
     if value.is_some() && name.contains(['*', '?']) {
         let message = format!("{} stands for many names, so it cannot have a value", quoted(&name));
         element
-            .complain_of("name", Complaint::new(message, "give each starting value a <variable> of its own"));
+            .error_at("name", Diagnostic::new(message, "give each starting value a <variable> of its own"));
     }
     // A password may hold `${` by chance, and escaped it would no longer be masked in the copy of its file.
     let value = match value.filter(|text| secret && !text.contains("${env.") && !text.contains("${here}")) {
@@ -120,10 +120,10 @@ fn variable(element: Element) -> Option<Variable> {
 /// a name, so that `--set` or an included file can still give the value.
 ///
 /// A mistake never quotes the text, since it may be a secret.
-pub fn starting_value(element: Element, text: &str) -> Result<Option<String>, Complaint> {
+pub fn starting_value(element: Element, text: &str) -> Result<Option<String>, Diagnostic> {
     let refusal = || {
         let help = "write `$${` for a literal `${`, or use <set> in a <setup> to read other values";
-        Complaint::new("only `${here}` and `${env.NAME}` are filled into a starting value", help)
+        Diagnostic::new("only `${here}` and `${env.NAME}` are filled into a starting value", help)
     };
     let template = Template::parse(text).map_err(|_| refusal())?;
     if template.names().any(|name| name != "here" && !name.starts_with("env.")) {
@@ -198,7 +198,7 @@ fn resident(element: Element, kind: Option<&str>) -> Option<Resident> {
         let help = "write `schedule` or `case`, after whose teardown the driver is closed";
         text.trim()
             .parse()
-            .map_err(|_| Complaint::new(format!("a driver cannot be resident for {}", quoted(text)), help))
+            .map_err(|_| Diagnostic::new(format!("a driver cannot be resident for {}", quoted(text)), help))
     });
     (element.has("resident") || kind == Some("robot")).then(|| {
         let arguments =
@@ -221,7 +221,7 @@ fn codes(driver: Element) -> Vec<Code> {
         let verdict = element.optional("verdict", |text| match text.trim() {
             "skipped" => Ok(CodeVerdict::Skipped),
             "error" => Ok(CodeVerdict::Error),
-            _ => Err(Complaint::new(
+            _ => Err(Diagnostic::new(
                 format!("a code can stand for `skipped` or `error`, but not for {}", quoted(text)),
                 "a step's `expect` says which results pass",
             )),
@@ -229,7 +229,7 @@ fn codes(driver: Element) -> Vec<Code> {
         let Some(value) = element.required("value", Expect::from_attribute) else { continue };
         if codes.iter().any(|earlier| earlier.value == value) {
             let message = format!("this driver already has a <code> for {value}");
-            element.complain_of("value", Complaint::new(message, "keep one of the two"));
+            element.error_at("value", Diagnostic::new(message, "keep one of the two"));
         }
         codes.push(Code { value, means: element.get("means").map(str::to_owned), verdict });
     }
@@ -239,7 +239,7 @@ fn codes(driver: Element) -> Vec<Code> {
 fn block(element: Element, patterns: &mut Patterns) -> Option<Block> {
     element.allow(&[&["name"]]);
     let (mut steps, others) = body(element, &["param", "description"], patterns);
-    assign_segments(&mut steps, "", element.mistakes());
+    assign_segments(&mut steps, "", element.diagnostics());
     let mut parameters = Vec::new();
     for other in others {
         if other.name() == "param" {
@@ -258,8 +258,8 @@ fn parameter(element: Element, block: Element, earlier: &[Parameter]) -> Option<
     let name = name_of_value(element)?;
     let words_name = Some(format!("{name}{}", Template::SPREAD));
     let words_name = words_name.filter(|spread| block.as_written().contains(&format!("${{{spread}}}")));
-    if let Some(Err(complaint)) = words_name.as_ref().and(default.as_ref()).map(check_words) {
-        element.complain_of("default", complaint);
+    if let Some(Err(diagnostic)) = words_name.as_ref().and(default.as_ref()).map(check_words) {
+        element.error_at("default", diagnostic);
     }
     let message = if name == "block" || EVERY_STEP.contains(&name.as_str()) {
         format!("`{name}` is an attribute of every <call>, so it cannot be a parameter")
@@ -268,7 +268,7 @@ fn parameter(element: Element, block: Element, earlier: &[Parameter]) -> Option<
     } else {
         return Some(Parameter { name, default, words_name });
     };
-    element.complain_of("name", Complaint::new(message, "choose another name"));
+    element.error_at("name", Diagnostic::new(message, "choose another name"));
     None
 }
 
@@ -304,7 +304,7 @@ fn fixture(element: Element, phase: Phase, patterns: &mut Patterns) -> Declarati
     element.allow(&[&["each"]]);
     element.optional("each", |text| match text.trim() {
         "case" => Ok(()),
-        _ => Err(Complaint::new(
+        _ => Err(Diagnostic::new(
             "`each` can only be `case`",
             "leave it out for steps around the whole schedule",
         )),

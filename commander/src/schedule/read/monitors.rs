@@ -3,7 +3,7 @@
 use super::attributes::{self, Patterns, expression, identifier, names, only_if};
 use super::conditions::{CONDITION_ATTRIBUTES, condition};
 use crate::expression::Expression;
-use crate::input::{self, Complaint, Element, Input, quoted};
+use crate::input::{self, Diagnostic, Element, Input, quoted};
 use crate::model::{self, Model};
 use crate::schedule::{
     Action, Case, CaseOptions, Filter, Late, Monitor, MonitorKind, Role, Stage, Step, StepOptions,
@@ -53,20 +53,20 @@ pub fn action(element: Element, patterns: &mut Patterns) -> Action {
 }
 
 fn monitor(element: Element, patterns: &mut Patterns) -> Monitor {
-    let mistakes_before = element.mistakes().count();
+    let errors_before = element.diagnostics().count();
     element.refuse_together("model", "kind");
     let children = element.children_named(&["on", "expect", "never", "unless"]);
     let (unless, staged): (Vec<_>, Vec<_>) = children.partition(|child| child.name() == "unless");
     if let Some(child) = staged.iter().chain(&unless).next().filter(|_| element.has("model")) {
         let message = format!("a monitor that follows a model has no <{}>", child.name());
-        child.complain(Complaint::new(message, "give the stages a monitor of their own"));
+        child.error(Diagnostic::new(message, "give the stages a monitor of their own"));
     }
     if staged.first().is_none_or(|first| first.name() != "on")
         && !element.has("model")
-        && element.mistakes().count() == mistakes_before
+        && element.diagnostics().count() == errors_before
     {
         let help = "begin with the write that starts it, such as <on variable=\"…\"/>";
-        element.complain(Complaint::new("this monitor does not begin with an <on>", help));
+        element.error(Diagnostic::new("this monitor does not begin with an <on>", help));
     }
     let mut labels = Vec::new();
     let stages = staged
@@ -80,7 +80,10 @@ fn monitor(element: Element, patterns: &mut Patterns) -> Monitor {
     });
     let kind = element.optional("kind", |text| {
         text.trim().parse::<MonitorKind>().map_err(|_| {
-            Complaint::new(format!("unknown kind {}", quoted(text)), "write mandatory, possible or forbidden")
+            Diagnostic::new(
+                format!("unknown kind {}", quoted(text)),
+                "write mandatory, possible or forbidden",
+            )
         })
     });
     Monitor {
@@ -95,15 +98,15 @@ fn monitor(element: Element, patterns: &mut Patterns) -> Monitor {
 }
 
 /// `None` if the model's own mistakes have been noted.
-fn model(element: Element, text: &str) -> Result<Option<(Input, Arc<Model>)>, Complaint> {
+fn model(element: Element, text: &str) -> Result<Option<(Input, Arc<Model>)>, Diagnostic> {
     let file = Input::read(&attributes::path(element, text)?).map_err(|cause| {
-        Complaint::new(
+        Diagnostic::new(
             format!("cannot read {}: {cause}", text.trim()),
             "a path is relative to the file in which it is written",
         )
     })?;
-    match model::read(&file, element.mistakes()) {
-        Some(Model { graph: Some(_), .. }) => Err(Complaint::new(
+    match model::read(&file, element.diagnostics()) {
+        Some(Model { graph: Some(_), .. }) => Err(Diagnostic::new(
             "a monitor cannot follow a GraphWalker model",
             "edges may share a name, so a write does not say which was taken; \
              write the model as rules, or make a schedule from it with `commander generate`",
@@ -130,10 +133,8 @@ fn stage(
     let after = element.optional("after", Late::parse);
     if matches!((&after, &span), (Some(Late::Known(after)), Some(Late::Known(within))) if after > within) {
         let help = "both count from the stage before, so `within` must be the longer";
-        element.complain_of(
-            "after",
-            Complaint::new("no write can come both after and within these times", help),
-        );
+        element
+            .error_at("after", Diagnostic::new("no write can come both after and within these times", help));
     }
     let filter = filter(element, labels, patterns);
     let label = element.filled("as", |text| label(text.trim(), labels));
@@ -141,15 +142,15 @@ fn stage(
     Some(Stage { role, filter: filter?, label, after, span })
 }
 
-fn label(text: &str, taken: &[String]) -> Result<String, Complaint> {
+fn label(text: &str, taken: &[String]) -> Result<String, Diagnostic> {
     let is_a_name = Expression::parse(text).is_ok_and(|parsed| parsed.root().name() == Some(text));
     if !is_a_name || text.contains('.') {
-        Err(Complaint::new(
+        Err(Diagnostic::new(
             format!("{} cannot be used as a name in `that`", quoted(text)),
             "use letters, digits and `_`",
         ))
     } else if text == THIS_WRITE || taken.iter().any(|label| label == text) {
-        Err(Complaint::new(format!("{} already names another write", quoted(text)), "choose another name"))
+        Err(Diagnostic::new(format!("{} already names another write", quoted(text)), "choose another name"))
     } else {
         Ok(text.to_owned())
     }
@@ -161,7 +162,7 @@ fn filter(element: Element, labels: &[String], patterns: &mut Patterns) -> Optio
         let parsed = expression(text, Expression::parse_condition)?;
         if parsed.names().iter().any(|name| name.wait().is_some()) {
             let help = "limit the time between stages with `after` and `within`";
-            return Err(Complaint::new(
+            return Err(Diagnostic::new(
                 "`time(…)` reads the time of a <wait>, which a monitor has none of",
                 help,
             ));
@@ -170,7 +171,7 @@ fn filter(element: Element, labels: &[String], patterns: &mut Patterns) -> Optio
         let roots = parsed.names().iter().map(|name| name.text.split('.').next().unwrap_or_default());
         if let Some(root) = roots.into_iter().find(|root| !known().any(|known| known == *root)) {
             let message = format!("{} is neither `value` nor the `as` of an earlier stage", quoted(root));
-            return Err(element.mistakes().unknown(
+            return Err(element.diagnostics().unknown(
                 message,
                 root,
                 known(),

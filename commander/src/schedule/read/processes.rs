@@ -3,7 +3,7 @@
 use super::attributes::{EVERY_STEP, Patterns, is_built_in, reference, time_limit, variable_to_write};
 use super::calls;
 use super::conditions::{CONDITION_ATTRIBUTES, VALUE_ATTRIBUTES, condition};
-use crate::input::{Complaint, Element, quoted};
+use crate::input::{Diagnostic, Element, quoted};
 use crate::record::Stream;
 use crate::schedule::{
     Action, Late, OutputTest, Pattern, Process, ProcessOptions, Program, Ready, ReadySign, Template, options,
@@ -29,7 +29,7 @@ pub fn shell(element: Element, patterns: &mut Patterns) -> Action {
     element.allow(&[EVERY_PROCESS, AWAITED_PROCESS, EVERY_STEP]);
     let (script, children) = element.text(&["output"]);
     if script.is_empty() {
-        element.complain(Complaint::new("<shell> holds no script", "write it between <shell> and </shell>"));
+        element.error(Diagnostic::new("<shell> holds no script", "write it between <shell> and </shell>"));
     }
     let outputs = children.into_iter().filter_map(|child| output(child, patterns)).collect();
     Action::Process(process(element, Program::Shell(script), outputs))
@@ -77,7 +77,7 @@ fn output(element: Element, patterns: &mut Patterns) -> Option<(Stream, OutputTe
     element.expect_empty();
     for name in &denials {
         let message = format!("unknown attribute {} on <output>", quoted(name));
-        element.complain_of(name, Complaint::new(message, "for text that must not be there, write `lacks`"));
+        element.error_at(name, Diagnostic::new(message, "for text that must not be there, write `lacks`"));
     }
     if !denials.is_empty() {
         return None;
@@ -85,11 +85,11 @@ fn output(element: Element, patterns: &mut Patterns) -> Option<(Stream, OutputTe
     let stream = element.optional("stream", |text| {
         let stream = Stream::BOTH.into_iter().find(|stream| stream.name() == text.trim());
         stream.ok_or_else(|| {
-            Complaint::new(format!("{} is not a stream", quoted(text)), "write `stdout` or `stderr`")
+            Diagnostic::new(format!("{} is not a stream", quoted(text)), "write `stdout` or `stderr`")
         })
     });
     let sought = |text: &str| match text {
-        "" => Err(Complaint::new("every output contains the empty text", "give the text to look for")),
+        "" => Err(Diagnostic::new("every output contains the empty text", "give the text to look for")),
         _ => Template::parse(text),
     };
     let test = match element.one_of(&["contains", "lacks", "matches"])? {
@@ -103,12 +103,12 @@ fn output(element: Element, patterns: &mut Patterns) -> Option<(Stream, OutputTe
 }
 
 /// A pattern whose named groups become variables.
-pub fn pattern_with_groups(text: &str, patterns: &mut Patterns) -> Result<Late<Pattern>, Complaint> {
+pub fn pattern_with_groups(text: &str, patterns: &mut Patterns) -> Result<Late<Pattern>, Diagnostic> {
     let pattern = patterns.for_output(text)?;
     if let Late::Known(known) = &pattern
         && let Some(name) = known.regex().capture_names().flatten().find(|name| is_built_in(name))
     {
-        return Err(Complaint::new(format!("{} is built in", quoted(name)), "give the group another name"));
+        return Err(Diagnostic::new(format!("{} is built in", quoted(name)), "give the group another name"));
     }
     Ok(pattern)
 }

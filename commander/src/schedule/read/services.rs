@@ -2,7 +2,7 @@
 
 use super::attributes::{EVERY_STEP, Patterns, reference};
 use super::processes::pattern_with_groups;
-use crate::input::{Complaint, Element};
+use crate::input::{Diagnostic, Element};
 use crate::schedule::{Action, Late, ServiceSign, ServiceWait};
 
 /// The attributes that make a `<wait>` one for a service.
@@ -12,8 +12,7 @@ pub const SERVICE_ATTRIBUTES: &[&str] = &["service", "exits", "output"];
 pub fn wait(element: Element, others: &[&[&str]], patterns: &mut Patterns) -> Option<Action> {
     for name in others.concat().into_iter().filter(|name| *name != "since" && element.has(name)) {
         let help = "give it `output` with a regular expression, or `exits` with results";
-        element
-            .complain_of(name, Complaint::new(format!("a <wait> for a service cannot have `{name}`"), help));
+        element.error_at(name, Diagnostic::new(format!("a <wait> for a service cannot have `{name}`"), help));
     }
     let (service, since) = (element.required("service", reference), element.filled("since", reference));
     let (timeout, fresh) = (element.optional("timeout", Late::parse), element.optional("fresh", Late::parse));
@@ -35,9 +34,9 @@ pub fn restart(element: Element) -> Option<Action> {
         return super::calls::target(element).map(Action::Restart);
     }
     if element.has("host") {
-        element.complain_of(
+        element.error_at(
             "host",
-            Complaint::new("a service is restarted where it was started", "remove `host`"),
+            Diagnostic::new("a service is restarted where it was started", "remove `host`"),
         );
     }
     element.required("service", reference).map(Action::RestartService)

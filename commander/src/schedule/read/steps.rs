@@ -5,7 +5,7 @@ use super::conditions::{CONDITION_ATTRIBUTES, observation};
 use super::control::{self, EVENT_ATTRIBUTES};
 use super::services::{self, SERVICE_ATTRIBUTES};
 use super::{monitors, processes};
-use crate::input::{Complaint, Element, Mistakes, quoted};
+use crate::input::{Diagnostic, Diagnostics, Element, quoted};
 use crate::record::StepKind;
 use crate::schedule::{Action, Late, Step, StepOptions, Template, options};
 use std::collections::HashMap;
@@ -19,15 +19,14 @@ pub fn body<'a>(
     patterns: &mut Patterns,
 ) -> (Vec<Step>, Vec<Element<'a>>) {
     let (mut steps, mut rest) = (Vec::with_capacity(parent.child_count()), Vec::new());
-    let mistakes_before = parent.mistakes().count();
+    let errors_before = parent.diagnostics().count();
     for child in parent.children() {
         let kind = child.name().parse::<StepKind>().ok();
         if others.contains(&child.name()) {
             rest.push(child);
         } else if kind == Some(StepKind::Else) && parent.name() != "if" {
             let help = "move it inside the <if>, as its last child";
-            child
-                .complain(Complaint::new(format!("unknown element `else` inside <{}>", parent.name()), help));
+            child.error(Diagnostic::new(format!("unknown element `else` inside <{}>", parent.name()), help));
         } else if let Some(kind) = kind.filter(|&kind| kind != StepKind::Monitor) {
             steps.push(step(kind, child, patterns));
         } else if kind == Some(StepKind::Monitor) && parent.name() == "case" {
@@ -35,23 +34,23 @@ pub fn body<'a>(
         } else if kind == Some(StepKind::Monitor) {
             let message = format!("unknown element `monitor` inside <{}>", parent.name());
             let help = "a monitor watches a whole case or a whole run; move it into the <case> or <schedule>";
-            child.complain(Complaint::new(message, help));
+            child.error(Diagnostic::new(message, help));
         } else {
             let kinds =
                 StepKind::VARIANTS.iter().filter(|kind| ![StepKind::Monitor, StepKind::Else].contains(kind));
             child.refuse(&[&kinds.map(|kind| kind.name()).collect::<Vec<_>>(), others]);
         }
     }
-    if steps.is_empty() && parent.mistakes().count() == mistakes_before {
+    if steps.is_empty() && parent.diagnostics().count() == errors_before {
         let message = format!("<{}> has no steps", parent.name());
-        parent.complain(Complaint::new(message, "add one, such as <step run=\"…\"/>, or remove it"));
+        parent.error(Diagnostic::new(message, "add one, such as <step run=\"…\"/>, or remove it"));
     }
     steps.shrink_to_fit();
     (steps, rest)
 }
 
 /// Gives a position to each step that has no id, and checks that no two siblings are called the same.
-pub fn assign_segments(steps: &mut [Step], prefix: &str, mistakes: &Mistakes) {
+pub fn assign_segments(steps: &mut [Step], prefix: &str, diagnostics: &Diagnostics) {
     let has_ids = steps.iter().any(|step| !step.segment.is_empty());
     for (index, step) in steps.iter_mut().enumerate() {
         if step.segment.is_empty() {
@@ -64,7 +63,7 @@ pub fn assign_segments(steps: &mut [Step], prefix: &str, mistakes: &Mistakes) {
         if let Some(first) = seen.insert(&step.segment, &step.place) {
             let message = format!("two steps side by side have the id {}", quoted(step.own_id()));
             let help = format!("rename this one or the one at {first}");
-            mistakes.add(&step.place.attribute("id"), Complaint::new(message, help));
+            diagnostics.add(&step.place.attribute("id"), Diagnostic::new(message, help));
         }
     }
 }
@@ -166,7 +165,7 @@ fn group(element: Element, attributes: &[&[&str]], patterns: &mut Patterns) -> B
 
 fn inner_steps(element: Element, patterns: &mut Patterns) -> Box<[Step]> {
     let (mut steps, _) = body(element, &[], patterns);
-    assign_segments(&mut steps, "", element.mistakes());
+    assign_segments(&mut steps, "", element.diagnostics());
     steps.into()
 }
 
@@ -182,7 +181,7 @@ fn hold(element: Element, patterns: &mut Patterns) -> Action {
 fn repeat(element: Element, patterns: &mut Patterns) -> Action {
     let steps = group(element, &[&["times"], EVERY_STEP], patterns);
     let times = element.required("times", |text| match Late::parse(text)? {
-        Late::Known(0) => Err(Complaint::new("these steps would never run", "repeat them at least once")),
+        Late::Known(0) => Err(Diagnostic::new("these steps would never run", "repeat them at least once")),
         times => Ok(times),
     });
     Action::Repeat { times: times.unwrap_or(Late::Known(1)), steps }

@@ -1,7 +1,7 @@
 //! Reads the tables of a case: its `data` attribute and its `<data>` elements.
 
 use super::attributes::{self, fixed, is_built_in};
-use crate::input::{Complaint, Element, quoted};
+use crate::input::{Diagnostic, Element, quoted};
 use crate::schedule::{DataSource, DataTable};
 use std::collections::HashMap;
 
@@ -19,7 +19,7 @@ fn file(element: Element, attribute: &str) -> DataTable {
 }
 
 fn table(element: Element) -> DataTable {
-    let mistakes_before = element.mistakes().count();
+    let errors_before = element.diagnostics().count();
     element.allow(&[&["file"]]);
     let rows: Vec<Element> = element.children_named(&["row"]).collect();
     let source = match (element.has("file"), rows.is_empty()) {
@@ -27,16 +27,16 @@ fn table(element: Element) -> DataTable {
         (false, false) => written_rows(&rows),
         (true, false) => {
             let help = "keep one of the two, or move the rows into that file";
-            element.complain(Complaint::new("<data> has both a `file` and <row> elements", help));
+            element.error(Diagnostic::new("<data> has both a `file` and <row> elements", help));
             DataSource::Faulty
         }
         (false, true) => {
             let help = "give it a `file`, or rows such as <row volts=\"28\"/>";
-            element.complain(Complaint::new("<data> has no rows", help));
+            element.error(Diagnostic::new("<data> has no rows", help));
             DataSource::Faulty
         }
     };
-    let is_sound = element.mistakes().count() == mistakes_before;
+    let is_sound = element.diagnostics().count() == errors_before;
     DataTable { place: element.place(), source: if is_sound { source } else { DataSource::Faulty } }
 }
 
@@ -45,12 +45,12 @@ fn written_rows(rows: &[Element]) -> DataSource {
     let columns: Vec<&str> = rows[0].attributes().map(|(name, _)| name).collect();
     if columns.is_empty() {
         let help = "give it an attribute for each column, as in <row volts=\"28\"/>";
-        rows[0].complain(Complaint::new("this row has no columns", help));
+        rows[0].error(Diagnostic::new("this row has no columns", help));
         return DataSource::Faulty;
     }
     for column in columns.iter().filter(|column| is_built_in(column)) {
         let message = format!("the column {} has the name of a built-in value", quoted(column));
-        rows[0].complain_of(column, Complaint::new(message, "choose another name"));
+        rows[0].error_at(column, Diagnostic::new(message, "choose another name"));
     }
     if let Some(column) = columns.iter().find(|column| column.eq_ignore_ascii_case("id")) {
         check_ids(rows, column);
@@ -67,13 +67,13 @@ fn cells(row: Element, columns: &[&str]) -> Vec<String> {
     let missing = || columns.iter().copied().filter(|column| !row.has(column));
     if let Some((name, _)) = row.attributes().find(|(name, _)| !columns.contains(name)) {
         let message = format!("the first row has no column {}", quoted(name));
-        row.complain_of(
+        row.error_at(
             name,
-            row.mistakes().unknown(message, name, missing(), "give every row the same columns"),
+            row.diagnostics().unknown(message, name, missing(), "give every row the same columns"),
         );
     } else if let Some(column) = missing().next() {
         let message = format!("this row lacks the column {}", quoted(column));
-        row.complain(Complaint::new(message, format!("for an empty cell, write {column}=\"\"")));
+        row.error(Diagnostic::new(message, format!("for an empty cell, write {column}=\"\"")));
     }
     let cell = |column: &&str| row.optional(column, |text| fixed(text).map(|_| text.to_owned()));
     columns.iter().map(|column| cell(column).unwrap_or_default()).collect()
@@ -83,8 +83,8 @@ fn check_ids(rows: &[Element], column: &str) {
     let mut seen = HashMap::new();
     for &row in rows {
         let Some(id) = row.get(column) else { continue };
-        let complaint = if id.trim().is_empty() {
-            Complaint::new(
+        let diagnostic = if id.trim().is_empty() {
+            Diagnostic::new(
                 "this row has no id",
                 "give it one, or leave the ids out of all rows to number them",
             )
@@ -92,10 +92,10 @@ fn check_ids(rows: &[Element], column: &str) {
             format!("the id {} holds a line break or a control character", quoted(id)).into()
         } else if let Some(first) = seen.insert(id, row) {
             let help = format!("rename this one or the one at {}", first.place());
-            Complaint::new(format!("two rows have the id {}", quoted(id)), help)
+            Diagnostic::new(format!("two rows have the id {}", quoted(id)), help)
         } else {
             continue;
         };
-        row.complain_of(column, complaint);
+        row.error_at(column, diagnostic);
     }
 }

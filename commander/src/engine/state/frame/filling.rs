@@ -1,16 +1,60 @@
-//! Fills values into the words of commands, and keeps the parts of a secret that are filled in secret.
+//! Fills values into attributes and the words of commands, and keeps the parts of a secret that are filled in secret.
 
 use super::Frame;
 use crate::engine::state::readings::Origin;
 use crate::expression::{Value, look_up, prefixes};
-use crate::schedule::{Parameter, Template, Unset, keep_words};
+use crate::schedule::{FromAttribute, Late, Lookup, Parameter, Template, Unresolved, Unset, keep_words};
 use bytes::Bytes;
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 use variable_service::MASK;
 
 impl Frame<'_> {
+    pub fn fill(&self, template: &Template) -> Result<Vec<u8>, String> {
+        template.fill(&|name| self.value_to_fill_in(name)).map_err(|Unset(name)| self.unset(&name))
+    }
+
+    pub fn text(&self, template: &Template) -> Result<String, String> {
+        self.fill(template).map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+    }
+
+    pub fn word(&self, template: &Template) -> Result<OsString, String> {
+        self.fill(template).map(OsString::from_vec)
+    }
+
+    pub fn resolve<T: FromAttribute + Clone>(&self, attribute: &Late<T>) -> Result<T, String> {
+        self.resolving(|lookup| attribute.resolve(lookup))
+    }
+
+    pub fn optional<T: FromAttribute + Clone>(
+        &self,
+        attribute: &Option<Late<T>>,
+    ) -> Result<Option<T>, String> {
+        attribute.as_ref().map(|attribute| self.resolve(attribute)).transpose()
+    }
+
+    pub fn optional_text(&self, template: &Option<Template>) -> Result<Option<String>, String> {
+        template.as_ref().map(|template| self.text(template)).transpose()
+    }
+
+    /// A complaint quotes only a part of a long value, and part of a secret would escape its mask.
+    pub fn resolving<T>(&self, resolve: impl FnOnce(&Lookup) -> Result<T, Unresolved>) -> Result<T, String> {
+        let secret = OnceCell::new();
+        let lookup = |name: &str| {
+            let is_secret = |value: &Bytes| self.run.variables.secrets().are_in(value);
+            self.value_to_fill_in(name)
+                .inspect(|value| drop(is_secret(value).then(|| secret.set(name.to_owned()))))
+        };
+        resolve(&lookup).map_err(|why| match (why, secret.get()) {
+            (Unresolved::Unset(name), _) => self.unset(&name),
+            (Unresolved::Invalid(_), Some(name)) => {
+                format!("the value of {name}, which is secret, is not valid here")
+            }
+            (Unresolved::Invalid(sentence), None) => sentence,
+        })
+    }
+
     /// The words of a command. Each `${name...}` gives any number of them.
     pub fn words(&self, written: &[Template]) -> Result<Vec<OsString>, String> {
         let mut words = Vec::with_capacity(written.len());

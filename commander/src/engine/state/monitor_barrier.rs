@@ -5,13 +5,13 @@ use tokio::sync::Notify;
 
 /// Lets a schedule wait for its monitors to finish before its teardown begins.
 #[derive(Default)]
-pub struct Handshake {
+pub struct MonitorBarrier {
     is_watching: Cell<bool>,
     steps_done: Notify,
     decided: Notify,
 }
 
-impl Handshake {
+impl MonitorBarrier {
     /// Waits until the monitors have finished. A schedule calls it after its last case.
     pub async fn await_monitors(&self) {
         if self.is_watching.replace(false) {

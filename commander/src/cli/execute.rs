@@ -1,7 +1,7 @@
 //! What `run` and `resume` share: the display, the engine, the reports and the exit code.
 
 use super::operator_args::OperatorArgs;
-use super::outcome::{Finding, Outcome, Refusal, unprinted};
+use super::outcome::{CliError, Finding, Outcome, unprinted};
 use super::summary::Summary;
 use crate::console::{self, Progress};
 use crate::engine::{Engine, Stop};
@@ -29,12 +29,12 @@ pub struct DisplayArgs {
 }
 
 /// Prepares to start steps. It forks the first keeper, so call it before anything is loaded or any thread is started.
-pub fn launcher() -> Result<Launcher, Refusal> {
+pub fn launcher() -> Result<Launcher, CliError> {
     Launcher::new().map_err(|cause| format!("cannot prepare to start steps: {cause}").into())
 }
 
 /// Describes how the run was started, so that `resume` can repeat it. It assumes one job.
-pub fn invocation(request: &Request, plan: &Plan) -> Result<Invocation, Refusal> {
+pub fn invocation(request: &Request, plan: &Plan) -> Result<Invocation, CliError> {
     let settings = request.settings.iter().map(|(name, value)| Setting {
         name: name.clone(),
         value: (!plan.is_secret(name)).then(|| value.clone()),
@@ -49,13 +49,13 @@ pub fn invocation(request: &Request, plan: &Plan) -> Result<Invocation, Refusal>
     })
 }
 
-pub fn runtime() -> Result<Runtime, Refusal> {
+pub fn runtime() -> Result<Runtime, CliError> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     Ok(runtime.map_err(|cause| format!("cannot start the engine: {cause}"))?)
 }
 
 /// Opens a run with `open`, executes it under a display, writes its reports and prints its summary.
-pub fn to_the_end(display: &DisplayArgs, open: impl FnOnce() -> Result<Engine, Refusal>) -> Outcome {
+pub fn execute_run(display: &DisplayArgs, open: impl FnOnce() -> Result<Engine, CliError>) -> Outcome {
     let runtime = runtime()?;
     let _inside = runtime.enter();
     let engine = open()?;
@@ -88,8 +88,8 @@ pub fn conclude(
     stop: Option<Stop>,
 ) -> Finding {
     let printed = summary.print(folder, results).map_err(unprinted);
-    let faults: Vec<Refusal> = stored.err().map(Refusal::from).into_iter().chain(printed.err()).collect();
-    faults.iter().for_each(Refusal::tell);
+    let faults: Vec<CliError> = stored.err().map(CliError::from).into_iter().chain(printed.err()).collect();
+    faults.iter().for_each(CliError::tell);
     match stop {
         Some(Stop::Signal(number)) => Finding::Signalled(number),
         _ => Finding::expected_if(faults.is_empty() && results.verdict() == RunVerdict::Passed),

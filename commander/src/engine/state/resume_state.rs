@@ -10,7 +10,7 @@ use variable_service::Scope;
 
 /// What an interrupted run left for `resume` to do. It is empty for a new run.
 #[derive(Default)]
-pub struct Leftover {
+pub struct ResumeState {
     pub is_resumed: bool,
     pub retry_aborted: bool,
     /// The ids of the finished cases that `--rerun-needed` runs again.
@@ -19,7 +19,7 @@ pub struct Leftover {
     pub teardowns: RefCell<HashMap<Arc<str>, MissedTeardown>>,
 }
 
-impl Leftover {
+impl ResumeState {
     /// Whether the case is yet to be run.
     pub fn is_due(&self, results: &Results, case: &CaseResult) -> bool {
         match case.verdict {

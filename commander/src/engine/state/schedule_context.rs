@@ -12,7 +12,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 /// What the cases of a schedule share while it runs.
-pub struct Stage<'a> {
+pub struct ScheduleContext<'a> {
     pub run: &'a Rc<Run>,
     pub schedule: &'a Schedule,
     /// The schedule's own attempt, which holds its services.
@@ -25,9 +25,9 @@ pub struct Stage<'a> {
     confirming_blocks: HashSet<&'a str>,
 }
 
-impl<'a> Stage<'a> {
+impl<'a> ScheduleContext<'a> {
     pub fn new(run: &'a Rc<Run>, schedule: &'a Schedule, attempt: &'a Rc<Attempt>, held: &'a Held) -> Self {
-        let mut stage = Self {
+        let mut context = Self {
             run,
             schedule,
             attempt,
@@ -38,12 +38,12 @@ impl<'a> Stage<'a> {
         };
         // Blocks call blocks, so repeat until no more are found.
         loop {
-            let blocks = schedule.blocks.iter().filter(|(_, block)| stage.asks_confirmation(&block.steps));
+            let blocks = schedule.blocks.iter().filter(|(_, block)| context.asks_confirmation(&block.steps));
             let found: HashSet<&str> = blocks.map(|(name, _)| name.as_str()).collect();
-            if found.len() == stage.confirming_blocks.len() {
-                return stage;
+            if found.len() == context.confirming_blocks.len() {
+                return context;
             }
-            stage.confirming_blocks = found;
+            context.confirming_blocks = found;
         }
     }
 

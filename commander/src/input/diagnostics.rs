@@ -15,14 +15,14 @@ const MOST_NAMES_LISTED: usize = 24;
 
 /// What is wrong, and what to do about it.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Complaint {
+pub struct Diagnostic {
     pub message: String,
     pub help: Option<String>,
     /// Where in an attribute's value the trouble starts.
     pub offset: Option<usize>,
 }
 
-impl Complaint {
+impl Diagnostic {
     pub fn new(message: impl Into<String>, help: impl Into<String>) -> Self {
         Self { message: message.into(), help: Some(help.into()), offset: None }
     }
@@ -32,13 +32,13 @@ impl Complaint {
     }
 }
 
-impl From<String> for Complaint {
+impl From<String> for Diagnostic {
     fn from(message: String) -> Self {
         Self { message, help: None, offset: None }
     }
 }
 
-impl fmt::Display for Complaint {
+impl fmt::Display for Diagnostic {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(&self.message)?;
         self.help.iter().try_for_each(|help| write!(formatter, "; {help}"))
@@ -47,8 +47,8 @@ impl fmt::Display for Complaint {
 
 /// The mistakes found in the input so far. Readers share one list, add to it and carry on.
 #[derive(Debug, Default)]
-pub struct Mistakes {
-    found: RefCell<Vec<(Option<Place>, Complaint)>>,
+pub struct Diagnostics {
+    found: RefCell<Vec<(Option<Place>, Diagnostic)>>,
     /// Counts those that were not kept too.
     noted: Cell<usize>,
     has_more: Cell<bool>,
@@ -59,31 +59,31 @@ pub struct Mistakes {
     texts: RefCell<Vec<Arc<SourceText>>>,
 }
 
-impl Mistakes {
-    pub fn add(&self, place: &Place, complaint: impl Into<Complaint>) {
+impl Diagnostics {
+    pub fn add(&self, place: &Place, diagnostic: impl Into<Diagnostic>) {
         if !self.is_previewing.get() {
-            self.keep(Some(place), complaint.into());
+            self.keep(Some(place), diagnostic.into());
         }
     }
 
     /// For an element, an attribute or text that does not belong where it is, whatever the rest of the file holds.
-    pub(super) fn add_stray(&self, place: &Place, complaint: Complaint) {
-        self.keep(Some(place), complaint);
+    pub(super) fn add_stray(&self, place: &Place, diagnostic: Diagnostic) {
+        self.keep(Some(place), diagnostic);
     }
 
     /// Adds a mistake that is in no file, such as one on the command line.
-    pub fn add_unplaced(&self, complaint: impl Into<Complaint>) {
+    pub fn add_unplaced(&self, diagnostic: impl Into<Diagnostic>) {
         if !self.is_previewing.get() {
-            self.keep(None, complaint.into());
+            self.keep(None, diagnostic.into());
         }
     }
 
-    fn keep(&self, place: Option<&Place>, complaint: Complaint) {
+    fn keep(&self, place: Option<&Place>, diagnostic: Diagnostic) {
         self.noted.set(self.noted.get() + 1);
         let mut found = self.found.borrow_mut();
         // A file that two schedules include is read twice, and its mistakes are found twice.
-        let is_same = |(known_place, known): &(Option<Place>, Complaint)| {
-            known_place.as_ref() == place && known.message == complaint.message
+        let is_same = |(known_place, known): &(Option<Place>, Diagnostic)| {
+            known_place.as_ref() == place && known.message == diagnostic.message
         };
         if self.has_more.get() || found.iter().any(is_same) {
             return;
@@ -92,7 +92,7 @@ impl Mistakes {
             MOST_SHOWN => self.has_more.set(true),
             _ => {
                 place.and_then(Place::text).iter().for_each(|text| self.keep_text(text));
-                found.push((place.cloned(), complaint));
+                found.push((place.cloned(), diagnostic));
             }
         }
     }
@@ -164,20 +164,20 @@ impl Mistakes {
         written: &str,
         known: impl IntoIterator<Item = &'a str>,
         advice: &str,
-    ) -> Complaint {
+    ) -> Diagnostic {
         if self.has_more.get() {
             return message.into();
         }
         let mut known: Vec<&str> = known.into_iter().collect();
         if let Some(name) = closest(written, known.iter().copied()) {
-            return Complaint::new(message, format!("did you mean {}?", quoted(name)));
+            return Diagnostic::new(message, format!("did you mean {}?", quoted(name)));
         }
         known.sort_unstable();
         known.dedup();
         if known.is_empty() || known.len() > MOST_NAMES_LISTED {
-            return Complaint::new(message, advice);
+            return Diagnostic::new(message, advice);
         }
-        Complaint::new(message, format!("{advice}; known here: {}", known.join(", ")))
+        Diagnostic::new(message, format!("{advice}; known here: {}", known.join(", ")))
     }
 
     fn harmless(&self, text: &str) -> String {
@@ -187,15 +187,15 @@ impl Mistakes {
     fn write_in_full(
         &self,
         formatter: &mut fmt::Formatter,
-        complaint: &Complaint,
+        diagnostic: &Diagnostic,
         excerpt: Option<Excerpt>,
     ) -> fmt::Result {
         let theme = match anstream::AutoStream::choice(&std::io::stderr()) {
             anstream::ColorChoice::Never => GraphicalTheme::unicode_nocolor(),
             _ => GraphicalTheme::unicode(),
         };
-        let mut diagnostic = MietteDiagnostic::new(self.harmless(&complaint.message));
-        diagnostic.help = complaint.help.as_deref().map(|help| self.harmless(help));
+        let mut diagnostic = MietteDiagnostic::new(self.harmless(&diagnostic.message));
+        diagnostic.help = diagnostic.help.as_deref().map(|help| self.harmless(help));
         diagnostic.labels = excerpt.as_ref().map(|excerpt| vec![LabeledSpan::underline(excerpt.marked())]);
         let mut report = miette::Report::new(diagnostic);
         if let Some(excerpt) = excerpt {
@@ -207,20 +207,20 @@ impl Mistakes {
     }
 }
 
-impl fmt::Display for Mistakes {
+impl fmt::Display for Diagnostics {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let found = self.found.borrow();
         let position = |place: &Place| (place.source.shown.clone(), place.line, place.column);
-        let mut mistakes: Vec<_> = found.iter().collect();
-        mistakes.sort_by_cached_key(|(place, _)| place.as_ref().map(position));
+        let mut diagnostics: Vec<_> = found.iter().collect();
+        diagnostics.sort_by_cached_key(|(place, _)| place.as_ref().map(position));
 
-        let count = counted(mistakes.len(), "mistake");
+        let count = counted(diagnostics.len(), "mistake");
         match self.has_more.get() {
             true => writeln!(formatter, "more than {count}, so nothing was run; these were found first")?,
             false => writeln!(formatter, "{count}, so nothing was run")?,
         }
         let mut hidden_by_file = BTreeMap::new();
-        for (place, complaint) in mistakes {
+        for (place, diagnostic) in diagnostics {
             let excerpt = place.as_ref().and_then(|place| {
                 let file = place.text()?;
                 let find = || Hidden::find(file.text(), &self.secrets.borrow());
@@ -230,7 +230,7 @@ impl fmt::Display for Mistakes {
                     hidden_by_file.entry(&place.source.path).or_insert_with(find),
                 ))
             });
-            self.write_in_full(formatter, complaint, excerpt)?;
+            self.write_in_full(formatter, diagnostic, excerpt)?;
         }
         Ok(())
     }

@@ -8,7 +8,7 @@ use crate::schedule::{MonitorKind, Role};
 use std::ops::RangeInclusive;
 
 /// `undecided` has the times in which the instances began that an interruption left open.
-pub fn weigh(
+pub fn downgrade_verdict(
     results: &Results,
     case: &Case,
     undecided: &[RangeInclusive<Micros>],

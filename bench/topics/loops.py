@@ -22,4 +22,6 @@ def measure(bench: Bench) -> Iterator[Row]:
         for name, loop in loops.items()
     ]
     seconds = race(runs, turns=3)
-    yield overhead(f"{rounds:,} rounds of `<for>`", seconds["`<for>`"], "`<repeat>`", seconds["`<repeat>`"], 1)
+    yield overhead(
+        f"{rounds:,} rounds of `<for>`", seconds["`<for>`"], "`<repeat>`", seconds["`<repeat>`"], 1
+    )

@@ -1,35 +1,29 @@
 //! Fills in a step's values as it starts, and says in words what it is about to do.
 
+mod values;
+mod watching;
+mod work;
+
+pub use work::{Prohibition, Rounds, Work};
+
 use super::known_problem::KnownProblem;
 use crate::engine::state::frame::Frame;
-use crate::engine::state::readings::Origin;
 use crate::engine::state::recorder::seconds;
-use crate::engine::state::scope::{Local, NameScope};
 use crate::engine::work::call::PreparedCall;
 use crate::engine::work::command::Command;
 use crate::engine::work::readiness::Readiness;
 use crate::engine::work::resident::Target;
 use crate::engine::work::service::Recipe;
-use crate::engine::work::service_wait::{Awaited, ServiceWaitRequest};
-use crate::engine::work::wait::{Increase, Since, WaitRequest};
-use crate::engine::work::watcher::Watch;
-use crate::expression::{EvaluationError, Expression, Names, Number, Value};
-use crate::input::limits::NESTING;
 use crate::record::{StepInfo, StepOutcome, Verdict, join_id};
-use crate::schedule::{
-    Action, Assigned, CAPTURE, EventOptions, ForLoop, LoopValues, MOST_ROUNDS, NumberRange, Observation,
-    OnFailure, Parameter, ReadySign, ServiceSign, ServiceWait, Step, Template, WrittenCondition, quote,
-};
-use bytes::Bytes;
+use crate::schedule::{Action, MOST_ROUNDS, OnFailure, ReadySign, Step, WrittenCondition};
 use humantime::format_duration;
-use std::cell::RefCell;
 use std::time::Duration;
+use values::{assigned, call, loop_values};
 use variable_service::MASK;
+use watching::{prohibition, service_wait, wait, watch};
 
 const DEFAULT_WAIT: Duration = Duration::from_secs(30);
 const DEFAULT_MAX_ROUNDS: u32 = 1000;
-static NO_EVENT_OPTIONS: EventOptions =
-    EventOptions { since: None, label: None, count: None, increases_by: None, modulo: None };
 const DEFAULT_POLL_INTERVAL: Duration = Duration::from_millis(500);
 
 /// A step with its values filled in, ready to be recorded and performed.
@@ -47,81 +41,6 @@ pub struct Controls {
     pub on_failure: Option<OnFailure>,
     pub confirm: Option<String>,
     pub known_problems: Vec<KnownProblem>,
-}
-
-/// What a step is to do, with its values filled in.
-pub enum Work<'a> {
-    Process(Box<Command<'a>>),
-    Service(Box<Recipe>),
-    RestartService(String),
-    ServiceWait(Box<ServiceWaitRequest>),
-    DriverCall(Box<PreparedCall<'a>>),
-    Restart(Box<Target<'a>>),
-    Stop(String),
-    Call {
-        steps: &'a [Step],
-        scope: Box<NameScope<'static>>,
-        capture: Option<String>,
-    },
-    Set {
-        variable: String,
-        value: Bytes,
-        origin: Origin,
-    },
-    Let {
-        name: &'a str,
-        value: Bytes,
-        origin: Origin,
-    },
-    Return(Option<(Bytes, Origin)>),
-    /// The text of these two is the step's `action`.
-    Log,
-    Fail,
-    If {
-        condition: &'a Expression,
-        holds: bool,
-        steps: &'a [Step],
-    },
-    Never(Box<Prohibition<'a>>, &'a [Step]),
-    Check {
-        watch: Watch,
-        fresh: Option<bool>,
-    },
-    Wait(Box<WaitRequest<'a>>),
-    Hold {
-        watch: Watch,
-        max_gap: Option<Duration>,
-        steps: &'a [Step],
-    },
-    Sleep(Duration),
-    Manual {
-        expected: Option<String>,
-        variable: Option<String>,
-    },
-    Parallel(&'a [Step]),
-    Sequence(&'a [Step]),
-    Loop(Rounds<'a>, &'a [Step]),
-    Poll {
-        every: Duration,
-        limit: Duration,
-        steps: &'a [Step],
-    },
-}
-
-/// What decides the rounds of a loop. The two kinds of `<for>` have the name that takes each value.
-pub enum Rounds<'a> {
-    Times(u32),
-    List(&'a str, Vec<Bytes>, Origin),
-    Range(&'a str, NumberRange),
-    While { condition: &'a Expression, max: u32 },
-}
-
-/// The writes that a `<never>` forbids, and for how long if it holds no steps.
-pub struct Prohibition<'a> {
-    pub watch: Watch,
-    pub that: Option<&'a Expression>,
-    pub wording: String,
-    pub span: Option<Duration>,
 }
 
 impl Controls {
@@ -203,7 +122,7 @@ fn work<'a>(frame: &Frame<'a>, step: &'a Step, info: &mut StepInfo) -> Result<Wo
             info.action = frame.text(service)?;
             Work::RestartService(info.action.clone())
         }
-        Action::ServiceWait(wait) => Work::ServiceWait(Box::new(service_wait(frame, wait, info)?)),
+        Action::ServiceWait(written) => Work::ServiceWait(Box::new(service_wait(frame, written, info)?)),
         Action::DriverCall(call) => {
             let watch =
                 call.observation.as_ref().map(|observation| watch(frame, observation, info)).transpose()?;
@@ -262,18 +181,6 @@ fn work<'a>(frame: &Frame<'a>, step: &'a Step, info: &mut StepInfo) -> Result<Wo
                 step.action.describe(&|name| frame.value(name).map(|value| frame.shown(&value).into()));
             Work::Loop(loop_values(frame, each)?, &each.steps)
         }
-        Action::Never(never) => {
-            let observation = Observation { condition: never.filter.condition.clone(), unit: None };
-            let (watch, that) = (watch(frame, &observation, info)?, never.filter.that.as_ref());
-            that.and_then(|that| frame.ambiguity_in(that)).map_or(Ok(()), Err)?;
-            if let Some(bare) = info.action.strip_suffix(" is set") {
-                info.action = bare.into();
-            }
-            info.action.extend(that.map(|that| format!(" with {that}")));
-            let (wording, span) = (info.action.clone(), frame.optional(&never.span)?);
-            info.action.extend(span.map(|span| format!(" for {}", format_duration(span))));
-            Work::Never(Box::new(Prohibition { watch, that, wording, span }), &never.steps)
-        }
         Action::Check { observation, fresh } => {
             let (watch, fresh) = (watch(frame, observation, info)?, frame.optional(fresh)?);
             if fresh == Some(true) {
@@ -284,44 +191,10 @@ fn work<'a>(frame: &Frame<'a>, step: &'a Step, info: &mut StepInfo) -> Result<Wo
         }
         Action::Wait { observation, timeout, fresh, events } => {
             let limit = frame.optional(timeout)?.unwrap_or(frame.context.schedule.wait_timeout);
-            info.limit = Some(seconds(limit));
             let watch = watch(frame, observation, info)?;
-            let events = events.as_deref().unwrap_or(&NO_EVENT_OPTIONS);
-            let (count, by) = (frame.optional(&events.count)?, frame.optional(&events.increases_by)?);
-            let increase = by
-                .map(|by| Ok::<_, String>(Increase { by, modulo: frame.optional(&events.modulo)? }))
-                .transpose()?;
-            if let Some(increase) = &increase {
-                info.action = format!("{} {increase}", info.reads.first().map_or("", String::as_str));
-            }
-            match count {
-                Some(0) => return Err("a wait for no writes judges nothing".into()),
-                count => info.action.extend(count.map(|count| format!(", {count} times"))),
-            }
-            let since = match (frame.optional_text(&events.since)?, frame.optional(fresh)?) {
-                (Some(id), _) => {
-                    info.action.push_str(&format!(" (since {id})"));
-                    Since::Step(id)
-                }
-                (None, Some(true)) => {
-                    info.action.push_str(" (fresh)");
-                    Since::LastCommand
-                }
-                (None, Some(false)) => Since::Anytime,
-                // The writes that answer a command may all have come before the wait begins.
-                (None, None) if count.is_some() || increase.is_some() => Since::LastCommand,
-                (None, None) => Since::Unspent,
-            };
-            info.fresh = matches!(since, Since::Step(_) | Since::LastCommand);
-            Work::Wait(Box::new(WaitRequest {
-                watch,
-                limit,
-                since,
-                count: count.unwrap_or(1),
-                increase,
-                label: events.label.as_deref(),
-            }))
+            Work::Wait(Box::new(wait(frame, watch, limit, frame.optional(fresh)?, events.as_deref(), info)?))
         }
+        Action::Never(never) => Work::Never(Box::new(prohibition(frame, never, info)?), &never.steps),
         Action::Hold { observation, max_gap, steps } => {
             Work::Hold { watch: watch(frame, observation, info)?, max_gap: frame.optional(max_gap)?, steps }
         }
@@ -349,129 +222,5 @@ fn work<'a>(frame: &Frame<'a>, step: &'a Step, info: &mut StepInfo) -> Result<Wo
             (info.action, info.limit) = (format!("every {}", format_duration(every)), Some(seconds(limit)));
             Work::Poll { every, limit, steps }
         }
-    })
-}
-
-fn service_wait(
-    frame: &Frame,
-    wait: &ServiceWait,
-    info: &mut StepInfo,
-) -> Result<ServiceWaitRequest, String> {
-    let limit = frame.optional(&wait.timeout)?.unwrap_or(frame.context.schedule.wait_timeout);
-    let awaited = match &wait.sign {
-        ServiceSign::Exits(results) => Awaited::Exit(frame.resolve(results)?),
-        ServiceSign::Output(pattern) => Awaited::Line(frame.resolve(pattern)?),
-    };
-    info.action = wait.describe(&|name| frame.value(name).map(|value| frame.shown(&value).into()));
-    let since = match (frame.optional_text(&wait.since)?, frame.optional(&wait.fresh)?) {
-        (Some(id), _) => {
-            info.action.push_str(&format!(" (since {id})"));
-            Since::Step(id)
-        }
-        (None, Some(false)) => Since::Anytime,
-        (None, _) => Since::LastCommand,
-    };
-    info.limit = Some(seconds(limit));
-    Ok(ServiceWaitRequest { service: frame.text(&wait.service)?, awaited, limit, since })
-}
-
-fn call<'a>(
-    frame: &Frame<'a>,
-    name: &Template,
-    given: &'a [(String, Template)],
-    info: &mut StepInfo,
-) -> Result<Work<'a>, String> {
-    let name = frame.text(name)?;
-    let block =
-        frame.context.schedule.blocks.get(&name).ok_or_else(|| format!("there is no block named {name}"))?;
-    // The loader refuses deeper nesting, but cannot follow a block whose name is filled in.
-    if frame.position.depth >= NESTING {
-        return Err(format!("calling {name} would pass the limit of {NESTING} nested steps"));
-    }
-    let (scope, mut capture) = (Box::new(NameScope::of_block()), None);
-    let since = frame.attempt.variables.mark().sequence();
-    let give = |parameter: &Parameter, frame: &Frame, written: &Template| {
-        let (value, origin) = frame.fill_noting(written)?;
-        // A parameter is the caller's statement, and no reading.
-        let origin = origin.stated();
-        let words = frame.words_argument(parameter, written, &value)?;
-        for (name, value) in words.into_iter().chain([(&*parameter.name, value)]) {
-            scope.set(Local { is_parameter: true, origin: origin.clone(), ..Local::new(name, value, since) });
-        }
-        Ok::<_, String>(())
-    };
-    for (parameter, value) in given {
-        match block.parameters.iter().find(|own| own.name == *parameter) {
-            Some(parameter) => give(parameter, frame, value)?,
-            None if parameter == CAPTURE => capture = Some(frame.text(value)?),
-            None => return Err(format!("the block {name} has no parameter {parameter}")),
-        }
-    }
-    for parameter in block.parameters.iter().filter(|own| given.iter().all(|(given, _)| own.name != *given)) {
-        let default =
-            parameter.default.as_ref().ok_or_else(|| format!("the block {name} needs {}", parameter.name))?;
-        // A default is written in the block, and so sees the block's parameters and folder.
-        give(parameter, &Frame { scope: &scope, here: &block.place.source.folder, ..*frame }, default)?;
-    }
-    info.action = name;
-    for given in scope.own().iter().filter(|given| !given.name.ends_with(Template::SPREAD)) {
-        info.action += &format!(" {}={}", given.name, quote(&frame.shown(&given.value)));
-    }
-    Ok(Work::Call { steps: &block.steps, scope, capture })
-}
-
-/// A variable can be declared secret. A local name cannot, so it `inherits_secrecy` from its inputs.
-fn assigned(frame: &Frame, written: &Assigned, inherits_secrecy: bool) -> Result<(Bytes, Origin), String> {
-    match written {
-        Assigned::Text(text) => frame.fill_noting(text),
-        Assigned::Computed(expression) => {
-            let (value, origin) = evaluated(frame, expression, |names| expression.evaluate(names))?;
-            let bytes = value.to_bytes();
-            if inherits_secrecy {
-                frame.keep_secret(expression, [value]);
-            }
-            Ok((bytes, origin))
-        }
-    }
-}
-
-fn evaluated<T>(
-    frame: &Frame,
-    expression: &Expression,
-    evaluate: impl FnOnce(&dyn Names) -> Result<T, EvaluationError>,
-) -> Result<(T, Origin), String> {
-    frame.ambiguity_in(expression).map_or(Ok(()), Err)?;
-    let origin = RefCell::default();
-    let value = evaluate(&|name: &str| frame.value_noting(name, &origin));
-    Ok((value.map_err(|fault| frame.explain_in(expression, fault))?, origin.into_inner()))
-}
-
-fn loop_values<'a>(frame: &Frame, each: &'a ForLoop) -> Result<Rounds<'a>, String> {
-    Ok(match &each.values {
-        LoopValues::List(list) => {
-            let (values, origin) = evaluated(frame, list, |names| list.evaluate_list(names))?;
-            frame.keep_secret(list, values.iter().cloned().map(Value::Stored));
-            Rounds::List(&each.each, values, origin)
-        }
-        LoopValues::Range { from, to, by } => {
-            let by = frame.optional(by)?.unwrap_or(Number::whole(1));
-            Rounds::Range(&each.each, NumberRange::new(frame.resolve(from)?, frame.resolve(to)?, by)?)
-        }
-    })
-}
-
-fn watch(frame: &Frame, observation: &Observation, info: &mut StepInfo) -> Result<Watch, String> {
-    let origin = RefCell::<Origin>::default();
-    let condition = frame.resolving(|lookup| {
-        observation.condition.resolve(&|name| {
-            frame.value_noting(name, &origin);
-            lookup(name)
-        })
-    })?;
-    (info.action, info.reads) = (condition.to_string(), condition.candidate_names());
-    Ok(Watch {
-        condition,
-        unit: frame.optional_text(&observation.unit)?,
-        typed_input: origin.into_inner().typed_variable,
     })
 }

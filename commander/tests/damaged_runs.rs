@@ -29,7 +29,7 @@ fn a_journal_that_cannot_be_trusted_is_refused_with_the_cause() {
         (without("step-started"), "never started"),
         (without("run-started"), "format version"),
         (journal.repeat(2), "a run starts once"),
-        (journal.replacen("\"format\":1", "\"format\":2", 1), "has format 2"),
+        (journal.replacen("\"format\":2", "\"format\":3", 1), "has format 3"),
         ("{\"format\":7,\"shape\":\"unheard of\"}\n".into(), "use a newer one"),
         (String::new(), "is empty"),
     ] {

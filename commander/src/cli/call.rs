@@ -16,13 +16,11 @@ use tokio::task::LocalSet;
 
 const CASE_ID: &str = "call";
 
-// The arguments of `commander call`.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   commander call schedule.xml psu volts
   commander call --set psu.address=10.0.0.5 schedule.xml psu set_volts 28 limit=0.5")]
-/// The arguments of `commander call`.
 pub struct Arguments {
     /// Overrides the starting value of a declared variable
     #[arg(long = "set", value_name = "NAME=VALUE", value_parser = setting)]

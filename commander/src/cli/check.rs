@@ -11,13 +11,11 @@ use crate::schedule::{Action, Program, all_steps};
 use clap::Args;
 use indexmap::IndexMap;
 
-// The arguments of `commander check`.
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
   commander check schedule.xml
   commander check schedule.xml --expectations release-4.2.xml")]
-/// The arguments of `commander check`.
 pub struct Arguments {
     #[command(flatten)]
     loading: Loading,

@@ -6,13 +6,11 @@ use crate::report::compare::{Comparison, History, page, terminal};
 use crate::report::run_list::{Order, RunList};
 use std::path::PathBuf;
 
-// The arguments of `commander compare`.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   commander compare runs/4.1 runs/4.2
   commander compare nightly/* --order time --format html > comparison.html")]
-/// The arguments of `commander compare`.
 pub struct Arguments {
     /// Run folders, the oldest first
     #[arg(value_name = "RUN", num_args = 2.., required = true)]

@@ -4,8 +4,6 @@ use super::outcome::{Finding, Outcome, print};
 use clap::{Args, Command};
 use clap_complete::Shell;
 
-// The arguments of `commander completions`.
-/// The arguments of `commander completions`.
 #[derive(Args)]
 #[command(after_help = "Example:\n  source <(commander completions bash)")]
 pub struct Arguments {

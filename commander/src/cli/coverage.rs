@@ -6,13 +6,11 @@ use crate::report::coverage::{Evidence, Matrix, csv, page, terminal};
 use crate::report::run_list::RunList;
 use std::path::PathBuf;
 
-// The arguments of `commander coverage`.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   commander coverage runs/latest --requirements requirements.xlsx
   commander coverage runs/latest --requirements doors.reqif --format html > matrix.html")]
-/// The arguments of `commander coverage`.
 pub struct Arguments {
     /// Run folders; a case's latest verdict counts
     #[arg(value_name = "RUN", required = true)]

@@ -14,7 +14,7 @@ use tokio::runtime::Runtime;
 use tokio::task::LocalSet;
 
 // The options that say how a run is shown. Clap would print a doc comment here as the help of the command.
-/// The options that say what a run shows while it goes on.
+// The options that say what a run shows while it goes on.
 #[derive(clap::Args, Default)]
 pub struct DisplayArgs {
     /// Shows what drivers print, as they print it

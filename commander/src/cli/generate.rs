@@ -15,13 +15,11 @@ use std::path::{Path, PathBuf};
 /// Each one takes three calls of a step or two, so this is about as many as a schedule can hold.
 const MOST_STIMULI: usize = 1_000_000;
 
-// The arguments of `commander generate`.
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
   commander generate heater.xml --binding binding.xml --out heater-tests.xml
   commander generate heater.xml --binding binding.xml --out tour.xml --cover rules")]
-/// The arguments of `commander generate`.
 pub struct Arguments {
     /// A rule model in XML, or a GraphWalker model in JSON
     model: PathBuf,

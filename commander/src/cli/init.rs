@@ -15,12 +15,10 @@ const FILES: [(&str, u32, &str); 3] = [
     ("drivers/meter.sh", 0o777, include_str!("../../../schedules/starter/drivers/meter.sh")),
 ];
 
-// The arguments of `commander init`.
 #[derive(Args)]
 #[command(after_help = "\
 Example:
   commander init bench")]
-/// The arguments of `commander init`.
 pub struct Arguments {
     /// Where to write them; by default the current folder
     folder: Option<PathBuf>,

@@ -11,13 +11,11 @@ use crate::report::listing::Listing;
 use clap::Args;
 use std::path::PathBuf;
 
-// The arguments of `commander list`.
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
   commander list schedule.xml --tag smoke
   commander list schedule.xml --case TC-01 --steps")]
-/// The arguments of `commander list`.
 pub struct Arguments {
     #[command(flatten)]
     loading: Loading,

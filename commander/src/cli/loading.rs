@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 // The options that say which files to load, and with which values.
 // Clap would print a doc comment here as the help of the command.
-/// The options that say which schedules to load, and with what values.
+// The options that say which schedules to load, and with what values.
 #[derive(Args, Clone, Debug)]
 pub struct Loading {
     /// The schedule files
@@ -66,7 +66,7 @@ pub fn setting(text: &str) -> Result<(String, String), String> {
 }
 
 // The options that pick cases.
-/// The options that pick cases.
+// The options that pick cases.
 #[derive(Args, Clone, Debug)]
 pub struct Selecting {
     /// Picks the cases whose id matches, and those that they need
@@ -125,7 +125,7 @@ pub struct Loaded {
 }
 
 // The options that say where a new run is recorded, and under which labels.
-/// The options that say where a run is recorded, and under what labels.
+// The options that say where a run is recorded, and under what labels.
 #[derive(Args, Clone, Debug)]
 pub struct Recording {
     /// The run folder, which must be new or empty [default: a new one under runs/]

@@ -7,7 +7,6 @@ use crate::record::RunFolder;
 use crate::{cluster, report};
 use std::path::PathBuf;
 
-// The arguments of `commander merge`.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -15,7 +14,6 @@ Examples:
   commander run schedule.xml --shard 2/2 --out shard-2
   commander merge shard-1 shard-2 --out whole
   commander merge runs/first runs/rerun --out final")]
-/// The arguments of `commander merge`.
 pub struct Arguments {
     /// The run folder of each shard, in any order; or a run, and then its reruns
     #[arg(value_name = "RUN", required = true)]

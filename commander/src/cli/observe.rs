@@ -13,13 +13,11 @@ use std::fs::File;
 use std::path::{self, Path, PathBuf};
 use std::sync::Arc;
 
-// The arguments of `commander observe`.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   commander observe monitors.xml --trace runs/latest/variables.jsonl
   commander observe monitors.xml --trace flight-17.csv --out flight-17")]
-/// The arguments of `commander observe`.
 pub struct Arguments {
     #[command(flatten)]
     loading: Loading,

@@ -8,7 +8,7 @@ use crate::process::login_name;
 use clap::builder::NonEmptyStringValueParser;
 
 // The options that put an operator at a run. Clap would print a doc comment here as the help of the command.
-/// The options that bring an operator into a run.
+// The options that bring an operator into a run.
 #[derive(Default, clap::Args)]
 pub struct OperatorArgs {
     /// Pauses before every step, and after one that goes wrong

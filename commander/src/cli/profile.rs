@@ -12,13 +12,11 @@ use std::path::{Path, PathBuf};
 
 const USUAL_TOP: usize = 10;
 
-// The arguments of `commander profile`.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   commander profile runs/latest --by memory --top 5
   commander profile runs/latest --trace timeline.json")]
-/// The arguments of `commander profile`.
 pub struct Arguments {
     /// The run folder
     run: PathBuf,

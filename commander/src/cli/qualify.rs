@@ -6,12 +6,10 @@ use crate::record::RunFolder;
 use crate::report::qualify::{Level, Qualification, page, terminal};
 use std::path::PathBuf;
 
-// The arguments of `commander qualify`.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Example:
   commander qualify runs/latest --level b")]
-/// The arguments of `commander qualify`.
 pub struct Arguments {
     /// A run of the suite
     run: PathBuf,

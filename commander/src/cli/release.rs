@@ -4,8 +4,6 @@ use super::outcome::{Finding, Outcome, print};
 use crate::engine::{self, Released};
 use crate::input::printable;
 
-// The arguments of `commander release`.
-/// The arguments of `commander release`.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  commander release bench")]
 pub struct Arguments {

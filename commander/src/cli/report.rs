@@ -6,12 +6,10 @@ use crate::record::{Journal, RunFolder, RunVerdict};
 use crate::report;
 use std::path::PathBuf;
 
-// The arguments of `commander report`.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Example:
   commander report runs/latest")]
-/// The arguments of `commander report`.
 pub struct Arguments {
     /// The run folder; its run may be finished, live or killed
     run: PathBuf,

@@ -12,13 +12,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-// The arguments of `commander resume`.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   commander resume runs/latest
   commander resume runs/latest --retry-aborted --set password=…")]
-/// The arguments of `commander resume`.
 pub struct Arguments {
     /// The folder of a run that was stopped or killed
     run: PathBuf,

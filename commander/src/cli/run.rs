@@ -14,7 +14,6 @@ use crate::plan::{Plan, Request};
 use crate::record::{Invocation, RunVerdict, Shard};
 use std::sync::Arc;
 
-// The arguments of `commander run`.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -24,7 +23,6 @@ Examples:
   commander run schedule.xml --rerun-failed runs/latest --verbose
   commander run schedule.xml --slurm 16 --balance runs/latest
   commander run schedule.xml --step --operator \"night shift\"")]
-/// The arguments of `commander run`.
 pub struct Arguments {
     #[command(flatten)]
     loading: Loading,

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 // Clap would print a doc comment here as the help of the command.
-/// The options that retry cases, order them, or end a run early.
+// The options that retry cases, order them, or end a run early.
 #[derive(clap::Args)]
 pub struct RunControlArgs {
     /// Runs this many cases at once

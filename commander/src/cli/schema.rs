@@ -3,12 +3,10 @@
 use super::outcome::{Finding, Outcome, print};
 use clap::{Args, ValueEnum};
 
-// The arguments of `commander schema`.
 #[derive(Args)]
 #[command(after_help = "\
 Example:
   commander schema schedule > schedule.xsd")]
-/// The arguments of `commander schema`.
 pub struct Arguments {
     /// The kind of file
     #[arg(value_enum)]

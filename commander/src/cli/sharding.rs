@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 const HEADING: &str = "Spreading the run over machines";
 
 // The options for shards and Slurm.
-/// The options that divide a run into shards.
+// The options that divide a run into shards.
 #[derive(clap::Args)]
 #[command(group(clap::ArgGroup::new("spread").args(["shard", "slurm"])))]
 pub struct Sharding {

@@ -12,7 +12,6 @@ use std::process::Command;
 use std::sync::Arc;
 
 // The arguments of the hidden subcommand.
-/// The arguments of `commander slurm-task`.
 #[derive(clap::Args)]
 pub struct Arguments {
     orders: PathBuf,

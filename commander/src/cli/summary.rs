@@ -8,7 +8,7 @@ use crate::report;
 use std::io;
 
 // The option that chooses the format of the summary.
-/// The options for the summary that is printed when a run ends.
+// The options for the summary that is printed when a run ends.
 #[derive(clap::Args, Clone, Copy, Default)]
 pub struct Summary {
     /// The summary for people, JSON for programs, or Markdown for a CI job's page

@@ -19,14 +19,12 @@ use tokio::signal::unix::{SignalKind, signal};
 use variable_service::client::{self, Client};
 use variable_service::{MAX_VALUE, Options, Server, Store};
 
-// The arguments of `commander var`.
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
   commander var get tm.heater.state
   commander var wait tm.heater.state ON --timeout 5s
   commander var watch 'tm.*' --run runs/latest")]
-/// The arguments of `commander var`.
 pub struct Arguments {
     /// Reach this live run, instead of the service that COMMANDER_VARS names
     #[arg(long, global = true, value_name = "RUN")]

@@ -194,10 +194,10 @@ impl Diagnostics {
             anstream::ColorChoice::Never => GraphicalTheme::unicode_nocolor(),
             _ => GraphicalTheme::unicode(),
         };
-        let mut diagnostic = MietteDiagnostic::new(self.harmless(&diagnostic.message));
-        diagnostic.help = diagnostic.help.as_deref().map(|help| self.harmless(help));
-        diagnostic.labels = excerpt.as_ref().map(|excerpt| vec![LabeledSpan::underline(excerpt.marked())]);
-        let mut report = miette::Report::new(diagnostic);
+        let mut shown = MietteDiagnostic::new(self.harmless(&diagnostic.message));
+        shown.help = diagnostic.help.as_deref().map(|help| self.harmless(help));
+        shown.labels = excerpt.as_ref().map(|excerpt| vec![LabeledSpan::underline(excerpt.marked())]);
+        let mut report = miette::Report::new(shown);
         if let Some(excerpt) = excerpt {
             report = report.with_source_code(excerpt);
         }

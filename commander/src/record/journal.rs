@@ -8,10 +8,13 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
 use std::thread::{self, Thread};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// Half of the second within which an event must reach the disk.
 const SYNC_INTERVAL: Duration = Duration::from_millis(500);
+/// Looking at the file after every write doubles its cost. No process can start and end within this time, so the
+/// journal is still looked at after each step that runs one.
+const CHECK_INTERVAL: Duration = Duration::from_micros(200);
 const DELETED: &str = "it has been deleted";
 
 /// Why a journal could not be read.
@@ -34,6 +37,7 @@ pub struct Journal {
     disk: Arc<Disk>,
     pending: Vec<u8>,
     syncer: Thread,
+    last_checked: Instant,
 }
 
 struct Disk {
@@ -77,7 +81,7 @@ impl Journal {
             Arc::new(Disk { file, path, length, unsynced: AtomicBool::new(false), failure: OnceLock::new() });
         let watched = Arc::downgrade(&disk);
         let syncer = thread::Builder::new().name("journal".into()).spawn(move || sync_regularly(&watched))?;
-        Ok(Self { disk, pending: Vec::new(), syncer: syncer.thread().clone() })
+        Ok(Self { disk, pending: Vec::new(), syncer: syncer.thread().clone(), last_checked: Instant::now() })
     }
 
     /// The byte position of the line that will be appended next.
@@ -100,6 +104,10 @@ impl Journal {
         if !self.pending.is_empty() && self.disk.failure.get().is_none() {
             self.disk.note(self.disk.write(&self.pending));
             self.disk.unsynced.store(true, Ordering::Release);
+            if self.last_checked.elapsed() >= CHECK_INTERVAL {
+                self.disk.note(self.disk.check_whole());
+                self.last_checked = Instant::now();
+            }
         }
         self.pending.clear();
         self.disk.failure.get().map_or(Ok(()), Err)
@@ -119,7 +127,7 @@ impl Journal {
     /// Returns once every entry is on the disk, after which they survive a power cut.
     pub fn sync(&mut self) -> Result<(), &io::Error> {
         if self.flush().is_ok() {
-            self.disk.note(self.disk.file.sync_data());
+            self.disk.note(self.disk.file.sync_data().and_then(|()| self.disk.check_whole()));
         }
         self.flush()
     }
@@ -128,8 +136,13 @@ impl Journal {
 impl Disk {
     fn write(&self, lines: &[u8]) -> io::Result<()> {
         (&self.file).write_all(lines)?;
-        let length = self.length.fetch_add(lines.len() as u64, Ordering::Relaxed) + lines.len() as u64;
-        // Writing to a file that was deleted or emptied goes on without any error.
+        self.length.fetch_add(lines.len() as u64, Ordering::Relaxed);
+        Ok(())
+    }
+
+    /// Writing to a file that was deleted or emptied goes on without any error, so the writer has to look.
+    fn check_whole(&self) -> io::Result<()> {
+        let length = self.length.load(Ordering::Relaxed);
         match self.file.metadata()? {
             own if own.nlink() == 0 => Err(io::Error::other(DELETED)),
             own if own.len() != length => Err(io::Error::other("another program has changed it")),

@@ -2,7 +2,7 @@
 
 use crate::engine::state::folders::log_stem;
 use crate::engine::state::frame::Frame;
-use crate::record::{Event, StepInfo, StepKey, StepOutcome};
+use crate::record::{Event, StepInfo, StepKey, StepKind, StepOutcome};
 
 /// Returns the step as it was recorded. The start of one that `can_act` on equipment must survive a power cut.
 pub fn start(frame: &Frame, mut info: StepInfo, has_logs: bool, can_act: bool) -> StepInfo {
@@ -12,9 +12,12 @@ pub fn start(frame: &Frame, mut info: StepInfo, has_logs: bool, can_act: bool) -
     let mark = frame.attempt.variables.mark();
     frame.attempt.note_log_lengths(frame.context.attempt, &mark);
     frame.attempt.marks.borrow_mut().insert(info.id.clone(), mark);
-    recorder.emit(Event::StepStarted(info.clone()));
+    recorder.queue(Event::StepStarted(info.clone()));
     if can_act {
         recorder.sync();
+    } else if info.kind.can_act() || info.kind == StepKind::Set {
+        // A step that changes nothing is written out when the engine next waits, or before the next that does.
+        recorder.flush();
     }
     info
 }

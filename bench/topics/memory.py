@@ -1,5 +1,6 @@
 """Peak memory for a long soak, and for many cases."""
 
+import re
 import shutil
 from collections.abc import Iterator
 
@@ -24,5 +25,8 @@ def measure(bench: Bench) -> Iterator[Row]:
     shutil.rmtree(folder)
 
     count = bench.size(100_000)
+    tagged = cases(count)
+    plain = re.sub(' tags="[^"]*"', "", tagged)
     work = f"Memory for {count:,} cases, each with a requirement and a measurement"
-    yield within(work, commander(bench, cases(count), count).peak_bytes(), 150 * MIB, mebibytes)
+    for label, schedule in (work, plain), ("The same, with two tags each", tagged):
+        yield within(label, commander(bench, schedule, count).peak_bytes(), 150 * MIB, mebibytes)
